@@ -8,14 +8,11 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -96,41 +93,4 @@ func (h *Hook) describe(err error) string {
 		return "the connection failed: " + errno.Error()
 	}
 	return "the connection ended without an HTTP answer"
-}
-
-func (h *Hook) judge(response *http.Response, answer []byte) *failure {
-	status := response.StatusCode
-	if status/100 == 2 {
-		return judgeErrcode(answer)
-	}
-	f := &failure{problem: strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status)))}
-	// Slack gives its reason in one word. Any other body could repeat the URL.
-	if word := strings.TrimSpace(string(answer)); len(word) < 40 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz_") == "" && !strings.Contains(h.url.String(), word) {
-		f.problem += ": " + word
-	}
-	f.passing = status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
-		f.wait = time.Duration(seconds) * time.Second
-	}
-	return f
-}
-
-// judgeErrcode reads DingTalk's refusals, which come with the status 200.
-func judgeErrcode(answer []byte) *failure {
-	var result struct {
-		Code int64 `json:"errcode"`
-	}
-	if json.Unmarshal(answer, &result) != nil || result.Code == 0 {
-		return nil
-	}
-	f := &failure{problem: fmt.Sprint("the receiver answered errcode ", result.Code)}
-	switch result.Code {
-	case -1:
-		f.problem, f.passing = f.problem+": it is busy", true
-	case 130101, 410100:
-		f.problem, f.passing, f.wait = f.problem+": too many messages", true, time.Minute
-	case 310000:
-		f.problem += ": the robot's keyword, signature or list of addresses does not match"
-	}
-	return f
 }

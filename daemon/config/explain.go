@@ -8,29 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"oodrel/internal/text"
 )
-
-func unreadableLines(source string) []string {
-	lines := strings.Split(source, "\n")
-	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
-		return []string{fmt.Sprintf("line %d is not UTF-8; save the file as UTF-8", i+1)}
-	}
-	return nil
-}
-
-// tabHint names the usual cause of a syntax error that the decoder describes in other words.
-func tabHint(source string) []string {
-	lines := strings.Split(source, "\n")
-	if i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "\t") }); i >= 0 {
-		return []string{fmt.Sprintf("line %d is indented with a tab character; YAML takes only spaces", i+1)}
-	}
-	return nil
-}
 
 // misreadValues finds what the decoder takes in silence: a key with no value, which would mean the
 // default or "no limit", and a fraction, which would be cut to a whole number.

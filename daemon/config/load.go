@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -67,22 +66,10 @@ func Check(source string) error {
 }
 
 func parse(source, dir string) (*Config, []string) {
-	if problems := unreadableLines(source); len(problems) > 0 {
-		return nil, problems
-	}
 	config := defaults()
-	decoder := yaml.NewDecoder(strings.NewReader(source))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(config); err != nil && !errors.Is(err, io.EOF) {
-		return nil, append(explain(err), tabHint(source)...)
-	}
-	var rest any
-	if err := decoder.Decode(&rest); rest != nil || (err != nil && !errors.Is(err, io.EOF)) {
-		return nil, []string{"there is a second YAML document after `---`, which would be ignored"}
-	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(source), &document); err != nil {
-		return nil, explain(err)
+	document, problems := decodeYAML(source, config)
+	if problems != nil {
+		return nil, problems
 	}
 	// Deleting the last token's line must be enough to revoke it.
 	if len(document.Content) == 1 {
@@ -90,7 +77,7 @@ func parse(source, dir string) (*Config, []string) {
 			*list = yaml.Node{Kind: yaml.SequenceNode}
 		}
 	}
-	if problems := misreadValues(&document, ""); len(problems) > 0 {
+	if problems := misreadValues(document, ""); len(problems) > 0 {
 		return nil, problems
 	}
 	config.resolve(dir)

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
@@ -46,10 +44,10 @@ func LoadProject(root *os.Root) (project Project, err error) {
 			source, err = text.Read(file)
 		}
 	}
-	problems := unreadableLines(source)
+	var problems []string
 	if err != nil {
 		problems = []string{err.Error()}
-	} else if problems == nil {
+	} else {
 		project, problems = parseProject(source)
 	}
 	if problems != nil {
@@ -59,10 +57,9 @@ func LoadProject(root *os.Root) (project Project, err error) {
 }
 
 func parseProject(source string) (project Project, problems []string) {
-	decoder := yaml.NewDecoder(strings.NewReader(source))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&project); err != nil && !errors.Is(err, io.EOF) {
-		return project, append(explain(err), tabHint(source)...)
+	_, problems = decodeYAML(source, &project)
+	if problems != nil {
+		return project, problems
 	}
 	check := checks{problems: &problems}
 	for key, command := range map[string][]string{"generate": project.Generate, "build": project.Build, "test": project.Test, "provision": project.Provision} {

@@ -37,6 +37,15 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		{"duplicate key", inApp("home: /srv"), `line 5: mapping key "home" already defined at line 3`},
 		{"duplicate app", minimal + "  finance: {home: /srv}\n", `line 5: mapping key "finance" already defined at line 2`},
 		{"tab in the indent", minimal + "    keep: 3\n\tjar: a.jar\n", "tab character"},
+		{"tab before a key's first child", "apps:\n\tfinance:\n\t\thome: /opt\n", "line 2 is indented with a tab character"},
+		{"no-break spaces throughout", strings.ReplaceAll(minimal, "  ", "\u00a0\u00a0"), "line 2 has a no-break space (U+00A0)"},
+		{"no-break space in one indent", minimal + "  \u00a0 keep: 3\n", "line 5 has a no-break space"},
+		{"no-break space after a colon", inApp("keep:\u00a03"), "line 5 has a no-break space"},
+		{"no-break space before a comment", inApp("jar: a.jar\u00a0# ours"), "line 5 has a no-break space"},
+		{"no-break space in a list", run("port: 8080, args: [--a,\u00a0--b]"), "line 4 has a no-break space"},
+		{"no-break space before a variable", run("port: 8080, env: {\u00a0A: b}"), "line 4 has a no-break space"},
+		{"full-width space", minimal + "\u3000\u3000keep: 3\n", "line 5 has a full-width space (U+3000)"},
+		{"invisible space", inApp("jar: a.jar\u200b"), "line 5 has an unusual or invisible space (U+200B)"},
 		{"second document", minimal + "---\nlisten: :7878\n", "second YAML document"},
 		{"not UTF-8", minimal + "# \xb2\xc6\xce\xf1\n", "line 5 is not UTF-8"},
 		{"too long", minimal + strings.Repeat("#\n", 1<<19), "larger than 1 MiB"},
@@ -98,6 +107,20 @@ func TestBadInputNamesItsCause(t *testing.T) {
 			assert.Contains(t, failure.Message, bad.cause)
 		})
 	}
+}
+
+func TestUnusualSpacesMayStandInTextAndComments(t *testing.T) {
+	source := strings.Replace(minimal, "port: 8080", "port: 8080, args: [\"\u00a0a\", 财务\u3000系统]", 1) + "# a:\u00a0b\n"
+	config, problems := parse(source, "/etc")
+	require.Empty(t, problems)
+	assert.Equal(t, []string{"\u00a0a", "财务\u3000系统"}, config.Apps["finance"].Run.Args)
+}
+
+func TestProjectsAndSkillsNameANoBreakSpaceToo(t *testing.T) {
+	_, problems := parseProject("build:\n\u00a0\u00a0- make\n")
+	assert.Contains(t, strings.Join(problems, ""), "line 2 has a no-break space")
+	_, err := ParseSkill("metadata:\n\u00a0\u00a0id: a\n")
+	assert.ErrorContains(t, err, "line 2 has a no-break space")
 }
 
 func TestOneRunShowsEveryProblem(t *testing.T) {

@@ -1,9 +1,7 @@
 package config
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path"
 	"regexp"
@@ -11,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"go.yaml.in/yaml/v3"
 
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
@@ -85,15 +81,9 @@ var (
 
 // ParseSkill reads and checks a manifest.
 func ParseSkill(source string) (skill Skill, err error) {
-	problems := unreadableLines(source)
+	_, problems := decodeYAML(source, &skill)
 	if problems == nil {
-		decoder := yaml.NewDecoder(strings.NewReader(source))
-		decoder.KnownFields(true)
-		if err := decoder.Decode(&skill); err != nil && !errors.Is(err, io.EOF) {
-			problems = append(explain(err), tabHint(source)...)
-		} else {
-			skill.check(checks{problems: &problems})
-		}
+		skill.check(checks{problems: &problems})
 	}
 	if problems != nil {
 		return skill, fault.New(fault.Usage, "bad_skill", "%s: %.2000s", SkillFile, strings.Join(problems, "; ")).WithHint("correct it; docs/agents.md lists its keys")

@@ -93,9 +93,6 @@ type FileEditInput struct {
 	New *string `json:"new"`
 }
 
-// MayBeEmpty names the fields in which an empty string means something.
-func MayBeEmpty(field string) bool { return field == "app" || field == "text" || field == "new" }
-
 // FileResult is a file after a change.
 type FileResult struct {
 	Path    string `json:"path"`

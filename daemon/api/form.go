@@ -31,13 +31,16 @@ func EncodeQuery(input any) (url.Values, error) {
 	return values, encoder.Encode(input, values)
 }
 
-// DecodeForm fills an input from a query or from multipart fields. An unknown name is an error.
+// DecodeForm fills an input from a query or from multipart fields. An unknown name is an error, and so is an empty value.
 func DecodeForm(input any, values url.Values) error {
 	decoder := schema.NewDecoder()
 	decoder.SetAliasTag("json")
 	for name, given := range values {
 		if config.HoldsSecret(name) || slices.ContainsFunc(given, config.HoldsSecret) {
 			return StraySecret()
+		}
+		if slices.Contains(given, "") && !mayBeEmpty(name) {
+			return emptyField(name)
 		}
 		// The library would follow a dotted name into nested values.
 		if strings.Contains(name, ".") {

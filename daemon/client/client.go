@@ -5,12 +5,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"reflect"
-	"strings"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/digest"
@@ -58,10 +58,8 @@ func (c *Client) CallJSON(spec api.Spec, arguments json.RawMessage) (answer json
 	var input any = arguments
 	if spec.Method == http.MethodGet {
 		input = reflect.New(spec.Input).Interface()
-		decoder := json.NewDecoder(bytes.NewReader(arguments))
-		decoder.DisallowUnknownFields()
-		if err := decoder.Decode(input); err != nil {
-			return nil, api.BadRequest("this is not the input of %s: %.200s", spec.Name, strings.TrimPrefix(err.Error(), "json: "))
+		if err := api.DecodeJSON(input, arguments); err != nil {
+			return nil, err
 		}
 	}
 	request, err := c.request(spec, input)
@@ -105,12 +103,26 @@ func Download[In any](c *Client, endpoint api.Endpoint[In, api.Bytes], input In,
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {
-		return digest.Reader(io.TeeReader(io.LimitReader(response.Body, size), to))
+		return digest.Reader(io.TeeReader(io.LimitReader(downloadBody{response.Body, c}, size), to))
 	}
 	if failure := new(fault.Error); json.NewDecoder(response.Body).Decode(failure) == nil && failure.Exit != 0 {
 		return "", failure
 	}
 	return "", fault.New(fault.Failed, "bad_answer", "%s answered %d, but not as oodrel does", c.base, response.StatusCode).WithHint("check --host, and any proxy on the way")
+}
+
+// downloadBody tells a download that breaks off from a failure to store it.
+type downloadBody struct {
+	io.Reader
+	client *Client
+}
+
+func (b downloadBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if err != nil && err != io.EOF { // only a bare EOF is the end
+		err = b.client.lost(fmt.Errorf("the download broke off: %w", err), "")
+	}
+	return n, err
 }
 
 func (c *Client) send(request *http.Request, key string, output any) error {

@@ -93,7 +93,18 @@ func send(name string, to io.Writer) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(to, file)
+	before, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(to, file); err != nil {
+		return err
+	}
+	// A build that rewrites the file ends the copy early, or mixes two versions.
+	after, err := file.Stat()
+	if err == nil && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
+		return fault.New(fault.Failed, "file_changed", "%s changed while it was being sent", name).WithHint("ask again once the build has ended")
+	}
 	return err
 }
 

@@ -75,9 +75,7 @@ func readMessage(message *a2a.Message) (input api.SkillRunInput, err error) {
 			written = string(encoded)
 		}
 	}
-	decoder := json.NewDecoder(strings.NewReader(written))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&input); err != nil {
+	if err := api.DecodeJSON(&input, []byte(written)); err != nil {
 		return input, api.BadRequest(`a message has one part, with an object such as {"skill": "codegen:compile", "workspace": "/srv/workspaces/finance"}: %.200s`, err.Error()).
 			WithHint("the agent card has an example for each skill")
 	}

@@ -2,13 +2,11 @@ package server
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
-	"strings"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
@@ -51,30 +49,7 @@ func decodeJSON(input any, body io.Reader) error {
 	if bytes.Count(data, []byte(",")) >= maxJSONValues {
 		return fault.New(fault.Refused, "too_large", "the JSON input has more than %d values", maxJSONValues).WithHint("name fewer files in one request")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	err = decoder.Decode(input)
-	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrongType.Field != "" {
-		return api.BadRequest("the field %q cannot be a JSON %s", wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:], wrongType.Value)
-	} else if ok || (err == nil && (data[0] != '{' || decoder.InputOffset() != int64(len(data)))) {
-		return api.BadRequest("the body must be one JSON object")
-	}
-	if err != nil {
-		return api.BadRequest("the body is not the JSON that this operation takes: %.200s", strings.TrimPrefix(err.Error(), "json: "))
-	}
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(data, &fields) // it has just been decoded
-	for name, value := range fields {
-		if string(value) == `""` && !api.MayBeEmpty(name) {
-			return emptyField(name)
-		}
-	}
-	return nil
-}
-
-// emptyField keeps an unset variable in a script from turning the rollback of a jar into that of a release.
-func emptyField(name string) error {
-	return api.BadRequest("the field %.80q is empty", name).WithHint("give it a value, or leave it out")
+	return api.DecodeJSON(input, data)
 }
 
 // explainRead names the limit or the accident that ended a request's body.

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
 	"strconv"
 
@@ -13,6 +15,11 @@ import (
 
 func (s *server) writeError(err error, c echo.Context) {
 	failure := fault.From(err)
+	if c.Response().Committed {
+		s.Log.Warn("an answer broke off: "+failure.Message, "code", failure.Code, "from", c.Request().RemoteAddr, "route", c.Path())
+		breakOff(c.Response().Writer, failure)
+		return
+	}
 	status := httpStatus(failure)
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		// The path is not repeated: it could hold a secret.
@@ -33,6 +40,26 @@ func (s *server) writeError(err error, c echo.Context) {
 	}
 	// If this fails the caller has gone, and an operation is in the history all the same.
 	_ = c.JSON(status, failure)
+}
+
+// breakOff ends an answer that has begun, so that its reader cannot take it for whole. It resets the
+// connection, since under HTTP/1.0, which nginx speaks to its upstreams, an orderly close is a success.
+func breakOff(w http.ResponseWriter, cause error) {
+	if local, inProcess := w.(*recorder); inProcess {
+		local.failure = cause
+		return
+	}
+	conn, _, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		panic(http.ErrAbortHandler)
+	}
+	if secured, isTLS := conn.(*tls.Conn); isTLS {
+		conn = secured.NetConn()
+	}
+	if tcp, isTCP := conn.(*net.TCPConn); isTCP {
+		_ = tcp.SetLinger(0) // it fails only if the connection is gone
+	}
+	conn.Close()
 }
 
 // httpStatus keeps a failed activation below 500: proxies and `curl --retry` would send it again.

@@ -23,6 +23,9 @@ func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer request.Body.Close()
 	answer := &recorder{header: http.Header{}, status: http.StatusOK}
 	p.handler.ServeHTTP(answer, request)
+	if answer.failure != nil {
+		return nil, answer.failure
+	}
 	return &http.Response{StatusCode: answer.status, Header: answer.header, Body: io.NopCloser(&answer.Buffer)}, nil
 }
 
@@ -30,6 +33,8 @@ type recorder struct {
 	bytes.Buffer
 	header http.Header
 	status int
+	// failure is why the answer broke off.
+	failure error
 }
 
 func (r *recorder) Header() http.Header    { return r.header }

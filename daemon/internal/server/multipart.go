@@ -123,11 +123,6 @@ func readParts(from io.Reader, boundary string, into form, receive func(api.Role
 }
 
 func applyFields(into form, fields url.Values) (err error) {
-	for name, values := range fields {
-		if slices.Contains(values, "") && name != "app" {
-			return emptyField(name)
-		}
-	}
 	if fields.Has("meta") {
 		if *into.meta, err = api.ParseMeta(fields["meta"]); err != nil {
 			return err

@@ -181,10 +181,10 @@ func bindDownload[In any](s *server, endpoint api.Endpoint[In, api.Bytes], send 
 		c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
 		// A reader that takes nothing must not hold on to what is sending. In-process there is no deadline to set.
 		_ = http.NewResponseController(c.Response().Writer).SetWriteDeadline(time.Now().Add(s.agent.Limits().RequestTime))
-		if err := send(caller, input, c.Response()); err != nil && !c.Response().Committed {
+		err := send(caller, input, c.Response())
+		if err != nil && !c.Response().Committed {
 			c.Response().Header().Del(echo.HeaderContentType)
-			return nil, err
 		}
-		return nil, nil // once the answer has begun, its reader checks the digest
+		return nil, err
 	})
 }

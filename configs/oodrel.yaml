@@ -9,6 +9,7 @@ check_interval: 30s                   # default; how often the daemon repeats th
 
 # Without `listen`, only the unix socket serves. See docs/access.md.
 listen: 127.0.0.1:7878
+metrics_listen: 127.0.0.1:7879        # only if wanted: /metrics in plain HTTP, to anybody, with no token
 allow_plain_http: false               # default; true lets it reach beyond loopback without tls
 tls:
   cert_file: host.crt                 # beside this file; PEM, with its chain

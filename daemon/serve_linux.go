@@ -101,6 +101,10 @@ func (p *program) Start(service.Service) error {
 	if err != nil {
 		return err
 	}
+	scrapes, err := listenTCP("metrics_listen", p.config.MetricsListen)
+	if err != nil {
+		return err
+	}
 	// Refusing to start would keep the applications down after a reboot.
 	if err := first.checkDates(); err != nil {
 		p.log.Error(err.Error(), "code", fault.From(err).Code, "hint", fault.From(err).Hint)
@@ -112,13 +116,18 @@ func (p *program) Start(service.Service) error {
 	p.current.Store(first)
 	p.metrics.WatchFleet(func() *fleet.Service { return p.current.Load().fleet })
 	p.handler = server.New(first.agent, first.builds, p.serverOptions(first))
-	p.serve(local, server.WithPeer)
+	p.serve(local, p.handler, server.WithPeer)
+	if scrapes != nil {
+		open := http.NewServeMux()
+		open.Handle("GET /metrics", p.metrics.Handler(metrics.Everything))
+		p.serve(scrapes, open, nil)
+	}
 	address := ""
 	if network != nil {
 		if address = network.Addr().String(); first.tls != nil {
 			network = tls.NewListener(network, &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return p.current.Load().tls, nil }})
 		}
-		p.serve(network, nil)
+		p.serve(network, p.handler, nil)
 	}
 	p.log.Info("serving", "version", Version().Version, "socket", socketPath(p.config), "listen", address, "tls", first.tls != nil, "tokens", len(p.config.Tokens))
 	return notifySystemd(systemd.SdNotifyReady)
@@ -145,7 +154,7 @@ func (p *program) firstGeneration() (*generation, error) {
 }
 
 func (p *program) serverOptions(g *generation) server.Options {
-	return server.Options{Version: Version(), Log: p.log, Fleet: g.fleet, Tokens: g.tokens, ClientCAs: g.clientCAs, Metrics: p.metrics.Handler(), Refused: p.metrics.Refused, Reloader: p}
+	return server.Options{Version: Version(), Log: p.log, Fleet: g.fleet, Tokens: g.tokens, ClientCAs: g.clientCAs, Metrics: p.metrics.Handler, Refused: p.metrics.Refused, Reloader: p}
 }
 
 func (p *program) tellSystemd(state string) {
@@ -165,20 +174,32 @@ func (p *program) listen() (local, network net.Listener, err error) {
 	if err := errors.Join(disk.Discard(disk.Host(), configNote(p.config)), os.Symlink(p.config.Path, configNote(p.config))); err != nil {
 		p.log.Warn("the configuration's path was not noted", "error", err)
 	}
-	if p.config.Listen != "" {
-		if network, err = net.Listen("tcp", p.config.Listen); errors.Is(err, syscall.EADDRINUSE) {
-			return nil, nil, fault.New(fault.Failed, "port_in_use", "%w", err).WithHint("find who has it with `ss -ltnp`, or change `listen` in the configuration")
-		} else if err != nil {
-			return nil, nil, fault.New(fault.Usage, "bad_config", "%w", err).WithHint("change `listen` in the configuration")
-		}
+	network, err = listenTCP("listen", p.config.Listen)
+	if err != nil {
+		return nil, nil, err
 	}
 	local, err = socket.Listen(socketPath(p.config))
 	return local, network, err
 }
 
-func (p *program) serve(listener net.Listener, withConn func(context.Context, net.Conn) context.Context) {
+// listenTCP returns no listener for a key that the configuration leaves out.
+func listenTCP(key, address string) (net.Listener, error) {
+	if address == "" {
+		return nil, nil
+	}
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fault.New(fault.Failed, "port_in_use", "%w", err).WithHint("find who has it with `ss -ltnp`, or change `%s` in the configuration", key)
+	}
+	if err != nil {
+		return nil, fault.New(fault.Usage, "bad_config", "%w", err).WithHint("change `%s` in the configuration", key)
+	}
+	return listener, nil
+}
+
+func (p *program) serve(listener net.Listener, handler http.Handler, withConn func(context.Context, net.Conn) context.Context) {
 	httpServer := &http.Server{
-		Handler: p.handler, ConnContext: withConn, ErrorLog: p.handler.ErrorLog(),
+		Handler: handler, ConnContext: withConn, ErrorLog: p.handler.ErrorLog(),
 		ReadHeaderTimeout: min(10*time.Second, p.config.Limits.RequestTime), ReadTimeout: p.config.Limits.RequestTime,
 		IdleTimeout: time.Minute, MaxHeaderBytes: 32 << 10,
 	}

@@ -16,6 +16,7 @@ func (c *Config) CheckReloadable(next *Config) error {
 	changed := map[string]bool{
 		"state_dir":                c.StateDir != next.StateDir,
 		"listen":                   c.Listen != next.Listen,
+		"metrics_listen":           c.MetricsListen != next.MetricsListen,
 		"tls (on or off)":          (c.TLS == nil) != (next.TLS == nil),
 		"limits.request_time":      c.Limits.RequestTime != next.Limits.RequestTime,
 		"fleet.nats or fleet.name": !c.Fleet.dialsLike(next.Fleet),

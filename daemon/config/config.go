@@ -16,6 +16,7 @@ type Config struct {
 	Path           string          `yaml:"-"`
 	StateDir       string          `yaml:"state_dir"`
 	Listen         string          `yaml:"listen"`
+	MetricsListen  string          `yaml:"metrics_listen"`
 	TLS            *TLS            `yaml:"tls"`
 	AllowPlainHTTP bool            `yaml:"allow_plain_http"`
 	Webhooks       []Webhook       `yaml:"webhooks"`

@@ -39,6 +39,13 @@ func (c checks) port(key string, port int) {
 	c.require(port >= 1 && port <= 65535, key, "must be a port from 1 to 65535, not %d", port)
 }
 
+// address passes one that is left out.
+func (c checks) address(key, address string) {
+	_, port, err := net.SplitHostPort(address)
+	_, notNumber := strconv.ParseUint(port, 10, 16)
+	c.require(address == "" || (err == nil && notNumber == nil), key, "must be host:port, such as 127.0.0.1:7878, not %q", address)
+}
+
 func (c checks) command(key string, command []string) {
 	c.require(len(command) > 0 && command[0] != "", key, "must be a program and its arguments, such as [systemctl, start, finance]")
 }
@@ -55,11 +62,8 @@ func (c *Config) problems() (problems []string) {
 	check := checks{problems: &problems}
 	check.require(c.StateDir != "" && !strings.Contains(c.StateDir, ",") && !strings.Contains(c.StateDir, "!/") && !strings.Contains(c.StateDir, "${"),
 		"state_dir", "%q must be a path without `,`, `!/` or `${`, which loader.path reads as syntax", c.StateDir)
-	if c.Listen != "" {
-		_, port, err := net.SplitHostPort(c.Listen)
-		_, notNumber := strconv.ParseUint(port, 10, 16)
-		check.require(err == nil && notNumber == nil, "listen", "must be host:port, such as 127.0.0.1:7878, not %q", c.Listen)
-	}
+	check.address("listen", c.Listen)
+	check.address("metrics_listen", c.MetricsListen)
 	check.require(c.Limits.Upload > 0, "limits.upload", "must be above zero")
 	check.require(c.Limits.Files > 0, "limits.files", "must be above zero, not %d", c.Limits.Files)
 	check.positive("limits.request_time", c.Limits.RequestTime)

@@ -210,7 +210,7 @@ func TestNoSecretIsKeptOrShownWhereverItIsSent(t *testing.T) {
 		h.Edit(h.Config, slip, "secret_file: made.token")
 	}
 	h.OK(h.Remote("made", "deploy", "v2", "--biz", jar)...)
-	shown += h.OK("history", "--json") + rig.Fetch(h.URL("/metrics")).Body + daemon.End(syscall.SIGTERM).Stderr
+	shown += h.OK("history", "--json") + h.Scrape("scraper").Body + daemon.End(syscall.SIGTERM).Stderr
 
 	require.NoError(t, filepath.WalkDir(h.State, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

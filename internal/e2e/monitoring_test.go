@@ -56,7 +56,7 @@ func promtool(t *testing.T, input string, args ...string) {
 
 func TestPromtoolPassesTheSampleAndTheAlerts(t *testing.T) {
 	t.Parallel()
-	promtool(t, "", "check", "config", "--lint-fatal", "prometheus.yml")
+	promtool(t, "", "check", "config", "--lint-fatal", samplePrometheus(t, t.TempDir(), 7878))
 	promtool(t, "", "test", "rules", "alerts_test.yml")
 }
 
@@ -84,17 +84,23 @@ type prometheus struct {
 	url string
 }
 
-func startPrometheus(t *testing.T, h *rig.Host) prometheus {
+// samplePrometheus sets the sample up as the manual says, and returns its path.
+func samplePrometheus(t *testing.T, dir string, port int) string {
 	config := string(fixture.ReadFile(t, prometheusDir+"prometheus.yml"))
-	for from, to := range map[string]string{`["127.0.0.1:7878"]`: fmt.Sprintf(`["127.0.0.1:%d"]`, h.APIPort), "_interval: 30s": "_interval: 1s"} {
+	for from, to := range map[string]string{`["127.0.0.1:7878"]`: fmt.Sprintf(`["127.0.0.1:%d"]`, port), "_interval: 30s": "_interval: 1s"} {
 		require.Contains(t, config, from)
 		config = strings.ReplaceAll(config, from, to)
 	}
-	dir, address := h.Dir+"/prometheus/", fmt.Sprintf("127.0.0.1:%d", fixture.FreePort(t))
-	fixture.WriteFile(t, dir+"prometheus.yml", []byte(config))
-	fixture.WriteFile(t, dir+"alerts.yml", fixture.ReadFile(t, prometheusDir+"alerts.yml"))
+	fixture.WriteFile(t, dir+"/prometheus.yml", []byte(config))
+	fixture.WriteFile(t, dir+"/prometheus.token", []byte(rig.Secret("scraper")+"\n"))
+	fixture.WriteFile(t, dir+"/alerts.yml", fixture.ReadFile(t, prometheusDir+"alerts.yml"))
+	return dir + "/prometheus.yml"
+}
+
+func startPrometheus(t *testing.T, h *rig.Host) prometheus {
+	dir, address := h.Dir+"/prometheus", fmt.Sprintf("127.0.0.1:%d", fixture.FreePort(t))
 	server := h.Spawn(exec.Command(fixture.Tool(t, "prometheus"),
-		"--config.file="+dir+"prometheus.yml", "--storage.tsdb.path="+dir+"data", "--web.listen-address="+address))
+		"--config.file="+samplePrometheus(t, dir, h.APIPort), "--storage.tsdb.path="+dir+"/data", "--web.listen-address="+address))
 	p := prometheus{t, "http://" + address}
 	fixture.Eventually(t, "Prometheus is ready", func() bool {
 		require.False(t, server.Ended(), server.Output())
@@ -206,9 +212,23 @@ func TestPrometheusScrapesTheDaemonAndAnswersEveryQuery(t *testing.T) {
 	p.await(`ALERTS{alertname="OodrelSelfCheckFailing", app="finance", code="jar_overwritten"}`)
 	p.await(`oodrel_jvm_starts_total == 1`)
 
-	promtool(t, rig.Fetch(h.URL("/metrics")).Body, "check", "metrics")
+	promtool(t, h.Scrape("scraper").Body, "check", "metrics")
 	p.answersTheRules()
 	p.answersTheDashboard()
+}
+
+func TestMetricsNeedReadUnlessAnOpenListenerIsAskedFor(t *testing.T) {
+	t.Parallel()
+	open := fmt.Sprint("127.0.0.1:", fixture.FreePort(t))
+	h := rig.NewSwap(t, "/metrics_listen: "+open)
+	h.Serve()
+	h.Refused(http.StatusUnauthorized, "unauthorized", rig.Fetch(h.URL("/metrics")))
+	h.Refused(http.StatusForbidden, "forbidden", h.Scrape("pusher"))
+	assert.Contains(t, h.Scrape("reader").Body, `app="finance"`)
+	assert.Contains(t, rig.Fetch("http://"+open+"/metrics").Body, `app="finance"`)
+	assert.Equal(t, http.StatusNotFound, rig.Fetch("http://"+open+"/api/codeagent/status").Status)
+	h.Edit(h.Config, "metrics_listen:", "# metrics_listen:")
+	assert.Contains(t, h.Fails(fault.Refused, "restart_needed", "reload").Message, "metrics_listen")
 }
 
 func TestAnUnhealthyJVMShowsThoughItRunsTheRightJars(t *testing.T) {
@@ -248,7 +268,7 @@ func TestAScrapeNeverHashes(t *testing.T) {
 		before = bytesRead()
 		flipByte(t, h.Home+"/lib/biz/big-1.jar") // no cached digest fits it now
 		for range 10 {
-			require.Equal(t, http.StatusOK, rig.Fetch(h.URL("/metrics")).Status)
+			require.Equal(t, http.StatusOK, h.Scrape("scraper").Status)
 		}
 		return bytesRead()-before < size/4
 	})

@@ -121,7 +121,7 @@ func TestReloadAddsChangesAndRemovesAppsAndDropsNoRequest(t *testing.T) {
 	h.Edit(h.Config, hr, "apps:\n")
 	assert.Contains(t, h.OK("reload"), "app hr removed")
 	h.Fails(fault.Usage, "no_such_app", "status", "--app", "hr")
-	assert.NotContains(t, rig.Fetch(h.URL("/metrics")).Body, `app="hr"`)
+	assert.NotContains(t, h.Scrape("scraper").Body, `app="hr"`)
 	h.OK("prune")
 	h.Edit(h.Config, "apps:\n", hr)
 	h.OK("reload")

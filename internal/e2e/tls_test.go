@@ -58,7 +58,8 @@ func TestTLSServesAndEachMistakeIsNamed(t *testing.T) {
 	h.Fails(fault.Usage, "wrong_scheme", h.Remote("ci", "status")...)
 	h.Fails(fault.Refused, "unauthorized", "--host", httpsURL(h), "--ca-file", ca.File, "status")
 
-	metrics, err := exec.Command(fixture.Tool(t, "curl"), "-sS", "--noproxy", "*", "--cacert", ca.File, httpsURL(h)+"/metrics").CombinedOutput()
+	metrics, err := exec.Command(fixture.Tool(t, "curl"), "-sS", "--noproxy", "*", "--cacert", ca.File,
+		"--oauth2-bearer", rig.Secret("scraper"), httpsURL(h)+"/metrics").CombinedOutput()
 	require.NoError(t, err, string(metrics))
 	assert.Contains(t, string(metrics), fmt.Sprintln("oodrel_tls_expiry_timestamp_seconds", float64(renewed.NotAfter.Unix())))
 

@@ -65,7 +65,7 @@ func New(t testing.TB) *Host {
 		nobody := Nobody(t)
 		require.NoError(t, os.Chown(h.Home, nobody.UID, nobody.GID))
 	}
-	for _, name := range []string{"ci", "tax", "reader", "pusher", "builder", "builder-of-b"} {
+	for _, name := range []string{"ci", "tax", "reader", "pusher", "builder", "builder-of-b", "scraper"} {
 		fixture.WriteFile(t, h.TokenFile(name), []byte(Secret(name)+"\n"))
 	}
 	h.Configure(h.RunSection(""))
@@ -126,6 +126,7 @@ tokens:
   - {name: ci, secret_file: ci.token, scopes: [read, push, operate]}
   - {name: tax, secret_file: tax.token, scopes: [push, operate], apps: [finance], layers: [biz], jars: ["tax*"]}
   - {name: reader, secret_file: reader.token, scopes: [read]}
+  - {name: scraper, secret_file: scraper.token, scopes: [read]}
   - {name: pusher, secret_file: pusher.token, scopes: [push]}
   - {name: builder, secret_file: builder.token, scopes: [build]}
   - {name: builder-of-b, secret_file: builder-of-b.token, scopes: [build], workspaces: [workspaces/b]}

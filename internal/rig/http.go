@@ -141,8 +141,16 @@ func (h *Host) Refused(status int, code string, answer Answer) fault.Error {
 	return failure
 }
 
+// Scrape asks for /metrics with the named token.
+func (h *Host) Scrape(token string) Answer {
+	request, err := http.NewRequest(http.MethodGet, h.URL("/metrics"), nil)
+	require.NoError(h.T, err)
+	request.Header.Set("Authorization", "Bearer "+Secret(token))
+	return Do(request)
+}
+
 // AwaitMetric waits until /metrics has the line.
 func (h *Host) AwaitMetric(line string) {
 	h.T.Helper()
-	fixture.Eventually(h.T, "/metrics has "+line, func() bool { return strings.Contains(Fetch(h.URL("/metrics")).Body, "\n"+line+"\n") })
+	fixture.Eventually(h.T, "/metrics has "+line, func() bool { return strings.Contains(h.Scrape("scraper").Body, "\n"+line+"\n") })
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+	dto "github.com/prometheus/client_model/go"
 
 	"oodrel/release"
 	"oodrel/selfcheck"
@@ -72,9 +73,29 @@ func (m *Metrics) ifConfigured(app string, note func()) {
 	}
 }
 
-// Handler serves the metrics. They are small, and a compressor would stay resident.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{DisableCompression: true})
+// Handler serves the series of the apps that a reader sees. For those of the host, it is asked about the app "".
+// They are small, and a compressor would stay resident.
+func (m *Metrics) Handler(sees func(app string) bool) http.Handler {
+	gather := func() ([]*dto.MetricFamily, error) {
+		families, err := m.registry.Gather()
+		for _, family := range families {
+			family.Metric = slices.DeleteFunc(family.Metric, func(series *dto.Metric) bool { return !sees(appOf(series)) })
+		}
+		return slices.DeleteFunc(families, func(family *dto.MetricFamily) bool { return len(family.Metric) == 0 }), err
+	}
+	return promhttp.HandlerFor(prometheus.GathererFunc(gather), promhttp.HandlerOpts{DisableCompression: true})
+}
+
+// Everything is what a reader without limits sees.
+func Everything(string) bool { return true }
+
+func appOf(series *dto.Metric) string {
+	for _, pair := range series.GetLabel() {
+		if pair.GetName() == "app" {
+			return pair.GetValue()
+		}
+	}
+	return ""
 }
 
 // Operation counts an operation that has ended.

@@ -17,7 +17,7 @@ import (
 func scrape(t *testing.T, m *Metrics, prefix string) (lines []string) {
 	t.Helper()
 	answer := httptest.NewRecorder()
-	m.Handler().ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	m.Handler(Everything).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	require.Equal(t, http.StatusOK, answer.Code, answer.Body.String())
 	for line := range strings.Lines(answer.Body.String()) {
 		if strings.HasPrefix(line, prefix) {

@@ -27,7 +27,7 @@ type Options struct {
 	// The rest is the daemon's. A command that serves itself has no listener, and nobody could scrape it.
 	Tokens    *Tokens
 	ClientCAs config.Authorities
-	Metrics   http.Handler
+	Metrics   func(sees func(app string) bool) http.Handler
 	// Refused counts a stranger who was turned away.
 	Refused  func(code string)
 	Reloader Reloader
@@ -102,7 +102,7 @@ func newServer(h *Handler, a *agent.Agent, b *builds.Service, options Options) *
 	})
 	s.echo.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	if options.Metrics != nil {
-		s.echo.GET("/metrics", echo.WrapHandler(options.Metrics))
+		s.echo.GET("/metrics", s.metrics)
 	}
 	return s
 }

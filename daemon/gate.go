@@ -138,12 +138,12 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	if len(atTop) == 1 { // no configuration names it, and there is no doubt
 		jar = atTop[0]
 	}
-	edit, ignored, err := parcel.Sort(items, remove, jar)
+	edit, ignored, err := parcel.Sort(items, remove, jar, l.open)
 	if err != nil {
 		return nil, err
 	}
-	l.ignored = append(l.ignored, ignored...)
-	manifest, err := to.Apply(edit)
+	l.ignored = slices.Concat(l.ignored, files.LeftOut(), ignored)
+	manifest, err := to.Apply(edit, l.open)
 	if fault.Is(err, "no_application_jar") {
 		return nil, fault.From(err).WithHint("a tree holds %s and lib/; --jar names another application jar", jar)
 	}

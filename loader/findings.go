@@ -30,6 +30,7 @@ var (
 	malformedProperties = kind{"malformed_properties", fault.SeverityError, `correct the file; a plain backslash is written \\`}
 	tooLarge            = kind{"too_large", fault.SeverityError, "look for links or placeholders that multiply, and name narrower directories in loader.path"}
 	unreadable          = kind{"unreadable", fault.SeverityError, "check that it is there, and run oodrel as root or as the JVM's user"}
+	compressedJar       = kind{"nested_jar_compressed", fault.SeverityWarning, "if its classes are needed, store it uncompressed, or put it beside the other jars"}
 	deadEntry           = kind{"loader_path_dead_entry", fault.SeverityWarning, "create it, or take it out of loader.path; entries are separated by commas and take no patterns"}
 	ignoredLoaderPath   = kind{"loader_path_ignored", fault.SeverityWarning, "start the application through PropertiesLauncher, for example with the ZIP layout of Spring Boot's build plugin"}
 	linkLoop            = kind{"link_loop", fault.SeverityWarning, "remove the link"}

@@ -89,10 +89,11 @@ func TestACompressedNestedJarLoadsOnlyIfUnpacked(t *testing.T) {
 	in.write("/app/bundle.jar", bundle.Bytes())
 
 	model := resolve(t, in.launch("-Dloader.path=bundle.jar"))
-	require.Len(t, model.ClassPath, 4)
+	require.Len(t, model.ClassPath, 3)
 	assert.True(t, model.ClassPath[2].Unpacked)
 	assert.Empty(t, model.ClassPath[2].Problem)
-	assert.Equal(t, ProblemCorrupt, model.ClassPath[3].Problem)
+	require.Len(t, model.Findings, 1)
+	assert.Equal(t, "nested_jar_compressed", model.Findings[0].Code)
 }
 
 func TestANameOutsideASCIINeedsALocale(t *testing.T) {

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -108,7 +109,12 @@ func (s *resolution) addFromJar(jar, from string, pick selection) (taken bool) {
 		if err != nil && s.classic {
 			s.reportUnopened(jar+"!/"+nested.name, err)
 		}
-		if err == nil || IsArchive(nested.name) {
+		// A jar may pack archives as data, as H2's does. The launcher passes over them, and nothing is missing.
+		packedData := errors.Is(err, errCompressed) && !strings.HasPrefix(nested.name, bootLibraries)
+		if packedData && strings.HasSuffix(nested.name, ".jar") {
+			s.report(compressedJar, jar, "the launcher passes over %s in %s: %v", nested.name, jar, err)
+		}
+		if err == nil || IsArchive(nested.name) && !packedData {
 			s.list(s.judge(entry, facts, err))
 		}
 	}

@@ -1,12 +1,9 @@
 package release
 
 import (
-	"path"
 	"slices"
-	"strings"
 
 	"oodrel/internal/fault"
-	"oodrel/loader"
 )
 
 // Edit is what one team changes in a release.
@@ -18,11 +15,13 @@ type Edit struct {
 	Put []File
 	// Remove holds names as Manifest.Named takes them.
 	Remove []string
+	// AppName is the application jar's configured file name. It is no part of what a caller asks for.
+	AppName string `json:"-"`
 }
 
 // Apply returns the manifest with the edit made. A new jar takes the place of the one with its
 // identity, because with both present the older name would often win on the class path.
-func (m Manifest) Apply(edit Edit) (Manifest, error) {
+func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
 	kept := slices.Clone(m)
 	if edit.Whole || edit.NewPlatform {
 		var err error
@@ -43,70 +42,33 @@ func (m Manifest) Apply(edit Edit) (Manifest, error) {
 		drop(gone)
 	}
 	var added []File
+	replace := replacing{edit, open}
 	for i, jar := range edit.Put {
-		if twin := slices.IndexFunc(edit.Put[:i], jar.sameVariant); twin >= 0 {
-			return nil, fault.New(fault.Refused, "duplicate_jar", "%s and %s are both %s", edit.Put[twin].Path, jar.Path, jar.Identity).
-				WithHint("send one version of each jar")
+		for _, earlier := range edit.Put[:i] {
+			if err := replace.checkSentOnce(jar, earlier, named); err != nil {
+				return nil, err
+			}
 		}
-		old, err := kept.replacedBy(jar, edit.Put)
+		old, err := replace.replacedBy(jar, kept)
 		if err != nil {
+			return nil, err
+		}
+		sent := jar
+		if len(old) == 1 {
+			jar.Path = placeOf(jar, old[0])
+		}
+		if sameName, taken := kept.at(jar.Path); taken && !slices.Contains(old, sameName) {
+			old = append(old, sameName)
+		}
+		if err := replace.checkKeepsCode(sent, old); err != nil {
 			return nil, err
 		}
 		for _, file := range old {
 			drop(file)
 		}
-		if len(old) == 1 {
-			jar.Path = placeOf(jar, old[0])
-		}
-		if squatter, taken := kept.at(jar.Path); taken {
-			drop(squatter)
-		}
 		added = append(added, jar)
 	}
 	return NewManifest(append(kept, added...))
-}
-
-// replacedBy finds the files that jar supersedes. Several versions of its artifact all go.
-func (m Manifest) replacedBy(jar File, batch []File) ([]File, error) {
-	if jar.Path == AppJar {
-		return nil, nil
-	}
-	old := m.where(jar.sameVariant)
-	if len(old) == 0 {
-		// A suffix such as -hotfix looks like a classifier, yet the jar is meant to replace.
-		old = m.where(func(f File) bool { return jar.sameArtifact(f) && !slices.ContainsFunc(batch, f.sameVariant) })
-		if len(old) > 1 {
-			return nil, fault.New(fault.Refused, "ambiguous_jar", "%s could replace any of %s", jar.Name(), pathList(old)).
-				WithHint("name the ones that must go with --remove, and send the ones that stay along with it")
-		}
-	}
-	for _, file := range old {
-		if borrowedIdentity(jar, file) {
-			return nil, fault.New(fault.Refused, "ambiguous_jar", "%s and %s both say that they are %s, and neither is named so", jar.Name(), file.Path, jar.Identity).
-				WithHint("if one replaces the other, add --remove %s; if both merely bundle %s, leave its pom.properties out", file.Path, jar.Artifact)
-		}
-		if file.Layer() != jar.Layer() {
-			return nil, fault.New(fault.Refused, "wrong_layer", "%s was sent as a %s jar, but %s is in the %s layer as %s",
-				jar.Name(), jar.Layer(), jar.Identity, file.Layer(), file.Path).
-				WithHint("send it with --%s, or move it by adding --remove %s", file.Layer(), file.Path)
-		}
-	}
-	return old, nil
-}
-
-// borrowedIdentity suspects two different jars that each bundle the same library, and have only its
-// pom.properties. Taking them for versions of each other would make one team's jar vanish.
-func borrowedIdentity(jar, old File) bool {
-	named, oldNamed := loader.NameIdentity(jar.Name()).Artifact, loader.NameIdentity(old.Name()).Artifact
-	return old.Path != AppJar && named != oldNamed && !strings.HasPrefix(named, jar.Artifact) && !strings.HasPrefix(oldNamed, jar.Artifact)
-}
-
-// placeOf keeps a jar in the directory of the one it replaces, and so near its rank on the class path.
-func placeOf(jar, old File) string {
-	if old.Path == AppJar {
-		return AppJar
-	}
-	return path.Join(path.Dir(old.Path), jar.Name())
 }
 
 func (m Manifest) one(name string) (File, error) {

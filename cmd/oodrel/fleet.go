@@ -81,7 +81,10 @@ var fleetVerb = verb{
 	},
 }
 
-func printRollout(p *page, r api.Rollout) { p.line("%s: %s", r.App, r.Message) }
+func printRollout(p *page, r api.Rollout) {
+	p.findings(r.LeftOut)
+	p.line("%s: %s", r.App, r.Message)
+}
 
 // awaitRollout tells each change on standard error, until the rollout ends or needs a person.
 func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {

@@ -121,7 +121,7 @@ func (c *cli) runVerb(v verb, global *pflag.FlagSet, args []string) error {
 		seen[flag.Name] = true
 		return flags.Set(flag.Name, value)
 	}
-	if err := flags.ParseAll(args, setOnce); err != nil {
+	if err := flags.ParseAll(repeatJarFlags(flags, args), setOnce); err != nil {
 		return usageError(v.name, "%w", err)
 	}
 	if c.help {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
@@ -21,12 +23,45 @@ var prepareVerb = verb{
 	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error { return declarePrepare(c, flags, false) },
 }
 
+// takesJars marks a flag that all the jars after it belong to.
+const takesJars = "jars"
+
+// repeatJarFlags gives each jar its flag, since a shell turns `--biz target/*.jar` into one flag and several words.
+func repeatJarFlags(flags *pflag.FlagSet, args []string) (repeated []string) {
+	var last string
+	for _, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		switch {
+		case isJarFlag(flags, name):
+			last = name
+		case last == "" || repeated[len(repeated)-1] == last:
+		case strings.HasSuffix(arg, ".jar") && !strings.HasPrefix(arg, "-"):
+			repeated = append(repeated, last)
+		default:
+			last = ""
+		}
+		repeated = append(repeated, arg)
+	}
+	return repeated
+}
+
+func isJarFlag(flags *pflag.FlagSet, word string) bool {
+	name, long := strings.CutPrefix(word, "--")
+	flag := flags.Lookup(name)
+	if !long || flag == nil {
+		return false
+	}
+	_, marked := flag.Annotations[takesJars]
+	return marked
+}
+
 // jarFlags declares the flags that change a release, and returns what opens their files.
 func jarFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
 	roles := []api.Role{api.RoleBiz, api.RoleDomain, api.RolePlatform}
 	jars := map[api.Role]*[]string{}
 	for _, role := range roles {
-		jars[role] = flags.StringArray(string(role), nil, "a `JAR` for the "+string(role)+" layer; may be repeated")
+		jars[role] = flags.StringArray(string(role), nil, "a `JAR` for the "+string(role)+" layer, or several, as in target/*.jar")
+		flags.Lookup(string(role)).Annotations = map[string][]string{takesJars: nil}
 	}
 	platform := flags.String("platform-dir", "", "replace the whole platform by the application jar and lib/ in `DIR`, and keep the teams' jars")
 	flags.StringArrayVar(remove, "remove", nil, "take out the jar with this `NAME`: a file name, an artifact or group:artifact")

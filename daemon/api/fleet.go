@@ -131,7 +131,8 @@ type Rollout struct {
 	Asked    []string `json:"asked,omitempty" jsonschema:"those that have been told to activate"`
 	Away     []string `json:"away,omitempty" jsonschema:"those that are silent, and catch up later"`
 
-	Failure *fault.Error `json:"failure,omitempty"`
+	LeftOut []fault.Finding `json:"left_out,omitempty" jsonschema:"by-products of a build that were sent along"`
+	Failure *fault.Error    `json:"failure,omitempty"`
 }
 
 // Open reports whether the rollout has not ended.

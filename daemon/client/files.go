@@ -20,6 +20,7 @@ import (
 type Files struct {
 	all        []*file
 	signatures []api.Signature
+	leftOut    []fault.Finding
 }
 
 type file struct {
@@ -44,6 +45,9 @@ func (f *Files) All() (sources []Source) {
 	return sources
 }
 
+// LeftOut names what lies at the top of a tree and is not sent.
+func (f *Files) LeftOut() []fault.Finding { return f.leftOut }
+
 // Close closes the files.
 func (f *Files) Close() {
 	for _, file := range f.all {
@@ -51,12 +55,21 @@ func (f *Files) Close() {
 	}
 }
 
-// AddJar opens a jar for one layer.
-func (f *Files) AddJar(role api.Role, path string) error {
-	if err := f.addSigned(role, filepath.Base(path), path); err != nil {
-		return err
+// AddJar opens a jar for one layer, or those that a pattern matches if the shell has not expanded it.
+func (f *Files) AddJar(role api.Role, pattern string) error {
+	paths, _ := filepath.Glob(pattern) // what is no pattern is a name
+	if len(paths) == 0 || exists(pattern) {
+		paths = []string{pattern}
 	}
-	return release.CheckJarName(filepath.Base(path))
+	for _, path := range paths {
+		if err := f.addSigned(role, filepath.Base(path), path); err != nil {
+			return err
+		}
+		if err := release.CheckJarName(filepath.Base(path)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // addSigned also takes the signature that lies beside the file, if there is one.
@@ -69,6 +82,12 @@ func (f *Files) addSigned(role api.Role, name, path string) error {
 		f.signatures = append(f.signatures, api.Signature{Name: name, Text: signature})
 	}
 	return f.add(role, name, path)
+}
+
+// isSignature reports a file that travels with the one that it signs.
+func isSignature(path string) bool {
+	signed, suffixed := strings.CutSuffix(path, release.SignatureSuffix)
+	return suffixed && exists(signed)
 }
 
 func exists(path string) bool {
@@ -115,6 +134,12 @@ func (f *Files) AddTree(role api.Role, dir string) error {
 			err = f.addDir(role, path, "lib", nil)
 		case strings.HasSuffix(entry.Name(), ".jar") || strings.HasSuffix(entry.Name(), ".war"):
 			err = f.addSigned(role, entry.Name(), path)
+		case !isSignature(path):
+			f.leftOut = append(f.leftOut, fault.Finding{
+				Code: "file_ignored", Severity: fault.SeverityWarning, Path: entry.Name(),
+				Message: entry.Name() + " is left out: a release holds only the application jar and lib/",
+				Hint:    "if the application needs it, put it into its home; below lib/ it is shipped, and on the class path",
+			})
 		}
 		if err != nil {
 			return err
@@ -142,7 +167,7 @@ func (f *Files) addDir(role api.Role, dir, name string, above []fs.FileInfo) err
 		path, treePath := filepath.Join(dir, entry.Name()), name+"/"+entry.Name()
 		if target, statErr := os.Stat(path); statErr == nil && target.IsDir() {
 			err = f.addDir(role, path, treePath, append(above, info))
-		} else if signed, isSignature := strings.CutSuffix(path, release.SignatureSuffix); isSignature && exists(signed) {
+		} else if isSignature(path) {
 			continue
 		} else if err = release.CheckPath(treePath); err == nil {
 			err = f.addSigned(role, treePath, path)

@@ -32,8 +32,9 @@ func (c *Client) Prepare(input api.PrepareInput, files *Files, key string, progr
 	if fault.Is(err, "missing_object") && len(stored) > 0 {
 		// A prune took it between the question and the upload.
 		input.Stored = nil
-		return upload(c, api.Prepare, input, files.all, key, progress)
+		operation, err = upload(c, api.Prepare, input, files.all, key, progress)
 	}
+	operation.Findings = append(operation.Findings, files.leftOut...)
 	return operation, err
 }
 

@@ -28,7 +28,7 @@ type draft struct {
 func (p *preparation) on(j *job, base release.Info) (manifest, baseFiles release.Manifest, err error) {
 	baseFiles, err = j.app.Manifest(base)
 	if err == nil || p.Whole { // a whole tree is the way out when the active release's manifest is damaged
-		manifest, err = baseFiles.Apply(p.Edit)
+		manifest, err = baseFiles.Apply(p.Edit, p.intake.Open)
 	}
 	if fault.Is(err, "no_application_jar") {
 		err = p.explainNoApplication(j, base, fault.From(err))

@@ -79,7 +79,7 @@ func (a *Agent) examine(caller Caller, in api.PrepareInput, upload *Upload) (*pr
 	if p.signatures, err = pairSignatures(in.Signatures, items); err != nil {
 		return nil, err
 	}
-	switch p.Edit, p.ignored, err = parcel.Sort(items, in.Remove, app.config.Jar); {
+	switch p.Edit, p.ignored, err = parcel.Sort(items, in.Remove, app.config.Jar, upload.intake.Open); {
 	case err != nil:
 		return nil, err
 	case p.Whole && in.From != "":

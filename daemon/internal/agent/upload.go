@@ -3,7 +3,7 @@ package agent
 import (
 	"cmp"
 	"io"
-	"os"
+	"strings"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
@@ -46,6 +46,10 @@ func (u *Upload) admit(role api.Role, name string) (treePath string, err error) 
 	if treePath, err = parcel.Place(role, name); err != nil || role.IsTree() {
 		return treePath, err
 	}
+	// A glob also brings original-tax.jar. If that is not left out, the change as a whole is still judged.
+	if u.caller.MayTouch(strings.Replace(treePath, "/"+parcel.OriginalPrefix, "/", 1)) == nil {
+		return treePath, nil
+	}
 	return treePath, u.caller.MayTouch(treePath)
 }
 
@@ -56,19 +60,33 @@ func (u *Upload) Close() {
 	}
 }
 
-// Each reads the files that were sent, for a caller that prepares no release of them.
-func (u *Upload) Each(visit func(api.Role, release.File, io.Reader) error) error {
+// Each reads the files that were sent, for a caller that prepares no release of them. The findings name those left out.
+func (u *Upload) Each(visit func(api.Role, release.File, io.Reader) error) ([]fault.Finding, error) {
 	files, err := u.intake.Files()
-	for i, file := range files {
+	if err != nil {
+		return nil, err
+	}
+	items, ignored, err := parcel.LeaveOutByProducts(u.withRoles(files), u.intake.Open)
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range items {
+		body, err := u.intake.Open(item.File)
 		if err != nil {
-			break
+			return nil, err
 		}
-		var body *os.File
-		if body, err = u.intake.Open(file); err == nil {
-			err = cmp.Or(visit(u.roles[i], file, body), body.Close())
+		if err := cmp.Or(visit(item.Role, item.File, body), body.Close()); err != nil {
+			return nil, err
 		}
 	}
-	return err
+	return ignored, nil
+}
+
+func (u *Upload) withRoles(files []release.File) (items []parcel.Item) {
+	for i, role := range u.roles {
+		items = append(items, parcel.Item{Role: role, File: files[i]})
+	}
+	return items
 }
 
 // items returns what was sent and what was named by digest.
@@ -92,10 +110,7 @@ func (u *Upload) items(app *app, stored []api.StoredFile) (items []parcel.Item, 
 		}
 		files = append(files, file)
 	}
-	for i, role := range u.roles {
-		items = append(items, parcel.Item{Role: role, File: files[i]})
-	}
-	return items, nil
+	return u.withRoles(files), nil
 }
 
 // Missing tells a client which files it must send.

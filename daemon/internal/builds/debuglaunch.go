@@ -26,13 +26,14 @@ import (
 
 // debugSpec gives the application nothing of its home, options or environment: those hold its secrets.
 func (j *job) debugSpec(active agent.Active, jars []placed) (sandbox.Spec, error) {
-	var edit release.Edit
+	edit := release.Edit{AppName: active.Config.Jar}
 	copies := map[string]string{}
 	for _, jar := range jars {
 		copies[jar.SHA256], jar.Path = j.copyOf(jar.File), jar.layer.Dir()+"/"+jar.Name()
 		edit.Put = append(edit.Put, jar.File)
 	}
-	files, err := active.Files.Apply(edit)
+	source := func(file release.File) string { return cmp.Or(copies[file.SHA256], active.Tree+"/"+file.Path) }
+	files, err := active.Files.Apply(edit, func(file release.File) (*os.File, error) { return os.Open(source(file)) })
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
@@ -42,7 +43,7 @@ func (j *job) debugSpec(active agent.Active, jars []placed) (sandbox.Spec, error
 		if err := disk.EnsureDirs(disk.Host(), path.Dir(tree+"/"+file.Path), 0o755); err != nil {
 			return sandbox.Spec{}, err
 		}
-		if err := os.Symlink(cmp.Or(copies[file.SHA256], active.Tree+"/"+file.Path), tree+"/"+file.Path); err != nil {
+		if err := os.Symlink(source(file), tree+"/"+file.Path); err != nil {
 			return sandbox.Spec{}, err
 		}
 	}

@@ -97,7 +97,7 @@ func (s *Service) describeDeploy(caller agent.Caller, in api.FleetDeployInput, u
 		}
 		r.Jars = append(r.Jars, api.FleetJar{Identity: loader.Identity{Artifact: identity.Artifact}, Name: name})
 	}
-	err = upload.Each(func(role api.Role, file release.File, body io.Reader) error {
+	r.LeftOut, err = upload.Each(func(role api.Role, file release.File, body io.Reader) error {
 		if role.IsTree() || len(r.Jars) >= maxJars {
 			return api.BadRequest("a rollout takes up to %d single jars, and no tree", maxJars).WithHint("`oodrel copy` takes a whole release to a host")
 		}

@@ -7,6 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/internal/fault"
+	"oodrel/loader"
 	"oodrel/release"
 )
 
@@ -31,15 +32,20 @@ func Place(role api.Role, name string) (treePath string, err error) {
 }
 
 // Sort makes an edit of the items. The findings name the files that it leaves out.
-func Sort(items []Item, remove []string, appJar string) (edit release.Edit, ignored []fault.Finding, err error) {
-	edit.Remove = remove
+func Sort(items []Item, remove []string, appJar string, open release.Opener) (edit release.Edit, ignored []fault.Finding, err error) {
+	edit.Remove, edit.AppName = remove, appJar
 	// A repeated request names by digest what the first one sent, and so in another order.
 	slices.SortStableFunc(items, func(a, b Item) int { return strings.Compare(a.Path, b.Path) })
+	items, ignored, err = LeaveOutByProducts(items, open)
+	if err != nil {
+		return edit, nil, err
+	}
+	inTree := applicationIn(items, appJar)
 	for _, item := range items {
 		if (item.Role == api.RoleTree) != (items[0].Role == api.RoleTree) {
 			return edit, nil, api.BadRequest("a whole tree and single jars cannot be mixed").WithHint("put the jar into the tree, or send it in a second release")
 		}
-		if item.Path == appJar || (item.Role == api.RolePlatform && item.Name() == appJar) {
+		if item.Path == inTree || (item.Role == api.RolePlatform && item.Name() == appJar) {
 			item.Path = release.AppJar
 		}
 		edit.Whole = item.Role == api.RoleTree
@@ -60,4 +66,20 @@ func Sort(items []Item, remove []string, appJar string) (edit release.Edit, igno
 		}
 	}
 	return edit, ignored, nil
+}
+
+// applicationIn names the application jar at the top of a tree: the configured one, else the only other version of it.
+func applicationIn(items []Item, appJar string) string {
+	configured := loader.NameIdentity(appJar)
+	var versions []string
+	for _, item := range items {
+		named := loader.NameIdentity(item.Path)
+		if !strings.Contains(item.Path, "/") && named.Same(configured) && named.Variant(item.Path) == configured.Variant(appJar) {
+			versions = append(versions, item.Path)
+		}
+	}
+	if len(versions) == 1 {
+		return versions[0]
+	}
+	return appJar
 }

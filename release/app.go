@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"oodrel/internal/fault"
@@ -22,6 +23,7 @@ type App struct {
 
 	mu        sync.Mutex
 	journal   journal
+	copy      journal
 	ledger    *ledger
 	manifests map[string]Manifest // a few, by content
 }
@@ -35,7 +37,7 @@ func (s *Store) App(name string, home Home) *App {
 
 func (s *Store) newApp(name string, home Home) *App {
 	app := &App{store: s, name: name, home: home, turn: make(chan struct{}, 1), ledger: newLedger(), manifests: map[string]Manifest{}}
-	app.journal.path = app.path("journal")
+	app.journal.path, app.copy.path = app.path(journalName), app.path(copyName)
 	return app
 }
 
@@ -54,12 +56,15 @@ func (a *App) RunDir() string { return a.path("run") }
 
 func (a *App) manifestPath(id string) string { return a.path("manifests", id+".json") }
 
-// read runs look on the journal's present state.
+// read runs look on what the journal's intact lines say now.
 func (a *App) read(look func(*ledger) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	err := a.journal.catchUp(func() { a.ledger = newLedger() }, func(r Record, offset int64) { a.ledger.apply(r, offset) })
-	if err != nil {
+	// The copy is written second, so it is read first.
+	if err := a.copy.catchUp(func() {}, func(line) bool { return true }); err != nil {
+		return err
+	}
+	if err := a.journal.catchUp(func() { a.ledger = newLedger() }, func(next line) bool { return a.ledger.take(next) }); err != nil {
 		return err
 	}
 	return look(a.ledger)
@@ -91,19 +96,24 @@ func (s Status) Changing() bool { return s.Pending != nil && !s.Pending.Intent.B
 // Status reads the app's state.
 func (a *App) Status() (status Status, err error) {
 	err = a.read(func(l *ledger) error {
-		status = Status{Proven: l.proven, Wanted: l.wanted, Pending: l.pending, LastChange: l.lastChange, LastFailure: l.lastFailure, Version: l.records}
-		if l.freeze.inForce() {
-			status.Freeze = l.freeze
-		}
-		if info := l.kept[l.active()]; info != nil {
-			status.Active = *info
-		}
-		if info := l.kept[l.previous()]; info != nil {
-			status.Previous = *info
-		}
+		status = l.status()
 		return nil
 	})
 	return status, err
+}
+
+func (l *ledger) status() Status {
+	status := Status{Proven: l.proven, Wanted: l.wanted, Pending: l.pending, LastChange: l.lastChange, LastFailure: l.lastFailure, Version: l.records}
+	if l.freeze.inForce() {
+		status.Freeze = l.freeze
+	}
+	if info := l.kept[l.active()]; info != nil {
+		status.Active = *info
+	}
+	if info := l.kept[l.previous()]; info != nil {
+		status.Previous = *info
+	}
+	return status
 }
 
 // Releases lists every release, pruned ones too, in the order in which they were prepared.
@@ -176,16 +186,33 @@ func (a *App) cacheManifest(info Info, manifest Manifest) {
 }
 
 type manifestFile struct {
-	ID    string   `json:"id"`
-	Files Manifest `json:"files"`
+	ID string `json:"id"`
+	// Release is for rebuilding a journal that is lost.
+	Release *Info    `json:"release,omitempty"`
+	Files   Manifest `json:"files"`
 }
 
-func (a *App) readManifest(info Info) (Manifest, error) {
-	var stored manifestFile
-	data, err := os.ReadFile(a.manifestPath(info.ID))
+func (a *App) readManifestFile(id string) (stored manifestFile, err error) {
+	data, err := os.ReadFile(a.manifestPath(id))
 	if err == nil {
 		err = json.Unmarshal(data, &stored)
 	}
+	return stored, err
+}
+
+// manifestIDs lists the releases that have a manifest on disk.
+func (a *App) manifestIDs() (ids []string, err error) {
+	names, err := listDir(a.path("manifests"))
+	for _, name := range names {
+		if id, found := strings.CutSuffix(name, ".json"); found && CheckID(id) == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+func (a *App) readManifest(info Info) (Manifest, error) {
+	stored, err := a.readManifestFile(info.ID)
 	if err == nil && stored.Files.Content() != info.Content {
 		err = fmt.Errorf("%s does not match its digest in the journal", a.manifestPath(info.ID))
 	}

@@ -45,6 +45,23 @@ type Vote struct {
 	At      time.Time `json:"at"`
 }
 
+// withVotesOf keeps the votes that were cast while an operation held the request as it was before.
+func (a Approval) withVotesOf(earlier *Approval) *Approval {
+	if earlier == nil || earlier.Operation != a.Operation {
+		return &a
+	}
+	a.Votes = slices.Clone(a.Votes)
+	for _, vote := range earlier.Votes {
+		i := slices.IndexFunc(a.Votes, func(other Vote) bool { return other.Actor == vote.Actor })
+		if i < 0 {
+			a.Votes = append(a.Votes, vote)
+		} else if vote.At.After(a.Votes[i].At) {
+			a.Votes[i] = vote
+		}
+	}
+	return &a
+}
+
 // ApprovalID names a set of changes. Other bytes, before or after, make another id.
 func ApprovalID(changes []Change) string {
 	var text []byte

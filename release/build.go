@@ -18,7 +18,7 @@ import (
 const stagingName = ".staging"
 
 // Build stores a release whole and synced. It counts once the returned Info is recorded as
-// Prepared; until then it is debris. The intake may be nil if all objects are stored already.
+// Prepared; until then it is abandoned. The intake may be nil if all objects are stored already.
 func (s *Session) Build(info Info, manifest Manifest, intake *Intake) (Info, error) {
 	if err := s.store.fillReserve(); err != nil {
 		return info, err
@@ -28,9 +28,18 @@ func (s *Session) Build(info Info, manifest Manifest, intake *Intake) (Info, err
 	if info.Tree, err = s.freeTreeName(info.ID); err != nil {
 		return info, err
 	}
+	storing := &Storing{Tree: info.Tree}
+	for _, file := range manifest {
+		if intake.Brings(file.SHA256) {
+			storing.Objects = append(storing.Objects, file.SHA256)
+		}
+	}
+	if err := s.Record(Record{Storing: storing}); err != nil {
+		return info, err
+	}
 	builder := s.newBuilder(info.Base)
 	builder.intake = intake
-	if err = s.writeManifest(info.ID, manifest); err == nil {
+	if err = s.writeManifest(info, manifest); err == nil {
 		err = builder.build(info.Tree, manifest, s.manifestPath(info.ID), s.path("manifests"))
 	}
 	if err != nil {
@@ -56,24 +65,24 @@ func (s *Session) Mend(info Info, manifest Manifest, intake *Intake) (findings [
 	return findings, errors.Join(err, s.store.fs.Sync(s.store.path("objects")))
 }
 
-func encodeManifest(id string, manifest Manifest) ([]byte, error) {
-	return json.Marshal(manifestFile{ID: id, Files: manifest})
+func encodeManifest(info Info, manifest Manifest) ([]byte, error) {
+	return json.Marshal(manifestFile{ID: info.ID, Release: &info, Files: manifest})
 }
 
-// writeManifest writes in place, which is safe because no record names the file yet.
-func (s *Session) writeManifest(id string, manifest Manifest) error {
-	data, err := encodeManifest(id, manifest)
+// writeManifest writes in place, which is safe because no record keeps the file yet.
+func (s *Session) writeManifest(info Info, manifest Manifest) error {
+	data, err := encodeManifest(info, manifest)
 	if err != nil {
 		return err
 	}
-	if err := disk.Discard(s.store.fs, s.manifestPath(id)); err != nil {
+	if err := disk.Discard(s.store.fs, s.manifestPath(info.ID)); err != nil {
 		return err
 	}
-	return disk.Write(s.store.fs, s.manifestPath(id), data, privateFile)
+	return disk.Write(s.store.fs, s.manifestPath(info.ID), data, privateFile)
 }
 
 func (s *Session) restoreManifest(info Info, manifest Manifest) error {
-	data, err := encodeManifest(info.ID, manifest)
+	data, err := encodeManifest(info, manifest)
 	if err != nil {
 		return err
 	}

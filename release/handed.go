@@ -2,7 +2,6 @@ package release
 
 import (
 	"crypto/rand"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,10 +22,7 @@ func (s *Session) NewBizPath(info Info) (string, error) {
 
 // DropBizPaths removes all such paths but those in use.
 func (s *Session) DropBizPaths(inUse ...string) error {
-	err := s.sweepDir("handed", func(name string) bool { return slices.Contains(inUse, s.path("handed", name)) })
-	if os.IsNotExist(err) {
-		return nil
-	}
+	_, err := s.store.removeFiles(s.path("handed"), func(name string) bool { return !slices.Contains(inUse, s.path("handed", name)) })
 	return err
 }
 

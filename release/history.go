@@ -18,7 +18,7 @@ func (a *App) History(limit int) ([]Operation, error) {
 	}
 	operations := make([]Operation, len(offsets))
 	for i, offset := range offsets {
-		record, err := a.journal.readAt(offset)
+		record, err := recordAt(a.path(journalName), offset)
 		if err != nil {
 			return nil, err
 		}
@@ -41,7 +41,7 @@ func (a *App) recordBy(key [16]byte) (found *Record, err error) {
 		if !known {
 			return nil
 		}
-		record, err := a.journal.readAt(offset)
+		record, err := recordAt(a.path(journalName), offset)
 		found = &record
 		return err
 	})

@@ -63,7 +63,7 @@ func (a *App) OnWayBack(id string) (on bool, err error) {
 
 func (l *ledger) applyHolds(record Record) {
 	if record.Approval != nil {
-		l.approvals[record.Approval.ID] = record.Approval
+		l.approvals[record.Approval.ID] = record.Approval.withVotesOf(l.approvals[record.Approval.ID])
 	}
 	if record.Freeze != nil {
 		l.freeze = record.Freeze

@@ -1,133 +1,131 @@
 package release
 
 import (
-	"bufio"
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"io/fs"
 	"os"
 
+	"oodrel/internal/digest"
 	"oodrel/internal/disk"
-	"oodrel/internal/fault"
 )
-
-// A line is {"crc":"xxxxxxxx","record":{…}}: JSON for people's tools, and framed for ours.
-const (
-	lineHead   = `{"crc":"%08x","record":`
-	lineTail   = "}\n"
-	headLength = len(`{"crc":"xxxxxxxx","record":`)
-)
-
-func encodeLine(record Record) ([]byte, error) {
-	body, err := json.Marshal(record)
-	if err != nil {
-		return nil, err
-	}
-	return fmt.Appendf(nil, lineHead+"%s"+lineTail, crc32.ChecksumIEEE(body), body), nil
-}
-
-func decodeLine(line []byte) (record Record, ok bool) {
-	framed, whole := bytes.CutSuffix(line, []byte(lineTail))
-	if !whole || len(framed) < headLength {
-		return record, false
-	}
-	head, body := framed[:headLength], framed[headLength:]
-	if string(head) != fmt.Sprintf(lineHead, crc32.ChecksumIEEE(body)) {
-		return record, false
-	}
-	return record, json.Unmarshal(body, &record) == nil
-}
 
 // journal reads an append-only file bit by bit, so a long history costs only once.
 type journal struct {
-	path  string
-	file  fs.FileInfo // as last read; nil before the first read
-	end   int64       // just after the last whole record
-	lines int
+	path string
+	// stamp is the file's as it was last read, and zero if it was absent.
+	stamp digest.Stamp
+	// last is the last line that was read, without its body.
+	last line
+	// crcs has the checksum of each intact line.
+	crcs []uint32
+	// damaged has the number of each other line.
+	damaged []int
 }
 
-// catchUp passes each new record to apply. If the file was replaced, it calls reset and starts over.
-// Bad lines at the very end are a write that a crash cut short; anywhere else they are damage.
-func (j *journal) catchUp(reset func(), apply func(Record, int64)) error {
+// catchUp passes each new line to take, which reports whether it is intact. If the file has done
+// anything but grow, it calls reset and starts over.
+func (j *journal) catchUp(reset func(), take func(line) bool) error {
+	var stamp digest.Stamp
 	info, err := os.Stat(j.path)
-	if errors.Is(err, fs.ErrNotExist) && j.end == 0 {
-		return nil
-	}
-	if err != nil {
+	if err == nil {
+		stamp = digest.StampOf(info)
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if j.file != nil && (!os.SameFile(info, j.file) || info.Size() < j.end) {
-		j.end, j.lines = 0, 0
+	if stamp == j.stamp {
+		return nil
+	}
+	if !j.hasOnlyGrown(stamp) {
+		*j = journal{path: j.path}
 		reset()
 	}
-	if j.file = info; info.Size() == j.end {
-		return nil
-	}
-	file, err := os.Open(j.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	reader := bufio.NewReader(io.NewSectionReader(file, j.end, info.Size()-j.end))
-	for torn := false; ; {
-		line, err := reader.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
+	for next, err := range readLines(j.path, j.last.end) {
 		if err != nil {
 			return err
 		}
-		record, ok := decodeLine(line)
-		switch {
-		case !ok:
-			torn = true
-		case torn:
-			return fault.New(fault.Failed, "journal_damaged", "line %d of %s is damaged", j.lines+1, j.path).
-				WithHint("restore the file from a backup, or keep a copy and delete that line; then run `oodrel recover`")
-		default:
-			apply(record, j.end)
-			j.end += int64(len(line))
-			j.lines++
+		if next.body != nil && take(next) {
+			j.crcs = append(j.crcs, next.crc)
+		} else {
+			j.damaged = append(j.damaged, len(j.crcs)+len(j.damaged)+1)
 		}
+		j.last = line{offset: next.offset, end: next.end, crc: next.crc}
 	}
+	j.stamp = stamp
+	return nil
 }
 
-// append writes one record and syncs it. The caller holds the app's lock and has caught up.
-func (j *journal) append(fsys disk.FS, record Record) error {
-	line, err := encodeLine(record)
+func (j *journal) hasOnlyGrown(stamp digest.Stamp) bool {
+	if stamp.Inode != j.stamp.Inode || stamp.Size <= j.stamp.Size {
+		return false
+	}
+	for again, err := range readLines(j.path, j.last.offset) {
+		return err == nil && again.crc == j.last.crc && again.end == j.last.end
+	}
+	return false
+}
+
+// append writes a line in place of a torn one. The caller holds the write lock and has caught up.
+func (j *journal) append(fsys disk.FS, text []byte) error {
+	terminated, err := j.endsInNewline()
 	if err != nil {
 		return err
+	}
+	if !terminated {
+		text = append([]byte("\n"), text...)
 	}
 	file, err := fsys.Append(j.path)
 	if err != nil {
 		return err
 	}
-	if j.file != nil && j.file.Size() > j.end {
-		err = file.Truncate(j.end)
+	if j.stamp.Size > j.last.end {
+		err = file.Truncate(j.last.end)
 	}
 	if err == nil {
-		_, err = file.Write(line)
+		_, err = file.Write(text)
 	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return fsys.Sync(j.path)
+	return errors.Join(err, file.Close())
 }
 
-func (j *journal) readAt(offset int64) (Record, error) {
+func (j *journal) endsInNewline() (bool, error) {
+	if j.last.end == 0 {
+		return true, nil
+	}
 	file, err := os.Open(j.path)
 	if err != nil {
-		return Record{}, err
+		return false, err
 	}
 	defer file.Close()
-	line, err := bufio.NewReader(io.NewSectionReader(file, offset, 1<<62)).ReadBytes('\n')
-	record, ok := decodeLine(line)
-	if !ok {
-		return record, errors.Join(fmt.Errorf("%s changed at byte %d after it was read", j.path, offset), err)
+	var last [1]byte
+	_, err = file.ReadAt(last[:], j.last.end-1)
+	return last[0] == '\n', err
+}
+
+// lacks counts the intact lines of the other that this one does not have.
+func (j *journal) lacks(other *journal) (lacking int) {
+	shared := 0
+	for shared < len(j.crcs) && shared < len(other.crcs) && j.crcs[shared] == other.crcs[shared] {
+		shared++
 	}
-	return record, nil
+	spare := map[uint32]int{}
+	for _, crc := range j.crcs[shared:] {
+		spare[crc]++
+	}
+	for _, crc := range other.crcs[shared:] {
+		spare[crc]--
+		if spare[crc] < 0 {
+			lacking++
+		}
+	}
+	return lacking
+}
+
+func recordAt(path string, offset int64) (Record, error) {
+	for found, err := range readLines(path, offset) {
+		if record, intact := found.record(); intact || err != nil {
+			return record, err
+		}
+		break
+	}
+	return Record{}, fmt.Errorf("%s changed at byte %d after it was read", path, offset)
 }

@@ -41,9 +41,10 @@ func TestRecordCutAtAnyByteIsAsIfNeverWritten(t *testing.T) {
 	for length := len(journalOf(t, "v1")); length < len(whole); length++ {
 		// A power cut can also keep the end of a write and lose its start.
 		holed := append(bytes.Clone(whole[:length]), append(make([]byte, 1), whole[length+1:]...)...)
-		for _, torn := range [][]byte{whole[:length], holed} {
+		for _, torn := range [][]byte{whole[:min(length, len(whole)-2)], holed} {
+			require.NoError(t, os.RemoveAll(session.copy.path))
 			require.NoError(t, os.WriteFile(session.journal.path, torn, 0o600))
-			session.journal, session.ledger = journal{path: session.journal.path}, newLedger()
+			session.Reread()
 			require.NoError(t, session.Record(goLive("v3")))
 			status, err := session.Status()
 			require.NoError(t, err)
@@ -52,17 +53,16 @@ func TestRecordCutAtAnyByteIsAsIfNeverWritten(t *testing.T) {
 	}
 }
 
-func TestDamageInTheMiddleIsRefusedUntilTheLineIsTakenOut(t *testing.T) {
-	session := lockedApp(t, t.TempDir())
-	require.NoError(t, os.WriteFile(session.journal.path, bytes.Replace(journalOf(t, "v1", "v2", "v3"), []byte("v2"), []byte("v7"), 1), 0o600))
-	err := session.Record(goLive("v4"))
-	require.True(t, fault.Is(err, "journal_damaged"), err)
-	assert.ErrorContains(t, err, "line 2 of")
-
-	require.NoError(t, os.WriteFile(session.journal.path, journalOf(t, "v1", "v3"), 0o600))
-	status, err := session.Status()
-	require.NoError(t, err)
-	assert.Equal(t, []string{"v3", "v1"}, []string{status.Active.ID, status.Previous.ID})
+func TestMergeGivesBackWhatEitherRemainsHold(t *testing.T) {
+	linesOf := func(text string) (lines []line) {
+		for _, letter := range text {
+			lines = append(lines, line{crc: uint32(letter)})
+		}
+		return lines
+	}
+	for _, c := range [][3]string{{"abx", "axbx", "axbx"}, {"axbx", "abx", "axbx"}, {"", "ab", "ab"}, {"acd", "abc", "abcd"}, {"d", "abcd", "abcd"}} {
+		assert.Equal(t, linesOf(c[2]), mergeLines(linesOf(c[0]), linesOf(c[1])), c)
+	}
 }
 
 func TestSomebodyElsesDirectoryIsNoStateDirectory(t *testing.T) {
@@ -73,18 +73,18 @@ func TestSomebodyElsesDirectoryIsNoStateDirectory(t *testing.T) {
 	assert.NoFileExists(t, dir+"/format")
 }
 
-func FuzzJournalLine(f *testing.F) {
-	f.Add(journalOf(f, "v1"))
-	f.Add([]byte(`{"crc":"00000000","record":}` + "\n"))
-	f.Fuzz(func(t *testing.T, line []byte) {
-		record, ok := decodeLine(line)
-		if !ok {
-			return
-		}
-		newLedger().apply(record, 0)
-		again, err := encodeLine(record)
+func FuzzJournal(f *testing.F) {
+	f.Add(journalOf(f, "v1", "v2"))
+	f.Add([]byte(`{"crc":"00000000","record":}` + "\r\n"))
+	path := f.TempDir() + "/journal"
+	f.Fuzz(func(t *testing.T, text []byte) {
+		require.NoError(t, os.WriteFile(path, text, 0o600))
+		lines, err := intactLines(path)
 		require.NoError(t, err)
-		_, ok = decodeLine(again)
-		assert.True(t, ok)
+		folded := newLedger()
+		for _, next := range lines {
+			assert.True(t, folded.take(next))
+			assert.Contains(t, string(text[next.offset:next.end]), string(next.body))
+		}
 	})
 }

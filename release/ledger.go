@@ -21,13 +21,26 @@ type ledger struct {
 	approvals               map[string]*Approval
 	withdrawn               map[string]*Withdrawal
 	freeze                  *Freeze
+	discards
 
 	ended   []int64            // offsets of the records that end an operation
 	offsets map[[16]byte]int64 // the latest record of each operation, by id and by key
 }
 
 func newLedger() *ledger {
-	return &ledger{releases: map[string]*Info{}, kept: map[string]*Info{}, offsets: map[[16]byte]int64{}, approvals: map[string]*Approval{}, withdrawn: map[string]*Withdrawal{}}
+	return &ledger{
+		releases: map[string]*Info{}, kept: map[string]*Info{}, offsets: map[[16]byte]int64{},
+		approvals: map[string]*Approval{}, withdrawn: map[string]*Withdrawal{}, discards: newDiscards(),
+	}
+}
+
+// take applies a line, and reports whether it holds a record.
+func (l *ledger) take(next line) bool {
+	record, intact := next.record()
+	if intact {
+		l.apply(record, next.offset)
+	}
+	return intact
 }
 
 // lookupKey is short and of fixed size, since the index grows with the history.
@@ -36,9 +49,10 @@ func lookupKey(principal, name string) [16]byte {
 	return [16]byte(sum[:16])
 }
 
-// apply tolerates records that name unknown releases: an operator may have cut out a damaged line.
+// apply tolerates records that name unknown releases: a line may be lost.
 func (l *ledger) apply(record Record, offset int64) {
 	l.records++
+	l.applyDiscards(record)
 	if record.Prepared != nil {
 		info := *record.Prepared
 		info.State, info.order, info.lastUsed = Prepared, l.records, l.records
@@ -70,7 +84,7 @@ func (l *ledger) apply(record Record, offset int64) {
 	if record.Wanted != nil {
 		l.wanted = *record.Wanted
 	}
-	for _, id := range record.Pruned {
+	for _, id := range append([]string{record.Lost}, record.Pruned...) {
 		if info := l.kept[id]; info != nil {
 			info.State, info.tracked = Pruned, nil
 			delete(l.kept, id)

@@ -123,10 +123,11 @@ type Record struct {
 	Request *Request `json:"request,omitempty"`
 	Intent  *Intent  `json:"intent,omitempty"`
 
-	Prepared *Info  `json:"prepared,omitempty"`
-	Rebuilt  *Tree  `json:"rebuilt,omitempty"`
-	Live     *Live  `json:"live,omitempty"`
-	Failed   string `json:"failed,omitempty"`
+	Storing  *Storing `json:"storing,omitempty"`
+	Prepared *Info    `json:"prepared,omitempty"`
+	Rebuilt  *Tree    `json:"rebuilt,omitempty"`
+	Live     *Live    `json:"live,omitempty"`
+	Failed   string   `json:"failed,omitempty"`
 	// Proven names a release that a JVM has just been seen to run in good health.
 	Proven string `json:"proven,omitempty"`
 	// Ejected says that no release is active any more.
@@ -136,11 +137,21 @@ type Record struct {
 	// Wanted says whether the application should run from now on, also after a reboot.
 	Wanted *bool    `json:"wanted,omitempty"`
 	Pruned []string `json:"pruned,omitempty"`
+	// Unused holds the objects of the pruned releases. They go once no manifest names them.
+	Unused []string `json:"unused,omitempty"`
+	// Lost names a release whose files were found to be gone.
+	Lost string `json:"lost,omitempty"`
 
 	Approval    *Approval    `json:"approval,omitempty"`
 	Freeze      *Freeze      `json:"freeze,omitempty"`
 	Pin         *Pin         `json:"pin,omitempty"`
 	Withdrawing *Withdrawing `json:"withdrawing,omitempty"`
+}
+
+// Storing announces files before they are made. They are abandoned unless a later record keeps them.
+type Storing struct {
+	Tree    string   `json:"tree"`
+	Objects []string `json:"objects,omitempty"`
 }
 
 // Request identifies a request that came with an idempotency key.

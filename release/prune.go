@@ -87,17 +87,22 @@ func (a *App) ReleaseAt(path string) (id string, inside bool) {
 	return releaseOf(tree), inside
 }
 
-// Prune removes releases with their manifests and logs. They are recorded as pruned first, so none
-// is ever listed half gone; and before that, whatever somebody put into their trees is kept aside.
+// Prune removes releases with their manifests. They are recorded as pruned first, so none is ever
+// listed half gone; and before that, whatever somebody put into their trees is kept aside.
 func (s *Session) Prune(pruned []Info) error {
-	var record Record
+	if err := s.Doubt(); err != nil {
+		return err
+	}
 	for _, info := range pruned {
 		if err := s.rescueForeign(info); err != nil {
 			return err
 		}
-		record.Pruned = append(record.Pruned, info.ID)
 	}
-	if err := s.Record(record); err != nil {
+	err := s.exclusively(func() error {
+		pruned = slices.DeleteFunc(slices.Clone(pruned), s.isPinned) // a pin waits for no operation
+		return s.Record(s.pruning(pruned))
+	})
+	if err != nil {
 		return err
 	}
 	for _, info := range pruned {
@@ -109,65 +114,31 @@ func (s *Session) Prune(pruned []Info) error {
 			return err
 		}
 	}
-	return s.sweepLogs()
+	return nil
 }
 
-// Sweep removes what no record accounts for: the debris of killed operations, and trees that were
-// rebuilt once no JVM runs from them.
-func (s *Session) Sweep(retention Retention) error {
-	// A prune that is only in the page cache could be taken back by a power cut.
-	if err := s.store.fs.Sync(s.journal.path); err != nil && !os.IsNotExist(err) {
-		return err
-	}
-	if err := s.store.removeAll(s.prelinkedPath()); err != nil {
-		return err
-	}
-	trees, manifests := map[string]bool{}, map[string]bool{}
-	err := s.read(func(l *ledger) error {
-		for _, info := range l.kept {
-			trees[info.Tree], manifests[info.ID+".json"] = true, true
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	used, err := s.treesInUse(retention)
-	if err != nil {
-		return err
-	}
-	if err := s.sweepDir("releases", func(name string) bool { return trees[name] || used[name] }); err != nil {
-		return err
-	}
-	if err := s.sweepDir("manifests", func(name string) bool { return manifests[name] }); err != nil {
-		return err
-	}
-	return s.sweepLogs()
+func (a *App) isPinned(info Info) bool {
+	now, _, err := a.Find(info.ID)
+	return err != nil || now.Pinned
 }
 
-// sweepLogs removes ID.log and ID.log.N of releases that are pruned.
-func (s *Session) sweepLogs() error {
-	return s.sweepDir("logs", func(name string) bool {
-		end := strings.LastIndex(name, ".log")
-		if end < 0 {
-			return true
-		}
-		info, known, err := s.Find(name[:end])
-		return err != nil || !known || info.State != Pruned
-	})
-}
-
-func (s *Session) sweepDir(dir string, stays func(name string) bool) error {
-	entries, err := os.ReadDir(s.path(dir))
-	if err != nil {
-		return err
+// pruning leaves out the objects of the active release, which are most, and are given up with it.
+func (a *App) pruning(pruned []Info) (record Record) {
+	status, _ := a.Status()                 // Record reports a failure
+	staying, _ := a.Manifest(status.Active) // a damaged one only makes the record longer
+	listed := map[string]bool{}
+	for _, file := range staying {
+		listed[file.SHA256] = true
 	}
-	for _, entry := range entries {
-		if !stays(entry.Name()) {
-			if err := s.store.removeEntry(s.path(dir, entry.Name()), entry.Type()); err != nil {
-				return err
+	for _, info := range pruned {
+		record.Pruned = append(record.Pruned, info.ID)
+		manifest, _ := a.Manifest(info) // the objects of a damaged one stay
+		for _, file := range manifest {
+			if !listed[file.SHA256] {
+				listed[file.SHA256] = true
+				record.Unused = append(record.Unused, file.SHA256)
 			}
 		}
 	}
-	return nil
+	return record
 }

@@ -5,7 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"oodrel/internal/disk"
@@ -21,8 +23,15 @@ func (s *Session) freeTreeName(id string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !wasRecorded {
-		// What lies there is from a prepare that was killed. No record named it, so nothing ran from it.
+	abandoned := false
+	err = s.read(func(l *ledger) error {
+		abandoned = !wasRecorded && l.discardedTrees[id]
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	if abandoned { // no record has kept it, so nothing ran from it
 		return id, s.store.removeAll(s.path("releases", id))
 	}
 	for generation, name := 2, id; ; generation++ {
@@ -59,6 +68,9 @@ func (s *Session) EnsureTree(info Info, manifest Manifest) (Info, []fault.Findin
 	if fresh.Tree, err = s.freeTreeName(info.ID); err != nil {
 		return info, nil, err
 	}
+	if err := s.Record(Record{Storing: &Storing{Tree: fresh.Tree}}); err != nil {
+		return info, nil, err
+	}
 	if err := s.newBuilder(info.ID).build(fresh.Tree, manifest); err != nil {
 		return info, nil, err
 	}
@@ -70,13 +82,31 @@ func (s *Session) rescueForeign(info Info) error {
 	if err != nil {
 		manifest = nil // then every file may be foreign
 	}
-	_, err = s.keepAside(info, inspectTree(s.store.digests, s.TreePath(info), manifest))
+	damages := inspectTree(s.store.digests, s.TreePath(info), manifest)
+	_, err = s.keepAside(info, slices.DeleteFunc(damages, func(d damage) bool { return s.isAside(info, d.path) }))
 	return err
+}
+
+// isAside reports whether a file of a tree has been kept aside as it is now.
+func (s *Session) isAside(info Info, path string) bool {
+	sum, err := s.store.digests.Sum(s.TreePath(info) + "/" + path)
+	dirs, _ := listDir(s.path("aside")) // then it is kept once more
+	return err == nil && slices.ContainsFunc(dirs, func(dir string) bool {
+		if !strings.HasSuffix(dir, "-"+info.Tree) {
+			return false
+		}
+		kept, err := s.store.digests.Sum(s.path("aside", dir, path))
+		return err == nil && kept == sum && s.store.fs.Sync(s.path("aside", dir, path)) == nil
+	})
+}
+
+func (a *App) asidePath(name string) string {
+	return a.path("aside", time.Now().UTC().Format("20060102T150405.000000")+"-"+name)
 }
 
 // keepAside copies foreign files into aside/, which nothing ever prunes: they may be somebody's only hotfix.
 func (s *Session) keepAside(info Info, damages []damage) (string, error) {
-	aside := s.path("aside", time.Now().UTC().Format("20060102T150405.000000")+"-"+info.Tree)
+	aside := s.asidePath(info.Tree)
 	var toSync []string
 	for _, d := range damages {
 		if !d.foreign {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,7 +29,10 @@ type Holder struct {
 // ever unlocks by hand, and the lock file is never removed.
 type Session struct {
 	*App
+	// lock is nil in a session that only writes records.
 	lock *flock.Flock
+	// writing is the write lock, while it is held.
+	writing *flock.Flock
 }
 
 const (
@@ -135,6 +137,9 @@ func (s *Session) leaveNote(note []byte) error {
 
 // Unlock ends the session.
 func (s *Session) Unlock() error {
+	if s.lock == nil {
+		return s.writing.Close()
+	}
 	defer func() { <-s.turn }()
 	if s.lock.Locked() {
 		_ = s.leaveNote(nil) // as in acquire
@@ -157,42 +162,4 @@ func (a *App) busy() error {
 			holder.Actor, holder.Action, holder.Since.Format(time.RFC3339), holder.Operation, holder.PID)
 	}
 	return fault.New(fault.Busy, "busy", "%s is busy: %s", a.name, who).WithHint("try again, or queue behind it with --wait 5m")
-}
-
-// Record appends to the journal and syncs it. After an error the record may or may not count:
-// Status tells.
-func (s *Session) Record(record Record) error {
-	var journal journal
-	if err := s.read(func(*ledger) error { journal = s.journal; return nil }); err != nil {
-		return err
-	}
-	// A release that has just been stored may have taken the room that its activation needs.
-	if err := s.store.makeRoom(); err != nil {
-		return err
-	}
-	if journal.end == 0 {
-		// Whoever made these directories may have been killed before it synced them.
-		if err := s.syncPathToJournal(); err != nil {
-			return err
-		}
-	}
-	return journal.append(s.store.fs, record)
-}
-
-func (s *Session) syncPathToJournal() error {
-	file, err := s.store.fs.Append(s.journal.path)
-	if err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	if err := disk.SyncAll(s.store.fs, s.path(), s.store.path("apps"), s.store.dir); err != nil {
-		return err
-	}
-	// A parent that oodrel may not read is not one that it made the state directory in.
-	if err := s.store.fs.Sync(filepath.Dir(s.store.dir)); !os.IsPermission(err) {
-		return err
-	}
-	return nil
 }

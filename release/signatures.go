@@ -1,7 +1,6 @@
 package release
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 
@@ -37,11 +36,4 @@ func (a *App) Signatures(sum string) (signatures []string, err error) {
 		signatures = append(signatures, string(text))
 	}
 	return signatures, err
-}
-
-func (s *Store) collectSignatures(needed map[string]bool) error {
-	if _, err := s.removeFiles("signatures", needed); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }

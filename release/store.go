@@ -1,7 +1,7 @@
 // Package release is the store: objects, manifests, trees, the pointer, the journal, locks and pruning.
 //
-// The journal is the truth. Whatever a record names was synced before the record was written, and
-// whatever no record names is debris that a sweep removes. docs/architecture.md has the layout.
+// Whatever a record keeps was synced before the record was written, and only what a record has given
+// up is deleted. docs/architecture.md has the layout.
 package release
 
 import (
@@ -110,6 +110,40 @@ func (s *Store) create() error {
 		}
 	}
 	return disk.ReplaceDurably(s.fs, s.path("format"), []byte(strconv.Itoa(Format)+"\n"), treeFile)
+}
+
+// listDir returns the sorted names in a directory. One that is absent has none.
+func listDir(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// removeFiles removes the chosen entries of a directory, and returns their size.
+func (s *Store) removeFiles(dir string, goes func(name string) bool) (freed int64, err error) {
+	names, err := listDir(dir)
+	if err != nil {
+		return 0, err
+	}
+	for _, name := range names {
+		if !goes(name) {
+			continue
+		}
+		info, err := os.Lstat(dir + "/" + name)
+		if err == nil {
+			err = s.removeEntry(dir+"/"+name, info.Mode())
+		}
+		if err != nil {
+			return freed, err
+		}
+		freed += info.Size()
+	}
+	return freed, nil
 }
 
 // removeAll removes path and all below it.

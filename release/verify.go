@@ -20,6 +20,13 @@ type Audit struct {
 	copies  map[string][]string // digest to the paths in trees that should hold it
 }
 
+// Reread has the journal read again from its start, since silent damage leaves its stamp alone.
+func (a *App) Reread() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.journal, a.copy, a.ledger = journal{path: a.journal.path}, journal{path: a.copy.path}, newLedger()
+}
+
 // Verify compares the manifests, objects and trees of all kept releases with their digests.
 // It trusts no cached digest.
 func (a *App) Verify() (*Audit, error) {
@@ -122,13 +129,13 @@ func (s *Session) repairRelease(info Info) ([]fault.Finding, error) {
 		return findings, err
 	}
 	// The journal has the content's digest, so an intact tree proves what the manifest said.
-	if manifest, err := s.describeTree(s.TreePath(info)); err == nil && manifest.Content() == info.Content {
+	if manifest, err := s.store.describeTree(s.TreePath(info)); err == nil && manifest.Content() == info.Content {
 		return []fault.Finding{s.manifestRestored(info, damaged, "the release's tree")}, s.restoreManifest(info, manifest)
 	}
 	return nil, damaged
 }
 
-func (s *Session) describeTree(tree string) (Manifest, error) {
+func (s *Store) describeTree(tree string) (Manifest, error) {
 	var files []File
 	err := fs.WalkDir(os.DirFS(tree), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -139,7 +146,7 @@ func (s *Session) describeTree(tree string) (Manifest, error) {
 			return err
 		}
 		file := File{Path: path, Size: info.Size()}
-		if file.SHA256, err = s.store.digests.Rehash(tree + "/" + path); err != nil {
+		if file.SHA256, err = s.digests.Rehash(tree + "/" + path); err != nil {
 			return err
 		}
 		file.Identity, err = identify(tree+"/"+path, path)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -60,8 +61,13 @@ func ReplaceDurably(fsys FS, path string, data []byte, mode fs.FileMode) error {
 	return fsys.Sync(filepath.Dir(path))
 }
 
+const temporaryPrefix = ".new-"
+
+// IsTemporary knows the name of a file that a killed Replace leaves behind.
+func IsTemporary(name string) bool { return strings.HasPrefix(name, temporaryPrefix) }
+
 func replace(fsys FS, path string, data []byte, mode fs.FileMode, sync func(string) error) error {
-	temporary := filepath.Join(filepath.Dir(path), ".new-"+rand.Text())
+	temporary := filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text())
 	if err := Write(fsys, temporary, data, mode); err != nil {
 		return err
 	}

@@ -110,3 +110,17 @@ func TestBakeWithNothingToGoBackTo(t *testing.T) {
 	h.AwaitServing("tax", "1.0")
 	assert.Equal(t, []string{"v1:active"}, h.Releases())
 }
+
+func TestFreezeAndPinHoldAtOnceDuringABake(t *testing.T) {
+	t.Parallel()
+	h := rig.NewRunning(t)
+	baking := startBake(h, "2.0")
+	queued := h.Start("deploy", "--biz", h.Jar("tax", "3.0"))
+	freeze := rig.JSON[api.Operation](h, 0, "freeze", "--reason", "incident", "--wait", "1s")
+	assert.Equal(t, []string{"operation_in_progress"}, rig.Codes(freeze.Findings))
+	h.OK("pin", "v1", "--wait", "1s")
+	h.OK("promote")
+	require.Zero(t, baking.Wait().Code)
+	assert.Contains(t, queued.Wait().Stderr, "incident")
+	h.Serves("tax", "2.0")
+}

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -167,6 +168,7 @@ func (h *Host) ageJournal() {
 	}
 	if aged != string(journal) {
 		require.NoError(h.T, os.WriteFile(h.AppPath("journal"), []byte(aged), 0))
+		require.NoError(h.T, os.WriteFile(h.AppPath("journal.copy"), []byte(aged), 0o600))
 	}
 }
 
@@ -196,4 +198,11 @@ func (h *Host) BytesRead(pid int) int64 {
 	counters, err := process.IO()
 	require.NoError(h.T, err)
 	return int64(counters.RChar)
+}
+
+// Tool runs a program of the machine, which must succeed.
+func (h *Host) Tool(name string, args ...string) {
+	h.T.Helper()
+	output, err := exec.Command(fixture.Tool(h.T, name), args...).CombinedOutput()
+	require.NoError(h.T, err, "%s", output)
 }

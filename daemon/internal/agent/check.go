@@ -76,9 +76,10 @@ func CheckExpect(expect string) error {
 // check is the whole self-check: the JVM, the tree, the pointer and the links. The result is
 // settled if no operation ran meanwhile; only then does it reach the metrics.
 func (a *Agent) check(app *app, expect string) (report selfcheck.Report, settled bool) {
-	status, err := app.Status()
+	status, err := app.presentState()
 	if err != nil {
-		report = selfcheck.Unseen(findingOf(err, ""))
+		report = a.checkAt(app, status, expect)
+		report.Add(findingOf(err, ""))
 	} else {
 		report = a.checkAt(app, status, expect)
 		now, err := app.Status()

@@ -114,9 +114,12 @@ func TestJVMServesAgainWhicheverWriteOfARestartFails(t *testing.T) {
 	for skipped, done := 0, false; !done; skipped++ {
 		d, err := disktest.New(w.root)
 		require.NoError(t, err)
-		intended, count := after("sync", "/journal"), 0
+		stored, intended, count := after("sync", "/releases"), after("sync", "/journal"), 0
 		d.Before = func(call disktest.Call) error {
-			if intended(call) {
+			if strings.HasSuffix(call.Path, "/journal.copy") { // an operation does without it
+				return nil
+			}
+			if stored(call) && intended(call) {
 				count++
 			}
 			return when(count == skipped+1, syscall.EIO)

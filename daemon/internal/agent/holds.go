@@ -9,9 +9,9 @@ import (
 	"oodrel/release"
 )
 
-// hold runs an order that only writes a record. It queues, and nobody is turned away for it.
+// hold runs an order that only writes a record. It takes effect at once, whatever is under way.
 func (a *Agent) hold(caller Caller, action release.Action, change api.Change, particulars any, decide func(*job, release.Status) (plan, error)) (release.Operation, error) {
-	return a.submit(order{caller: caller, action: action, change: change, particulars: particulars, wait: queueTime, brief: true, plan: func(j *job) (plan, error) {
+	return a.submit(order{caller: caller, action: action, change: change, particulars: particulars, onlyRecords: true, plan: func(j *job) (plan, error) {
 		status, err := j.status()
 		if err != nil {
 			return plan{}, err
@@ -36,6 +36,13 @@ func (a *Agent) Freeze(caller Caller, in api.FreezeInput) (release.Operation, er
 			j.note(fault.Finding{
 				Code: "freeze_replaced", Severity: fault.SeverityWarning, Message: "it replaces the freeze by " + old.Actor + ", " + j.frozenUntil(old) + ": " + old.Reason,
 				Hint: "an unfreeze ends both",
+			})
+		}
+		if pending := status.Pending; pending != nil {
+			j.note(fault.Finding{
+				Code: "operation_in_progress", Severity: fault.SeverityWarning,
+				Message: "the " + string(pending.Operation.Action) + " of " + pending.Operation.Release + " by " + pending.Operation.Actor + " had begun, and goes on",
+				Hint:    "`" + j.command("rollback") + "` takes it back",
 			})
 		}
 		freeze := &release.Freeze{Reason: in.Reason, Actor: caller.Name, Since: time.Now().UTC(), Until: in.Until.UTC()}

@@ -27,6 +27,8 @@ type job struct {
 	// served is set if recovery has had its one try at making the application serve.
 	served bool
 	undone *release.Operation
+	// journalInDoubt is set if a repair has found it so.
+	journalInDoubt bool
 	// began is set once the journal may hold this operation.
 	began bool
 	// prunes is set once an activation has succeeded.
@@ -84,13 +86,8 @@ func (j *job) step(format string, args ...any) {
 
 func (j *job) endStep() { j.operation.EndStep(j.stepStart) }
 
-// maxFindings keeps a record small when a whole tree is damaged. A refusal is not recorded.
-const maxFindings, maxRefusalFindings = 50, 500
-
 func (j *job) note(findings ...fault.Finding) {
-	j.update(func(operation *release.Operation) {
-		operation.Findings = append(operation.Findings, findings[:min(len(findings), maxFindings-len(operation.Findings))]...)
-	})
+	j.update(func(operation *release.Operation) { operation.Findings = append(operation.Findings, findings...) })
 }
 
 // begin journals the intent. From here on, a crash is recovery's business.
@@ -118,7 +115,7 @@ func (j *job) ended(end ending) release.Operation {
 	j.update(func(*release.Operation) { j.endStep() })
 	operation := j.snapshot()
 	operation.Outcome, operation.Message, operation.Finished = end.outcome, end.message, time.Now().UTC()
-	operation.Active = operation.From
+	operation.Active, operation.Findings = operation.From, fault.Abridge(operation.Findings)
 	if end.effects.Live != nil {
 		operation.Active = end.effects.Live.Release
 	}
@@ -127,11 +124,10 @@ func (j *job) ended(end ending) release.Operation {
 	}
 	if end.err != nil {
 		operation.Error = fault.From(end.err)
-		limit := maxRefusalFindings
+		operation.Error.Findings = fault.Abridge(operation.Error.Findings)
 		if j.began {
-			operation.Error.Operation, limit = operation.ID, maxFindings
+			operation.Error.Operation = operation.ID
 		}
-		operation.Error.Findings = operation.Error.Findings[:min(len(operation.Error.Findings), limit)]
 	}
 	return operation
 }

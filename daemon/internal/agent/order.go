@@ -24,9 +24,9 @@ type order struct {
 	trial       api.Trial
 	// wait applies unless the request says otherwise.
 	wait time.Duration
-	// brief is set for an order that others wait out instead of being told that the app is busy.
-	brief bool
-	plan  func(*job) (plan, error)
+	// onlyRecords is set for an order that writes one record, and so need not wait for an operation.
+	onlyRecords bool
+	plan        func(*job) (plan, error)
 	// cleanup runs exactly once, when the order is done with.
 	cleanup func()
 }

@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/runner"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -182,12 +183,16 @@ func (j *job) startUnattended(active release.Info) error {
 		return err
 	}
 	j.note(replaced...)
-	j.step("start %s", active.ID)
-	launch := j.app.launch(active, manifest)
-	launch.Supervised = true
-	started, err := j.app.runner.Start(launch)
+	started, err := j.startSupervised(active, manifest)
 	if err != nil {
 		return err
 	}
 	return j.succeed(release.Record{}, "%s was not running and is starting, as pid %d", active.ID, started.PID)
+}
+
+func (j *job) startSupervised(active release.Info, manifest release.Manifest) (*runner.Started, error) {
+	j.step("start %s", active.ID)
+	launch := j.app.launch(active, manifest)
+	launch.Supervised = true
+	return j.app.runner.Start(launch)
 }

@@ -29,7 +29,7 @@ func (a *Agent) Status(caller Caller, in api.AppInput) (api.StatusOutput, error)
 
 // describe reports a fault as a finding, so that one broken app does not hide the others.
 func (a *Agent) describe(app *app) api.AppStatus {
-	status, err := app.Status()
+	status, err := app.presentState()
 	out := api.AppStatus{
 		Name: app.name, Active: status.Active.ID, Previous: status.Previous.ID, Strategy: string(app.config.Strategy),
 		LastChange: status.LastChange, LastFailure: status.LastFailure, Undo: a.undo(app, status),

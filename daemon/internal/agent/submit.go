@@ -84,6 +84,9 @@ func KeyReused(key string) error {
 
 // rehearse makes the plan with no lock and no write.
 func (j *job) rehearse(o order) (release.Operation, error) {
+	if err := j.checkJournal(); err != nil {
+		return release.Operation{}, err
+	}
 	planned, err := o.plan(j)
 	if err != nil {
 		return release.Operation{}, err
@@ -127,16 +130,24 @@ func (j *job) run(o order) {
 	j.agent.jobs.finish(j)
 }
 
-func (j *job) runLocked(o order) (replayed bool, err error) {
+func (j *job) lock(o order) (*release.Session, error) {
+	if o.onlyRecords {
+		return j.app.Recorder()
+	}
 	if o.change.Wait != nil {
 		o.wait = time.Duration(*o.change.Wait)
 	}
-	holder := release.Holder{Actor: o.caller.Name, Action: o.action, Operation: j.snapshot().ID, Brief: o.brief}
-	if j.session, err = j.app.Lock(j.agent.leaving, holder, o.wait); err != nil {
-		if pending := j.app.watched(); pending != nil && fault.Is(err, "busy") {
-			watch := pending.Intent.Watch
-			err = fault.From(err).WithHint("its %s lasts until %s; `%s` or `%s` ends it now", watch.Phase, watch.Until.Format(time.RFC3339), j.command("promote"), j.command("abort"))
-		}
+	holder := release.Holder{Actor: o.caller.Name, Action: o.action, Operation: j.snapshot().ID}
+	session, err := j.app.Lock(j.agent.leaving, holder, o.wait)
+	if pending := j.app.watched(); pending != nil && fault.Is(err, "busy") {
+		watch := pending.Intent.Watch
+		err = fault.From(err).WithHint("its %s lasts until %s; `%s` or `%s` ends it now", watch.Phase, watch.Until.Format(time.RFC3339), j.command("promote"), j.command("abort"))
+	}
+	return session, err
+}
+
+func (j *job) runLocked(o order) (replayed bool, err error) {
+	if j.session, err = j.lock(o); err != nil {
 		return false, err
 	}
 	defer func() {
@@ -145,8 +156,13 @@ func (j *job) runLocked(o order) (replayed bool, err error) {
 		}
 	}()
 	j.update(func(operation *release.Operation) { operation.Outcome = release.OutcomeRunning })
-	if err := j.recoverKilled(); err != nil {
+	if err := j.checkJournal(); err != nil {
 		return false, err
+	}
+	if !o.onlyRecords {
+		if err := j.recoverKilled(); err != nil {
+			return false, err
+		}
 	}
 	// Another process may have run the same request while this one waited.
 	if replayed, err := j.replay(); err != nil || replayed {

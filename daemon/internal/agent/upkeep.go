@@ -74,7 +74,7 @@ func housekeeping(action release.Action) release.Holder {
 	return release.Holder{Actor: itself.Name, Action: action, Brief: true}
 }
 
-// Prune removes old releases, debris, and the objects that no release needs.
+// Prune removes old releases, abandoned ones, and the objects that no release needs.
 func (a *Agent) Prune(caller Caller, in api.Change) (release.Operation, error) {
 	return a.submitWhole(caller, release.ActionPrune, in, func(j *job, _ release.Status) (plan, error) {
 		releases, err := j.app.Prunable(j.app.retention())
@@ -119,13 +119,18 @@ func (a *Agent) Verify(caller Caller, in api.AppInput) (api.VerifyOutput, error)
 	if err != nil {
 		return api.VerifyOutput{}, err
 	}
+	app.Reread()
 	audit, err := app.Verify()
 	if err != nil {
 		return api.VerifyOutput{}, err
 	}
-	status, err := app.Status()
-	findings := append(append([]fault.Finding{}, audit.Findings...), app.inspectLinks(status)...)
-	return api.VerifyOutput{OK: len(findings) == 0, Releases: audit.Releases, Objects: audit.Objects, Findings: findings}, err
+	findings := append([]fault.Finding{}, audit.Findings...)
+	if status, err := app.presentState(); err != nil {
+		findings = append(findings, findingOf(err, ""))
+	} else {
+		findings = append(findings, app.inspectLinks(status)...)
+	}
+	return api.VerifyOutput{OK: len(findings) == 0, Releases: audit.Releases, Objects: audit.Objects, Findings: findings}, nil
 }
 
 // inspectLinks looks at the pointer and the home directory, unless an operation is changing them.
@@ -164,7 +169,7 @@ func (a *Agent) Repair(caller Caller, in api.Change) (release.Operation, error) 
 			}
 		}
 		links := j.app.inspectLinks(status)
-		if len(audit.Findings)+len(links) == 0 {
+		if len(audit.Findings)+len(links) == 0 && !j.journalInDoubt {
 			return alreadySo("%d releases and %d objects are intact", audit.Releases, audit.Objects)
 		}
 		if j.session == nil {

@@ -160,7 +160,7 @@ func (a *app) overdue() (*release.Approval, error) {
 
 // escalate records one overdue request, which is what tells the webhooks.
 func (a *Agent) escalate(app *app) error {
-	change := api.Change{AppInput: api.AppInput{App: app.name}, Wait: new(api.Duration(time.Second))}
+	change := api.Change{AppInput: api.AppInput{App: app.name}}
 	_, err := a.hold(itself, release.ActionEscalate, change, nil, func(j *job, _ release.Status) (plan, error) {
 		request, err := app.overdue()
 		if err != nil || request == nil {

@@ -99,7 +99,7 @@ func (w *watcher) run(ctx context.Context) {
 
 func (w *watcher) glance(ctx context.Context) error {
 	status, err := w.app.Status()
-	if err == nil && status.Pending != nil && !w.app.locked() && time.Since(w.recovered) > w.agent.config.CheckInterval {
+	if err == nil && status.Pending != nil && !w.app.locked() && w.app.Doubt() == nil && time.Since(w.recovered) > w.agent.config.CheckInterval {
 		w.recovered = time.Now()
 		_, err = w.agent.Recover(itself, api.Change{AppInput: api.AppInput{App: w.app.name}, Detach: status.Pending.Intent.Baking()})
 		return err
@@ -167,6 +167,9 @@ func (w *watcher) check(cameUp bool) {
 // recordProven keeps a release from being pruned that something else than oodrel has started with success.
 func (w *watcher) recordProven(id string) error {
 	if status, err := w.app.Status(); err != nil || id == "" || status.Proven == id || status.Pending != nil {
+		return err
+	}
+	if err := w.app.Doubt(); err != nil {
 		return err
 	}
 	session, err := w.app.Lock(w.agent.leaving, housekeeping(release.ActionRecover), queueTime)

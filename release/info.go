@@ -38,6 +38,8 @@ type Info struct {
 	Reason        string              `json:"reason,omitempty"`
 	JudgedAgainst string              `json:"judged_against,omitempty" jsonschema:"the release that the gate compared it with"`
 	Removed       []string            `json:"removed,omitempty" jsonschema:"the jars whose removal was asked for"`
+	PutBack       []string            `json:"put_back,omitempty" jsonschema:"the jars that it brings back on purpose"`
+	Origin        string              `json:"origin,omitempty" jsonschema:"the series of pipelines, or the workspace, that sent it"`
 	Pinned        bool                `json:"pinned,omitempty" jsonschema:"it is never pruned"`
 	Source        *Source             `json:"source,omitempty" jsonschema:"set if oodrel built its jars"`
 
@@ -68,7 +70,7 @@ type Source struct {
 	Job       string   `json:"job"`
 }
 
-// TookBack marks a release made by rolling back one jar.
+// TookBack marks a release that a rollback has made: to take one jar back, or to keep one out that was.
 type TookBack struct {
 	Jar    string `json:"jar"`
 	From   string `json:"from,omitempty" jsonschema:"the release that the earlier jar comes from"`

@@ -19,7 +19,10 @@ type ledger struct {
 	lastChange, lastFailure *Operation
 	records                 int
 	approvals               map[string]*Approval
-	withdrawn               map[string]*Withdrawal
+	replaced, withdrawn     map[string]*Departure          // by Keys
+	shippers                map[string]string              // of the files in service, by digest
+	pipelines               map[string]map[string]LaterRun // by series and jar
+	decisions               map[[16]byte]Decision          // by key
 	freeze                  *Freeze
 	discards
 
@@ -30,7 +33,9 @@ type ledger struct {
 func newLedger() *ledger {
 	return &ledger{
 		releases: map[string]*Info{}, kept: map[string]*Info{}, offsets: map[[16]byte]int64{},
-		approvals: map[string]*Approval{}, withdrawn: map[string]*Withdrawal{}, discards: newDiscards(),
+		approvals: map[string]*Approval{}, discards: newDiscards(),
+		replaced: map[string]*Departure{}, withdrawn: map[string]*Departure{}, shippers: map[string]string{},
+		pipelines: map[string]map[string]LaterRun{}, decisions: map[[16]byte]Decision{},
 	}
 }
 
@@ -53,6 +58,10 @@ func lookupKey(principal, name string) [16]byte {
 func (l *ledger) apply(record Record, offset int64) {
 	l.records++
 	l.applyDiscards(record)
+	l.applyDepartures(record)
+	if decision := record.Decision; decision != nil {
+		l.decisions[lookupKey(decision.Principal, decision.Key)] = *decision
+	}
 	if record.Prepared != nil {
 		info := *record.Prepared
 		info.State, info.order, info.lastUsed = Prepared, l.records, l.records
@@ -112,19 +121,11 @@ func (l *ledger) goLive(live Live) {
 		}
 	}
 	l.ejected = false
-	if live.Back {
-		// A rollback to a release that was itself rolled back goes forward: nothing leaves the way.
-		for i, id := range slices.Backward(l.wayBack) {
-			if id == live.Release {
-				for _, undone := range l.wayBack[i+1:] {
-					if info := l.kept[undone]; info != nil && !info.failing {
-						info.State = RolledBack
-					}
-				}
-				l.wayBack = l.wayBack[:i]
-				break
-			}
-		}
+	switch {
+	case live.InPlaceOf != "":
+		l.leaveWayBack(live.InPlaceOf)
+	case live.Back: // one to a release that was itself rolled back goes forward: nothing leaves the way
+		l.leaveWayBack(live.Release)
 	}
 	if l.active() != live.Release {
 		l.wayBack = append(l.wayBack, live.Release)
@@ -132,11 +133,28 @@ func (l *ledger) goLive(live Live) {
 	info.State, info.WentLive, info.lastUsed = Active, true, l.records
 }
 
+// leaveWayBack takes a release off the way back, with all that came after it.
+func (l *ledger) leaveWayBack(id string) {
+	for i, other := range slices.Backward(l.wayBack) {
+		if other != id {
+			continue
+		}
+		for _, undone := range l.wayBack[i:] {
+			if info := l.kept[undone]; info != nil && !info.failing {
+				info.State = RolledBack
+			}
+		}
+		l.wayBack = l.wayBack[:i]
+		return
+	}
+}
+
 func (l *ledger) note(record Record, offset int64) {
 	operation := record.Operation
 	l.offsets[lookupKey("", operation.ID)] = offset
 	if record.Request != nil {
 		l.offsets[lookupKey(record.Request.Principal, operation.Key)] = offset
+		l.applyPipeline(record.Request, operation)
 	}
 	if !operation.Outcome.Final() {
 		l.pending = &record
@@ -165,8 +183,14 @@ func (l *ledger) active() string {
 
 // previous is where a rollback goes.
 func (l *ledger) previous() string {
+	active := l.kept[l.active()]
 	for _, id := range slices.Backward(l.wayBack) {
-		if !l.ejected && id != l.active() && l.kept[id] != nil && l.kept[id].State != Failed {
+		info := l.kept[id]
+		if l.ejected || id == l.active() || info == nil || info.State == Failed {
+			continue
+		}
+		// Taking a jar back may have made the very release that came before it.
+		if active == nil || active.TookBack == nil || active.Content != info.Content {
 			return id
 		}
 	}

@@ -146,18 +146,14 @@ type Record struct {
 	Freeze      *Freeze      `json:"freeze,omitempty"`
 	Pin         *Pin         `json:"pin,omitempty"`
 	Withdrawing *Withdrawing `json:"withdrawing,omitempty"`
+	// Decision is kept if it came with an idempotency key.
+	Decision *Decision `json:"decision,omitempty"`
 }
 
 // Storing announces files before they are made. They are abandoned unless a later record keeps them.
 type Storing struct {
 	Tree    string   `json:"tree"`
 	Objects []string `json:"objects,omitempty"`
-}
-
-// Request identifies a request that came with an idempotency key.
-type Request struct {
-	Principal   string `json:"principal"`
-	Fingerprint string `json:"fingerprint"`
 }
 
 // Intent is what recovery must know about an operation that never ended.
@@ -194,4 +190,8 @@ type Live struct {
 	Release string `json:"release"`
 	// Back is set for a rollback: the releases after this one leave the way back.
 	Back bool `json:"back,omitempty"`
+	// InPlaceOf is set for a release that a rollback has made: that one leaves the way back, with all after it.
+	InPlaceOf string `json:"in_place_of,omitempty"`
+	// Replaces holds the Keys of the files that leave service.
+	Replaces []string `json:"replaces,omitempty"`
 }

@@ -106,6 +106,7 @@ func asItIs(change api.Change) api.Change { return change }
 
 func overrideFlags(flags *pflag.FlagSet, override *api.Override) {
 	flags.StringSliceVar(&override.Allow, "allow", nil, "override the check with this `CODE`: "+api.AllowStaleBase+", "+api.AllowIrreversible+", "+api.AllowRolledBack+", or one of the gate's")
+	flags.StringArrayVar(&override.PutBack, "put-back", nil, "let the jar with this `NAME` come back, although it was replaced or rolled back")
 	flags.StringVar(&override.Reason, "reason", "", "the `TEXT` that the history keeps with --allow; the gate's codes need one")
 }
 

@@ -23,8 +23,9 @@ func ownCodes() []string { return []string{AllowStaleBase, AllowIrreversible, Al
 
 // Override waives checks for one request. It needs the operate scope, and is recorded.
 type Override struct {
-	Allow  []string `json:"allow,omitempty" jsonschema:"checks to override: stale_base, irreversible, rolled_back, or a code or rule of the gate"`
-	Reason string   `json:"reason,omitempty" jsonschema:"why; required for the gate's"`
+	Allow   []string `json:"allow,omitempty" jsonschema:"checks to override: stale_base, irreversible, rolled_back, or a code or rule of the gate"`
+	Reason  string   `json:"reason,omitempty" jsonschema:"why; required for the gate's"`
+	PutBack []string `json:"put_back,omitempty" jsonschema:"jars that may come back although they were replaced or rolled back, by name"`
 }
 
 // OfGate lists the waived checks that are the gate's.

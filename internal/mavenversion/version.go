@@ -128,3 +128,14 @@ func encode(parts []part) string {
 	}
 	return strings.Join(append(segments, strconv.Itoa(release)), ".")
 }
+
+// Older is false for versions that have no order, such as commit hashes.
+func Older(version, than string) bool {
+	a, errA := Parse(version)
+	b, errB := Parse(than)
+	return errA == nil && errB == nil && !looksLikeHash(version) && !looksLikeHash(than) && a.Compare(b) < 0
+}
+
+func looksLikeHash(version string) bool {
+	return len(version) >= 7 && strings.Trim(version, "0123456789abcdef") == "" && strings.Trim(version, "0123456789") != ""
+}

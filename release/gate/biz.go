@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -25,7 +24,7 @@ func (r *review) bizChanges() (problems []problem) {
 		case from == nil || from.Artifact == "":
 		case r.vanishes(*from):
 			problems = append(problems, bizVanishes.in(place(from), "", "the base has %s, and this release does not", from.Identity))
-		case to != nil && from.Same(to.Identity) && older(to.Version, from.Version):
+		case to != nil && from.Same(to.Identity) && mavenversion.Older(to.Version, from.Version):
 			problems = append(problems, bizDowngraded.in(place(to), "", "%s goes down from %s to %s", to.Artifact, from.Version, to.Version))
 		}
 	}
@@ -37,15 +36,4 @@ func place(file *release.File) *jar { return &jar{path: file.Path, layer: file.L
 func (r *review) vanishes(old release.File) bool {
 	asked := slices.ContainsFunc(r.Removed, func(name string) bool { return slices.Contains(r.Base.Files.Named(name), old) })
 	return !asked && !slices.ContainsFunc(r.Target.Files, func(file release.File) bool { return file.Artifact != "" && old.Same(file.Identity) })
-}
-
-// older is false for versions that have no order, such as commit hashes.
-func older(version, than string) bool {
-	a, errA := mavenversion.Parse(version)
-	b, errB := mavenversion.Parse(than)
-	return errA == nil && errB == nil && !looksLikeHash(version) && !looksLikeHash(than) && a.Compare(b) < 0
-}
-
-func looksLikeHash(version string) bool {
-	return len(version) >= 7 && strings.Trim(version, "0123456789abcdef") == "" && strings.Trim(version, "0123456789") != ""
 }

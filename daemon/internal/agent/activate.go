@@ -18,11 +18,17 @@ type move struct {
 	whole bool
 	// removed holds the names that the request gave to --remove.
 	removed []string
+	// from is set for a deploy, and named for a request that gave the target's id.
+	from  sender
+	named bool
 	// back is set for a rollback to an earlier release.
 	back bool
 	// retreats is set for a rollback that does not go forward again, to a release that was itself rolled back.
 	retreats    bool
 	withdrawing release.Withdrawing
+	// inPlaceOf and replaces go into the record of its success.
+	inPlaceOf string
+	replaces  []string
 	// final is set if a failure must not lead back to the active release.
 	final bool
 	// way is the strategy that this move takes.
@@ -62,7 +68,7 @@ func activation(caller Caller, in api.ActivateInput) order {
 			if err != nil {
 				return plan{}, err
 			}
-			return j.planMove(status, move{target: target, manifest: manifest, whole: target.Base == ""})
+			return j.planMove(status, move{target: target, manifest: manifest, whole: target.Base == "", named: true})
 		},
 	}
 }
@@ -86,7 +92,7 @@ func (j *job) planMove(status release.Status, m move) (plan, error) {
 	if err := j.checkBarrier(status.Active, m.target); err != nil {
 		return plan{}, err
 	}
-	if err := j.checkWithdrawn(status.Active, &m, changes); err != nil {
+	if err := j.checkPutBack(status.Active, &m, changes); err != nil {
 		return plan{}, err
 	}
 	linked, err := j.checkHome(status)
@@ -165,7 +171,7 @@ func (j *job) noteHandEdits(active, target release.Info) {
 
 // checkBase refuses a release that would undo what somebody else shipped after it was prepared.
 func (j *job) checkBase(active release.Info, m move, changes []release.Change) error {
-	if active.ID == "" || active.ID == m.target.ID || m.whole || m.target.WentLive || j.allows(api.AllowStaleBase) {
+	if active.ID == "" || active.ID == m.target.ID || m.whole || m.retreats || m.target.WentLive || j.allows(api.AllowStaleBase) {
 		return nil
 	}
 	if descends, err := j.app.Descends(m.target.Base, active.ID); err != nil || descends {

@@ -64,7 +64,7 @@ func (j *job) bakeToEnd(earlier release.Info, m move, intent release.Intent) err
 		return j.stay(earlier, m, cause)
 	}
 	intent.Watch, intent.Serve = nil, intent.Proves()
-	back := release.Record{Live: &release.Live{Release: earlier.ID, Back: true}, Tracked: earlier.Tracked(), Withdrawing: j.app.withdraw(m.target, earlier)}
+	back := release.Record{Live: &release.Live{Release: earlier.ID, Back: true}, Tracked: earlier.Tracked(), Withdrawing: j.withdraw(m.target, earlier)}
 	if err := j.begin(intent, back); err != nil {
 		return fmt.Errorf("%s failed: %w\nGoing back failed too, in writing the journal: %w", m.target.ID, cause, err)
 	}

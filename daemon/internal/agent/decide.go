@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"strings"
 	"time"
 
@@ -41,6 +42,11 @@ func (a *Agent) decide(caller Caller, in api.Change, action release.Action) (rel
 		return release.Operation{}, err
 	}
 	pending := app.watched()
+	if earlier, repeated, err := app.decidedBefore(caller, action); err != nil {
+		return release.Operation{}, err
+	} else if repeated {
+		return a.carryOut(app, earlier, in.DryRun)
+	}
 	if pending == nil {
 		return release.Operation{}, fault.New(fault.Refused, "nothing_to_decide", "%s is in no canary and no bake", app.name).
 			WithHint("`%s` shows what is under way; `%s` takes back a release that is active", a.command(app, "status"), a.command(app, "rollback"))
@@ -57,21 +63,62 @@ func (a *Agent) decide(caller Caller, in api.Change, action release.Action) (rel
 		return release.Operation{}, fault.New(fault.Refused, "nothing_earlier", "the bake of %s has nothing earlier to go back to", watched.Release).
 			WithHint("`%s` ends the bake; then deploy a fix, or `%s`", a.command(app, "promote"), a.command(app, "stop"))
 	}
-	result := release.Operation{
-		ID: strings.ToLower(rand.Text()[:16]), App: app.name, Action: action, Actor: caller.Name, Release: watched.Release, From: watched.From,
-		Outcome: release.OutcomePlanned, Message: "would abort the " + string(phase) + " of " + watched.Release, Started: time.Now().UTC(),
+	decision := release.Decision{
+		Operation: watched.ID, Phase: phase, Promote: action == release.ActionPromote,
+		Actor: caller.Name, Action: action, Principal: caller.Principal(), Key: caller.Key,
 	}
-	if in.DryRun {
+	if caller.Key != "" && !in.DryRun {
+		if err := app.recordDecision(decision); err != nil {
+			return release.Operation{}, err
+		}
+	}
+	return a.carryOut(app, decision, in.DryRun)
+}
+
+// decidedBefore finds what the caller's idempotency key has decided, so that a repeat acts on no other release.
+func (a *app) decidedBefore(caller Caller, action release.Action) (release.Decision, bool, error) {
+	if caller.Key == "" {
+		return release.Decision{}, false, nil
+	}
+	decision, found, err := a.DecisionByKey(caller.Principal(), caller.Key)
+	other, otherErr := a.RecordByKey(caller.Principal(), caller.Key)
+	if other != nil || (found && decision.Action != action) {
+		return decision, false, KeyReused(caller.Key)
+	}
+	return decision, found, cmp.Or(err, otherErr)
+}
+
+func (a *app) recordDecision(decision release.Decision) error {
+	session, err := a.Recorder()
+	if err != nil {
+		return err
+	}
+	return errors.Join(session.Record(release.Record{Decision: &decision}), session.Unlock())
+}
+
+func (a *Agent) carryOut(app *app, decision release.Decision, dryRun bool) (release.Operation, error) {
+	record, err := app.RecordByID(decision.Operation)
+	if err != nil || record == nil {
+		return release.Operation{}, cmp.Or(err, KeyReused(decision.Key))
+	}
+	watched := record.Operation
+	result := release.Operation{
+		ID: strings.ToLower(rand.Text()[:16]), App: app.name, Action: decision.Action, Actor: decision.Actor, Release: watched.Release, From: watched.From,
+		Key: decision.Key, Outcome: release.OutcomePlanned, Message: "would abort the " + string(decision.Phase) + " of " + watched.Release, Started: time.Now().UTC(),
+	}
+	if dryRun {
 		return result, nil
 	}
-	if err := app.Decide(release.Decision{Operation: watched.ID, Phase: phase, Promote: action == release.ActionPromote, Actor: caller.Name}); err != nil {
-		return release.Operation{}, err
+	if !watched.Outcome.Final() {
+		if err := app.Decide(decision); err != nil {
+			return release.Operation{}, err
+		}
 	}
-	ended, err := a.awaitObeyed(app, watched.ID, phase, action == release.ActionPromote)
+	ended, err := a.awaitObeyed(app, watched.ID, decision.Phase, decision.Promote)
 	if err != nil {
 		return release.Operation{}, err
 	}
-	return a.obeyed(app, result, ended, phase)
+	return a.obeyed(app, result, ended, decision.Phase)
 }
 
 func (a *Agent) awaitObeyed(app *app, id string, phase release.Phase, promoted bool) (release.Operation, error) {
@@ -95,9 +142,12 @@ func (a *Agent) awaitObeyed(app *app, id string, phase release.Phase, promoted b
 func (a *Agent) obeyed(app *app, result, ended release.Operation, phase release.Phase) (release.Operation, error) {
 	status, err := app.Status()
 	result.Outcome, result.Active, result.Finished, result.Canary = release.OutcomeSucceeded, status.Active.ID, time.Now().UTC(), ended.Canary
-	switch promoted, isActive := result.Action == release.ActionPromote, status.Active.ID == ended.Release; {
+	after := cmp.Or(ended.Active, status.Active.ID) // a repeated request comes when more may have happened
+	switch promoted, isActive := result.Action == release.ActionPromote, after == ended.Release; {
 	case err != nil:
 		return result, err
+	case after != status.Active.ID && promoted == isActive:
+		result.Message = "this repeats a request that was done; " + after + " was active then, and " + status.Active.ID + " is now"
 	case promoted && isActive && ended.Error == nil:
 		result.Message = ended.Release + " is promoted, and active"
 	case !promoted && !isActive && ended.Error != nil && ended.Error.Exit != fault.Down:

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -33,7 +35,28 @@ func (p *preparation) on(j *job, base release.Info) (manifest, baseFiles release
 	if fault.Is(err, "no_application_jar") {
 		err = p.explainNoApplication(j, base, fault.From(err))
 	}
+	if err == nil {
+		manifest = p.reuse(manifest, baseFiles)
+	}
 	return manifest, baseFiles, err
+}
+
+// reuse keeps the jars that have only been built again, so that they count as no change.
+func (p *preparation) reuse(manifest, held release.Manifest) release.Manifest {
+	if p.exact {
+		return manifest
+	}
+	manifest, reused := manifest.Reusing(held, p.intake.Open)
+	for _, file := range reused {
+		p.reused[file.Path] = true
+	}
+	return manifest
+}
+
+func (p *preparation) noteReused(j *job) {
+	for _, path := range slices.Sorted(maps.Keys(p.reused)) {
+		j.note(fault.Finding{Code: "same_entries", Severity: fault.SeverityInfo, Path: path, Message: path + " has the same entries as the stored jar, which stays"})
+	}
 }
 
 func (p *preparation) explainNoApplication(j *job, base release.Info, failure *fault.Error) error {
@@ -66,10 +89,15 @@ func (p *preparation) compose(j *job, active release.Info) (d *draft, baseFiles 
 	if findErr != nil {
 		return nil, nil, findErr
 	}
+	earlierFiles, _ := j.app.Manifest(earlier) // a pruned release has none, and is known by its bytes alone
+	if err == nil {
+		d.manifest = p.reuse(d.manifest, earlierFiles)
+	}
 	if known && (err != nil || d.manifest.Content() != earlier.Content) && p.From == "" && earlier.Base != "" {
 		// The same request again, after the active release has moved on.
 		if firstBase, _, gone := j.app.Release(earlier.Base); gone == nil {
 			d.manifest, baseFiles, err = p.on(j, firstBase)
+			d.manifest = p.reuse(d.manifest, earlierFiles)
 		}
 	}
 	switch {

@@ -44,8 +44,8 @@ func (j *job) goBack(earlier release.Info, m move, intent release.Intent, cause 
 			WithHint("remove the cause, then run `%s`", j.command("recover"))
 	}
 	end := j.failedEnding(earlier.ID, m.target.ID, intent, untouched, cause, restoreErr)
-	if end.outcome == release.OutcomeRolledBack && !fault.Is(cause, "canary_inconclusive") {
-		end.effects.Withdrawing = j.app.withdraw(m.target, earlier)
+	if end.outcome == release.OutcomeRolledBack && !m.target.WentLive && !fault.Is(cause, "canary_inconclusive") { // jars that have served are not to blame
+		end.effects.Withdrawing = j.withdraw(m.target, earlier)
 	}
 	if err := j.finish(end); err != nil {
 		return fmt.Errorf("%w\nAlso: %v", end.err, err) //nolint:errorlint // the first one decides the exit code

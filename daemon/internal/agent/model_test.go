@@ -21,6 +21,9 @@ import (
 
 const modelKeep = 3
 
+// evenWithdrawn leaves the question of withdrawn jars to the model with several actors.
+var evenWithdrawn = api.Override{Allow: []string{api.AllowRolledBack}}
+
 // model is the release state machine as the manual tells it, with a release as its jars' versions.
 type model struct {
 	*world
@@ -115,7 +118,7 @@ func (m *model) Activate(t *rapid.T) {
 	case id == m.active():
 		m.expect(t, "", activate(id))
 	default:
-		m.expect(t, "", activate(id))
+		require.NoError(t, failure(m.agent.Activate(operator, api.ActivateInput{Release: id, Override: evenWithdrawn})))
 		m.goLive(id)
 		m.prune()
 	}
@@ -136,13 +139,13 @@ func (m *model) Rollback(t *rapid.T) {
 		m.expect(t, "nothing_earlier", rollback(api.RollbackInput{}))
 		return
 	}
-	m.expect(t, "", rollback(api.RollbackInput{}))
+	m.expect(t, "", rollback(api.RollbackInput{Override: evenWithdrawn}))
 	m.goBackTo(m.previous())
 }
 
 func (m *model) RollbackToARelease(t *rapid.T) {
 	id := m.anyRelease(t)
-	act := rollback(api.RollbackInput{Release: id})
+	act := rollback(api.RollbackInput{Release: id, Override: evenWithdrawn})
 	switch {
 	case !slices.Contains(m.kept, id):
 		m.expect(t, "release_pruned", act)
@@ -153,27 +156,6 @@ func (m *model) RollbackToARelease(t *rapid.T) {
 			m.goBackTo(id)
 		}
 	}
-}
-
-// RollbackAJar asks only what a team relies on: its jar becomes one that was live before, and no other changes.
-func (m *model) RollbackAJar(t *rapid.T) {
-	before := m.jars[m.active()]
-	artifact := rapid.SampledFrom(slices.Sorted(maps.Keys(before))).Draw(t, "artifact")
-	operation, err := m.agent.Rollback(operator, api.RollbackInput{Jar: artifact})
-	if fault.Is(err, "nothing_earlier") {
-		return
-	}
-	require.NoError(t, err)
-	require.Len(t, operation.Changes, 1)
-	id, now := operation.Release, maps.Clone(before)
-	if delete(now, artifact); operation.Changes[0].To != nil {
-		now[artifact] = operation.Changes[0].To.Version
-	}
-	require.NotEqual(t, before[artifact], now[artifact])
-	require.True(t, slices.ContainsFunc(m.wayBack, func(earlier string) bool { return m.jars[earlier][artifact] == now[artifact] }))
-	m.jars[id], m.base[id] = now, m.active()
-	m.goLive(id)
-	m.prune()
 }
 
 func (m *model) Prune(t *rapid.T) {
@@ -201,29 +183,41 @@ func (m *model) Check(t *rapid.T) {
 	for _, info := range list.Releases {
 		require.Equal(t, info.ID == m.active(), info.State == release.Active)
 	}
-	entries, err := os.ReadDir(m.home + "/lib/biz")
-	require.NoError(t, err)
+	require.Equal(t, m.jars[m.active()], m.bizJars(t))
+	require.NoError(t, verified(m.agent))
+}
+
+// bizJars gives the version of each business jar that a JVM would load.
+func (m *model) bizJars(t *rapid.T) map[string]string {
 	served := map[string]string{}
+	entries, err := os.ReadDir(m.home + "/lib/biz")
+	if !os.IsNotExist(err) {
+		require.NoError(t, err)
+	}
 	for _, entry := range entries {
 		artifact, version, _ := strings.Cut(strings.TrimSuffix(entry.Name(), ".jar"), "-")
 		served[artifact] += version
 	}
-	require.Equal(t, m.jars[m.active()], served)
-	require.NoError(t, verified(m.agent))
+	return served
 }
 
 func (m *model) commands() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
 		"": m.Check, "prepare": m.Prepare, "deploy": m.Deploy, "reuse an id": m.ReuseAnID, "activate": m.Activate, "rollback": m.Rollback,
-		"rollback ID": m.RollbackToARelease, "rollback --jar": m.RollbackAJar, "prune": m.Prune, "restart the daemon": m.RestartTheDaemon,
+		"rollback ID": m.RollbackToARelease, "prune": m.Prune, "restart the daemon": m.RestartTheDaemon,
 	}
 }
 
 func TestReleaseStateMachine(t *testing.T) {
+	checkModel(t, modelKeep, func(t *rapid.T, m *model) { t.Repeat(m.commands()) })
+}
+
+// checkModel runs random histories, each from a first release.
+func checkModel(t *testing.T, keep int, run func(*rapid.T, *model)) {
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
 		require.NoError(t, flag.Set("rapid.seed", "1"))
 	}
-	w := newWorld(t, fmt.Sprintf("strategy: swap, keep: %d, keep_prepared: 0s", modelKeep))
+	w := newWorld(t, fmt.Sprintf("strategy: swap, keep: %d, keep_prepared: 0s", keep))
 	rapid.Check(t, func(t *rapid.T) {
 		require.NoError(t, os.RemoveAll(w.root))
 		require.NoError(t, os.MkdirAll(w.home, 0o755))
@@ -232,6 +226,6 @@ func TestReleaseStateMachine(t *testing.T) {
 		defer func() { m.agent.Close() }()
 		m.expect(t, "", deploy("r1", w.tree()...))
 		m.goLive("r1")
-		t.Repeat(m.commands())
+		run(t, m)
 	})
 }

@@ -126,7 +126,7 @@ func (j *job) point(info release.Info) error {
 
 // live is the record that commits the move. Until it is durable, recovery would undo the move.
 func (m move) live(intent release.Intent) release.Record {
-	effects := release.Record{Live: &release.Live{Release: m.target.ID, Back: m.back}, Tracked: m.tracked}
+	effects := release.Record{Live: &release.Live{Release: m.target.ID, Back: m.back, InPlaceOf: m.inPlaceOf, Replaces: m.replaces}, Tracked: m.tracked}
 	if len(m.withdrawing.Digests)+len(m.withdrawing.Reinstated) > 0 {
 		effects.Withdrawing = &m.withdrawing
 	}
@@ -163,7 +163,7 @@ func (j *job) goLive(earlier release.Info, m move, intent release.Intent) error 
 		end.outcome, end.err = release.OutcomeFailed, fmt.Errorf("%s, but %w", end.message, m.undrainErr)
 	}
 	err := j.finish(end)
-	j.prunes = err == nil && !m.back
+	j.prunes = err == nil && j.snapshot().Action != release.ActionRollback
 	return err
 }
 

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 	"oodrel/release"
@@ -20,8 +22,10 @@ type order struct {
 	change api.Change
 	// particulars, with the action, are what a repeated request must have in common with the first.
 	particulars any
-	override    api.Override
-	trial       api.Trial
+	// sends is set for a request that brings files.
+	sends    *preparation
+	override api.Override
+	trial    api.Trial
 	// wait applies unless the request says otherwise.
 	wait time.Duration
 	// onlyRecords is set for an order that writes one record, and so need not wait for an operation.
@@ -29,6 +33,21 @@ type order struct {
 	plan        func(*job) (plan, error)
 	// cleanup runs exactly once, when the order is done with.
 	cleanup func()
+}
+
+func (o order) request() (request *release.Request, err error) {
+	request = &release.Request{Principal: o.caller.Principal()}
+	if request.Fingerprint, err = o.fingerprint(o.particulars); err != nil || o.sends == nil {
+		return request, err
+	}
+	request.Sends = o.sends.jars()
+	request.Entries, err = o.fingerprint(o.sends.byEntries())
+	return request, err
+}
+
+func (o order) fingerprint(particulars any) (string, error) {
+	data, err := json.Marshal([]any{o.action, particulars})
+	return digest.Bytes(data)[:32], err
 }
 
 const (
@@ -67,7 +86,7 @@ func (o order) checkOverride() error {
 		return fault.New(fault.Usage, "bad_allow", "the reason cannot be kept").WithHint("write up to %d bytes of plain text", maxMetaValue)
 	case len(o.override.OfGate()) > 0 && strings.TrimSpace(reason) == "":
 		return fault.New(fault.Usage, "bad_allow", "overriding the gate needs a reason").WithHint("add --reason TEXT; the history keeps it")
-	case len(o.override.Allow) > 0:
+	case len(o.override.Allow)+len(o.override.PutBack) > 0:
 		return o.caller.Require(config.Operate)
 	}
 	return nil

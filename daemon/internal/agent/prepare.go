@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"oodrel/daemon/api"
@@ -26,6 +28,52 @@ type preparation struct {
 	source           *release.Source
 	intake           *release.Intake
 	ignored          []fault.Finding
+	from             sender
+	// exact is set where the caller counts on the very bytes that it has sent.
+	exact bool
+	// reused holds the paths of the jars that were sent, and are stored already from another build.
+	reused map[string]bool
+}
+
+// byEntries is the request as a job would send it that has built its jars again.
+func (p *preparation) byEntries() preparation {
+	rebuilt := *p
+	rebuilt.Tree, rebuilt.Put = slices.Clone(p.Tree), slices.Clone(p.Put)
+	for _, files := range [][]release.File{rebuilt.Tree, rebuilt.Put} {
+		for i, file := range files {
+			files[i].SHA256, files[i].Size = release.Opener(p.intake.Open).Entries(file), 0
+		}
+	}
+	return rebuilt
+}
+
+// jars names what the request has a say on.
+func (p *preparation) jars() []string {
+	if p.Whole {
+		return []string{release.WholeTree}
+	}
+	names := slices.Clone(p.Remove)
+	for _, file := range p.Put {
+		names = append(names, cmp.Or(file.Artifact, file.Path))
+	}
+	if p.NewPlatform {
+		names = append(names, "the platform")
+	}
+	return names
+}
+
+func senderOf(caller Caller, upload *Upload, jars []release.File) sender {
+	from := sender{
+		origin: release.PipelineOf(caller.Principal(), caller.Key).Series,
+		chosen: upload.Chosen || (caller.Token == nil && caller.Key == ""),
+	}
+	if upload.Source != nil {
+		from.origin = "workspace " + upload.Source.Workspace
+	}
+	for _, jar := range jars {
+		from.sent = append(from.sent, jar.SHA256)
+	}
+	return from
 }
 
 // Prepare stores a release, and activates it if asked to. It closes the upload.
@@ -40,7 +88,7 @@ func (a *Agent) Prepare(caller Caller, in api.PrepareInput, upload *Upload) (rel
 		action = release.ActionDeploy
 	}
 	return a.submit(order{
-		caller: caller, action: action, change: in.Change, particulars: p, override: in.Override, trial: in.Trial, wait: queueTime,
+		caller: caller, action: action, change: in.Change, particulars: p, sends: p, override: in.Override, trial: in.Trial, wait: queueTime,
 		plan: p.plan, cleanup: upload.Close,
 	})
 }
@@ -75,7 +123,7 @@ func (a *Agent) examine(caller Caller, in api.PrepareInput, upload *Upload) (*pr
 		return nil, err
 	}
 	p := &preparation{Release: in.Release, From: in.From, Irreversible: in.Irreversible, activate: in.Activate, intake: upload.intake, source: upload.Source}
-	p.content, p.follows, p.authors = in.Content, in.Follows, in.Authors
+	p.content, p.follows, p.authors, p.reused = in.Content, in.Follows, in.Authors, map[string]bool{}
 	if p.signatures, err = pairSignatures(in.Signatures, items); err != nil {
 		return nil, err
 	}
@@ -87,6 +135,7 @@ func (a *Agent) examine(caller Caller, in api.PrepareInput, upload *Upload) (*pr
 	case len(items) == 0 && len(in.Remove) == 0 && in.From == "":
 		return nil, api.BadRequest("the request names no jar").WithHint("give --biz, --domain, --platform, --remove or --dir; with curl, a file is -F biz=@tax.jar")
 	}
+	p.from, p.exact = senderOf(caller, upload, p.Put), upload.Chosen || in.Content != "" || len(in.Signatures) > 0
 	return p, nil
 }
 
@@ -101,12 +150,20 @@ func (p *preparation) plan(j *job) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
+	p.noteReused(j)
 	if p.content != "" && p.content != d.manifest.Content() {
 		return plan{}, fault.New(fault.Refused, "wrong_content", "the release would have the content %s, not %.64s", d.manifest.Content(), p.content).
 			WithHint("compare `oodrel show` on the other host with what was sent; nothing was stored").WithFindings(p.ignored...)
 	}
 	changes := release.Diff(baseFiles, d.manifest)
 	if err := j.caller.mayChange(changes); err != nil {
+		return plan{}, err
+	}
+	arrivals, err := j.arrivals(changes, d)
+	if err == nil && !d.exists {
+		err = p.checkOrder(j, d, arrivals)
+	}
+	if err != nil {
 		return plan{}, err
 	}
 	if !d.exists {
@@ -126,9 +183,8 @@ func (p *preparation) plan(j *job) (plan, error) {
 	if err := j.passGate(d); err != nil {
 		return plan{}, err
 	}
-	if err := j.noteAhead(d.info.ID, changes); err != nil {
-		return plan{}, err
-	}
+	j.noteAhead(d.info.ID, changes)
+	j.note(withdrawnAmong(arrivals)...)
 	if d.info.Irreversible {
 		j.noteFinal(d.info.ID)
 	}
@@ -144,6 +200,16 @@ func (p *preparation) plan(j *job) (plan, error) {
 	}}, nil
 }
 
+// checkOrder refuses a new release that would undo what came later than its jars.
+func (p *preparation) checkOrder(j *job, d *draft, arrivals []arrival) (err error) {
+	if err := j.checkPipeline(); err != nil {
+		return err
+	}
+	d.info.Origin, d.info.PutBack = p.from.origin, nil
+	d.info.PutBack, err = j.checkReplaced(d.info, arrivals, p.from)
+	return err
+}
+
 func (p *preparation) planDeploy(j *job, status release.Status, d *draft) (plan, error) {
 	m := move{target: d.info, manifest: d.manifest, draft: d}
 	// A repeated CI job names a release that was live before. Unlike `activate`, it does not mean
@@ -155,6 +221,6 @@ func (p *preparation) planDeploy(j *job, status release.Status, d *draft) (plan,
 			return alreadySo("%s was deployed before, and the active release %s has its changes", d.info.ID, status.Active.ID)
 		}
 	}
-	m.whole, m.removed = p.Whole, p.Remove
+	m.whole, m.removed, m.from = p.Whole, p.Remove, p.from
 	return j.planMove(status, m)
 }

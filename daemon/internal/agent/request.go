@@ -110,14 +110,11 @@ func rejections(request release.Approval) string {
 }
 
 // noteAhead tells a prepare what its activation will meet.
-func (j *job) noteAhead(id string, changes []release.Change) error {
+func (j *job) noteAhead(id string, changes []release.Change) {
 	if len(j.app.rules().Covered(changes)) > 0 {
 		j.note(fault.Finding{
 			Code: "approval_needed", Severity: fault.SeverityInfo, Message: id + " needs approval before it goes into service",
 			Hint: "activating it asks for that; an approver can also run `" + j.command("approve "+id) + "` now",
 		})
 	}
-	findings, _, err := j.comingBack(changes)
-	j.note(findings...)
-	return err
 }

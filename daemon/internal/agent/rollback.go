@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 
 	"oodrel/daemon/api"
@@ -15,8 +16,9 @@ func (a *Agent) Rollback(caller Caller, in api.RollbackInput) (release.Operation
 		return release.Operation{}, api.BadRequest("a rollback takes a release or a jar, not both").WithHint("leave one out")
 	}
 	if app, err := a.app(caller, in.App); err == nil && in.Release+in.Jar == "" {
-		// Nobody should have to wait out a canary or a bake to be rid of its release.
-		if pending := app.watched(); pending != nil && app.locked() && (!pending.Intent.Watch.Final || slices.Contains(in.Allow, api.AllowIrreversible)) {
+		if decides, err := app.endsWatch(caller, in); err != nil {
+			return release.Operation{}, err
+		} else if decides {
 			return a.decide(caller, in.Change, release.ActionRollback)
 		}
 	}
@@ -30,7 +32,7 @@ func (a *Agent) Rollback(caller Caller, in api.RollbackInput) (release.Operation
 			case in.Jar != "":
 				return j.planJarRollback(status, in.Jar)
 			case in.Release != "":
-				return j.planRollback(status, in.Release)
+				return j.planRollback(status, in.Release, true)
 			case j.undone != nil && j.undone.Action != release.ActionRollback && j.undone.Release != status.Active.ID && status.Active.ID != "":
 				// The operator wants to be rid of the release that was in place a moment ago, not of this one.
 				return alreadySo("the unfinished %s of %s was undone, so %s is active again; roll back once more to go further", j.undone.Action, j.undone.Release, status.Active.ID)
@@ -38,12 +40,60 @@ func (a *Agent) Rollback(caller Caller, in api.RollbackInput) (release.Operation
 				return plan{}, fault.New(fault.Refused, "nothing_earlier", "there is nothing earlier to roll back to").
 					WithHint("`%s` shows the releases that are kept; `%s` picks one", j.command("list"), j.command("activate ID"))
 			}
-			return j.planRollback(status, status.Previous.ID)
+			return j.planStepBack(status)
 		},
 	})
 }
 
-func (j *job) planRollback(status release.Status, id string) (plan, error) {
+// endsWatch reports a rollback that aborts a canary or a bake, or repeats one that did.
+// Nobody should have to wait that out to be rid of its release.
+func (a *app) endsWatch(caller Caller, in api.RollbackInput) (bool, error) {
+	// This comes first: a twin that has ended the watch by now has recorded its key.
+	pending := a.watched()
+	if caller.Key != "" {
+		if _, decided, err := a.DecisionByKey(caller.Principal(), caller.Key); err != nil || decided {
+			return decided, err
+		}
+		if earlier, err := a.RecordByKey(caller.Principal(), caller.Key); err != nil || earlier != nil {
+			return false, err
+		}
+	}
+	return pending != nil && a.locked() && (!pending.Intent.Watch.Final || slices.Contains(in.Allow, api.AllowIrreversible)), nil
+}
+
+// planStepBack goes to the previous release, less the jars that have been withdrawn from it since.
+func (j *job) planStepBack(status release.Status) (plan, error) {
+	previous := status.Previous
+	files, err := j.app.Manifest(previous)
+	if err != nil {
+		return plan{}, err
+	}
+	activeFiles, err := j.app.Manifest(status.Active)
+	if err != nil { // there is nothing to take a jar from
+		return j.planRollback(status, previous.ID, false)
+	}
+	manifest, out, err := j.app.KeepOut(files, activeFiles, nil, j.wantsBack)
+	if err != nil {
+		return plan{}, err
+	}
+	if len(out) == 0 || manifest.Content() == status.Active.Content {
+		return j.planRollback(status, previous.ID, false)
+	}
+	for _, file := range out {
+		j.note(fault.Finding{
+			Code: "kept_out", Severity: fault.SeverityInfo, Path: file.Path, Message: previous.ID + " has " + file.Name() + ", which was rolled back and stays out",
+		})
+	}
+	if same, found, err := j.app.OnWayBackAs(manifest.Content()); err != nil {
+		return plan{}, err
+	} else if found {
+		return j.planRollback(status, same.ID, false)
+	}
+	took := &release.TookBack{Jar: cmp.Or(out[0].Artifact, out[0].Path), From: status.Active.ID, SHA256: out[0].SHA256}
+	return j.planRetreat(status, previous, release.Retreat{Manifest: manifest, TookBack: took, InPlaceOf: previous.ID})
+}
+
+func (j *job) planRollback(status release.Status, id string, named bool) (plan, error) {
 	target, manifest, err := j.app.Release(id)
 	if err != nil {
 		return plan{}, err
@@ -56,32 +106,36 @@ func (j *job) planRollback(status release.Status, id string) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	return j.planMove(status, move{target: target, manifest: manifest, back: true, retreats: retreats})
+	return j.planMove(status, move{target: target, manifest: manifest, back: true, retreats: retreats, named: named})
 }
 
 // planJarRollback makes a new release, so that the other teams' jars stay as they are.
 func (j *job) planJarRollback(status release.Status, jar string) (plan, error) {
-	manifest, took, err := j.app.TakeBack(jar)
+	retreat, err := j.app.TakeBack(jar)
 	if err != nil {
 		return plan{}, err
 	}
-	source, _, err := j.app.Find(took.From)
+	source, _, err := j.app.Find(retreat.TookBack.From)
 	if err == nil {
 		err = j.checkBarrier(status.Active, source)
 	}
 	if err != nil {
 		return plan{}, err
 	}
-	d := &draft{manifest: manifest}
-	if d.info, err = j.newRelease("", status.Active); err != nil {
-		return plan{}, err
-	}
-	activeFiles, err := j.app.Manifest(status.Active)
+	return j.planRetreat(status, status.Active, retreat)
+}
+
+func (j *job) planRetreat(status release.Status, base release.Info, retreat release.Retreat) (plan, error) {
+	baseFiles, err := j.app.Manifest(base)
 	if err != nil {
 		return plan{}, err
 	}
+	d := &draft{manifest: retreat.Manifest}
+	if d.info, err = j.newRelease("", base); err != nil {
+		return plan{}, err
+	}
 	// Going back is a downgrade and may shrink the domain; only what would not run stands in its way.
-	d.info.TookBack, d.judged = took, new(j.app.gateInput(activeFiles, manifest, nil))
+	d.info.TookBack, d.judged = retreat.TookBack, new(j.app.gateInput(baseFiles, d.manifest, nil))
 	d.judged.Settings = d.judged.Only(gate.Linkage)
-	return j.planMove(status, move{target: d.info, manifest: manifest, draft: d, retreats: true})
+	return j.planMove(status, move{target: d.info, manifest: d.manifest, draft: d, retreats: true, inPlaceOf: retreat.InPlaceOf})
 }

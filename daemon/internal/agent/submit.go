@@ -3,12 +3,10 @@ package agent
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
-	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -31,7 +29,7 @@ func (a *Agent) submit(o order) (release.Operation, error) {
 		go j.run(o)
 	} else {
 		o.cleanup()
-		if err == nil && (*twin.request != *j.request || twin.app != j.app) {
+		if err == nil && (!twin.request.Repeats(j.request) || twin.app != j.app) {
 			err = KeyReused(o.caller.Key)
 		}
 		if err != nil {
@@ -68,13 +66,9 @@ func (a *Agent) newJob(o order) (*job, error) {
 		Started: time.Now().UTC(), Meta: o.change.Meta, Allowed: o.override.Allow, Reason: o.override.Reason, Key: o.caller.Key,
 	}}
 	if o.caller.Key != "" {
-		particulars, err := json.Marshal([]any{o.action, o.particulars})
-		if err != nil {
-			return nil, err
-		}
-		j.request = &release.Request{Principal: o.caller.Principal(), Fingerprint: digest.Bytes(particulars)[:32]}
+		j.request, err = o.request()
 	}
-	return j, nil
+	return j, err
 }
 
 // KeyReused refuses another request under the same key.
@@ -186,11 +180,14 @@ func (j *job) replay() (bool, error) {
 	if j.request == nil {
 		return false, nil
 	}
+	if _, decided, err := j.app.DecisionByKey(j.request.Principal, j.caller.Key); err != nil || decided {
+		return false, cmp.Or(err, KeyReused(j.caller.Key))
+	}
 	record, err := j.app.RecordByKey(j.request.Principal, j.caller.Key)
 	switch {
 	case err != nil || record == nil:
 		return false, err
-	case *record.Request != *j.request:
+	case !record.Request.Repeats(j.request):
 		return false, KeyReused(j.caller.Key)
 	case record.Operation.Outcome.Pending(): // one that awaited approval goes ahead once it has it
 		return false, nil

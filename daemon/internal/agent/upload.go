@@ -16,6 +16,8 @@ import (
 type Upload struct {
 	// Source is set if oodrel has built the files.
 	Source *release.Source
+	// Chosen is set for the fleet's jars. It keeps their order itself, and finds them by their bytes.
+	Chosen bool
 	agent  *Agent
 	caller Caller
 	intake *release.Intake

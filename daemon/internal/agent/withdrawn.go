@@ -10,58 +10,74 @@ import (
 	"oodrel/release"
 )
 
-// comingBack describes the arriving files that were rolled back, with the releases that they left in.
-func (j *job) comingBack(changes []release.Change) (findings []fault.Finding, withdrawn map[string]release.Withdrawal, err error) {
-	files := arriving(changes)
-	withdrawn, err = j.app.Withdrawn(files)
-	for _, file := range files {
-		if withdrawal, found := withdrawn[file.SHA256]; found {
+// withdrawnAmong describes the arriving files that were rolled back.
+func withdrawnAmong(arrivals []arrival) (findings []fault.Finding) {
+	for _, file := range arrivals {
+		if gone := file.Withdrawn; gone != nil {
 			findings = append(findings, fault.Finding{
 				Code: api.AllowRolledBack, Severity: fault.SeverityWarning, Path: file.Path,
-				Message: fmt.Sprintf("%s was rolled back with %s at %s", file.Path, withdrawal.Release, withdrawal.At.Format(time.RFC3339)),
-				Hint:    "`oodrel operation " + withdrawal.Operation + "` shows why",
+				Message: fmt.Sprintf("%s was rolled back with %s at %s, by %s", file.Path, gone.Release, gone.At.Format(time.RFC3339), gone.Actor),
+				Hint:    "`oodrel operation " + gone.Operation + "` shows why",
 			})
 		}
 	}
-	return findings, withdrawn, err
+	return findings
 }
 
-// checkWithdrawn refuses to ship what was rolled back, unless the caller says so: with --allow, by
-// going back, or by naming the very release that was taken back.
-func (j *job) checkWithdrawn(active release.Info, m *move, changes []release.Change) error {
-	findings, withdrawn, err := j.comingBack(changes)
-	if err != nil {
-		return err
-	}
-	action := j.snapshot().Action
-	for sum, withdrawal := range withdrawn {
-		if !m.retreats && !j.allows(api.AllowRolledBack) && (action == release.ActionDeploy || withdrawal.Release != m.target.ID) {
-			return fault.New(fault.Refused, api.AllowRolledBack, "%s brings back what was rolled back; nothing was changed", m.target.ID).
-				WithHint("ship a fixed build; or if these very bytes are wanted, repeat this with --allow %s", api.AllowRolledBack).WithFindings(findings...)
+// checkWithdrawn refuses to ship what was rolled back, unless the caller names it, or the very release that it left with.
+func (j *job) checkWithdrawn(m *move, arrivals []arrival) error {
+	var unnamed []arrival
+	for _, file := range arrivals {
+		if file.Withdrawn == nil {
+			continue
 		}
-		m.withdrawing.Reinstated = append(m.withdrawing.Reinstated, sum)
+		byRelease := m.named && file.Withdrawn.Release == m.target.ID
+		whenPrepared := slices.Contains(m.target.PutBack, file.Path) && m.target.Created.After(file.Withdrawn.At)
+		if !byRelease && !whenPrepared && !j.wantsBack(file.File) {
+			unnamed = append(unnamed, file)
+		}
+		m.withdrawing.Reinstated = append(m.withdrawing.Reinstated, file.keys...)
 	}
-	j.note(findings...)
-	// Undoing the rollback of one jar says nothing against the jar that it had brought back.
-	if m.retreats && (active.TookBack == nil || m.draft != nil) {
-		m.withdrawing.Release, m.withdrawing.Digests = active.ID, j.app.onlyIn(active, m.manifest)
+	if len(unnamed) > 0 {
+		return fault.New(fault.Refused, api.AllowRolledBack, "%s brings back %s, which was rolled back; nothing was changed", m.target.ID, unnamed[0].Name()).
+			WithHint("ship a fixed build; or if this very code is wanted, add %s (or --allow %s for all)", putBackFlags(unnamed), api.AllowRolledBack).
+			WithFindings(withdrawnAmong(unnamed)...)
 	}
+	j.note(withdrawnAmong(arrivals)...)
 	return nil
 }
 
-// withdraw marks what a release has brought that the earlier one lacks.
-func (a *app) withdraw(failed, earlier release.Info) *release.Withdrawing {
-	staying, _ := a.Manifest(earlier) // as in onlyIn
-	return &release.Withdrawing{Release: failed.ID, Digests: a.onlyIn(failed, staying)}
+func (j *job) wantsBack(file release.File) bool {
+	return j.allows(api.AllowRolledBack) || namedIn(j.override.PutBack, file)
 }
 
-func (a *app) onlyIn(leaving release.Info, staying release.Manifest) (sums []string) {
-	files, _ := a.Manifest(leaving) // a damaged manifest must not bar the way back
-	for _, change := range release.Diff(files, staying) {
-		moved := func(file release.File) bool { return file.SHA256 == change.From.SHA256 }
-		if change.From != nil && staying != nil && !slices.ContainsFunc(staying, moved) {
-			sums = append(sums, change.From.SHA256)
+// withdraw marks what a failed release has brought. A rollback that fails must stay possible.
+func (j *job) withdraw(failed, earlier release.Info) *release.Withdrawing {
+	if j.snapshot().Action == release.ActionRollback {
+		return nil
+	}
+	staying, _ := j.app.Manifest(earlier) // a damaged manifest must not bar the way back
+	return &release.Withdrawing{Release: failed.ID, Digests: j.leavingKeys(failed, staying, nil)}
+}
+
+// leavingKeys lists the keys of a release's files that the other lacks.
+func (j *job) leavingKeys(leaving release.Info, staying release.Manifest, d *draft) (keys []string) {
+	files, _ := j.app.Manifest(leaving) // as in withdraw
+	if staying == nil {
+		return nil
+	}
+	open, changes := j.opener(d), release.Diff(files, staying)
+	var coming []string
+	for _, file := range arriving(changes) {
+		coming = append(coming, open.Entries(file))
+	}
+	for _, change := range changes {
+		if change.From == nil || slices.ContainsFunc(staying, func(file release.File) bool { return file.SHA256 == change.From.SHA256 }) {
+			continue
+		}
+		if own := open.Keys(*change.From); !slices.Contains(coming, own[len(own)-1]) {
+			keys = append(keys, own...)
 		}
 	}
-	return sums
+	return keys
 }

@@ -84,19 +84,21 @@ type sent struct {
 }
 
 func send(input api.PrepareInput, files ...sent) action {
-	return func(a *Agent) error {
-		upload, err := a.NewUpload(operator)
-		if err != nil {
-			return err
-		}
-		for _, file := range files {
-			if err := upload.Receive(file.role, file.name, bytes.NewReader(file.data)); err != nil {
-				upload.Close()
-				return err
-			}
-		}
-		return failure(a.Prepare(operator, input, upload))
+	return func(a *Agent) error { return failure(sendAs(a, operator, input, files...)) }
+}
+
+func sendAs(a *Agent, caller Caller, input api.PrepareInput, files ...sent) (release.Operation, error) {
+	upload, err := a.NewUpload(caller)
+	if err != nil {
+		return release.Operation{}, err
 	}
+	for _, file := range files {
+		if err := upload.Receive(file.role, file.name, bytes.NewReader(file.data)); err != nil {
+			upload.Close()
+			return release.Operation{}, err
+		}
+	}
+	return a.Prepare(caller, input, upload)
 }
 
 func deploy(id string, files ...sent) action {

@@ -68,6 +68,7 @@ func (o *order) activation() api.ActivateInput {
 	input := api.ActivateInput{Change: o.change(last, last.Meta), Release: o.id, Trial: api.Trial{Bake: last.Bake}}
 	for _, w := range o.wishes {
 		input.Allow, input.Reason = append(input.Allow, w.from.Allow...), cmp.Or(input.Reason, w.from.Reason)
+		input.PutBack = append(input.PutBack, w.from.PutBack...)
 	}
 	input.Allow = slices.Compact(slices.Sorted(slices.Values(input.Allow)))
 	return input
@@ -137,6 +138,7 @@ func (o *order) prepare(ctx context.Context, here host) error {
 	if err != nil {
 		return err
 	}
+	upload.Chosen = true
 	activation := o.activation()
 	input := api.PrepareInput{Change: activation.Change, Override: activation.Override, Release: o.id, Irreversible: o.irreversible, Authors: map[string][]string{}}
 	for _, w := range needed {

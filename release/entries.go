@@ -1,0 +1,67 @@
+package release
+
+import (
+	"os"
+	"slices"
+
+	"oodrel/loader"
+)
+
+// Entries returns what two builds of the same jar have in common. Any other file, and a jar whose
+// stored copy is damaged, has only its digest to go by.
+func (open Opener) Entries(file File) string {
+	entries, err := open.digest(file, (*loader.Archive).EntriesDigest)
+	if err != nil {
+		return file.SHA256
+	}
+	return entries
+}
+
+// Keys are the names under which the journal remembers a file.
+func (open Opener) Keys(file File) []string {
+	return slices.Compact([]string{file.SHA256, open.Entries(file)})
+}
+
+// Same reports whether two files have the same bytes, or are jars with the same entries.
+func (open Opener) Same(one, other File) bool {
+	if one.SHA256 == other.SHA256 {
+		return true
+	}
+	if one.Identity != other.Identity || open.Entries(one) != open.Entries(other) {
+		return false
+	}
+	first, err := open.digest(one, (*loader.Archive).BytesDigest)
+	second, otherErr := open.digest(other, (*loader.Archive).BytesDigest)
+	return err == nil && otherErr == nil && first == second
+}
+
+func (open Opener) digest(file File, of func(*loader.Archive) (string, error)) (string, error) {
+	if !loader.IsArchive(file.Path) {
+		return file.SHA256, nil
+	}
+	opened, err := open(file)
+	if err != nil {
+		return "", err
+	}
+	defer opened.Close()
+	archive, err := loader.OpenArchive(opened, file.Size)
+	if err != nil {
+		return "", err
+	}
+	return of(archive)
+}
+
+// Reusing returns the manifest with the other's jar wherever it has only been built again, and those jars.
+func (m Manifest) Reusing(other Manifest, open Opener) (result Manifest, reused []File) {
+	result = slices.Clone(m)
+	for i, file := range m {
+		if held, found := other.at(file.Path); found && held.SHA256 != file.SHA256 && open.Same(file, held) {
+			result[i] = held
+			reused = append(reused, held)
+		}
+	}
+	return result, reused
+}
+
+// Open returns the stored bytes of a file.
+func (a *App) Open(file File) (*os.File, error) { return a.store.openBytes(file, nil) }

@@ -23,33 +23,25 @@ func (a *Archive) EntriesDigest() (string, error) { return a.digest(false, true)
 func (a *Archive) BytesDigest() (string, error) { return a.digest(true, true) }
 
 func (a *Archive) digest(byBytes, outermost bool) (string, error) {
-	type named struct {
-		name string
-		Member
-	}
-	var members []named
+	var sums [][sha256.Size]byte
+	var failure error
 	start := a.zip.directory
 	err := a.Each(func(name []byte, member Member) {
-		members = append(members, named{string(name), member})
-		start = min(start, a.zip.base+int64(member.entry.offset))
+		content, err := a.contentOf(string(name), member, byBytes, outermost)
+		sums = append(sums, sha256.Sum256(fmt.Appendf(nil, "%q %s", name, content)))
+		start, failure = min(start, a.zip.base+int64(member.entry.offset)), cmp.Or(failure, err)
 	})
-	if err != nil {
+	if err = cmp.Or(err, failure); err != nil {
 		return "", err
 	}
-	slices.SortStableFunc(members, func(a, b named) int { return cmp.Compare(a.name, b.name) })
-	sum := sha256.New()
+	slices.SortFunc(sums, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
+	whole := sha256.New()
+	for _, sum := range sums {
+		whole.Write(sum[:])
+	}
 	// What precedes the entries is a launch script.
-	if _, err := io.Copy(sum, io.NewSectionReader(a.zip.r, 0, start)); err != nil {
-		return "", err
-	}
-	for _, member := range members {
-		content, err := a.contentOf(member.name, member.Member, byBytes, outermost)
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", member.name, err)
-		}
-		_, _ = fmt.Fprintf(sum, "%q %s\n", member.name, content) // a hash takes everything
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
+	_, err = io.Copy(whole, io.NewSectionReader(a.zip.r, 0, start))
+	return hex.EncodeToString(whole.Sum(nil)), err
 }
 
 func (a *Archive) contentOf(name string, member Member, byBytes, outermost bool) (string, error) {

@@ -13,12 +13,25 @@ import (
 	"oodrel/internal/fault"
 )
 
+// Found is what a home holds.
+type Found struct {
+	Manifest Manifest
+	// Adopted has the files' modes, on top of what an earlier adoption noted.
+	Adopted Adopted
+	// Losses say what a release cannot keep.
+	Losses []fault.Finding
+}
+
 // ReadHome takes in the real files that stand where the links belong. Where a link is in place,
-// the active release's files stand for it. The findings say what a release cannot keep.
-func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Manifest, []fault.Finding, error) {
+// the active release's files stand for it.
+func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Found, error) {
+	adopted, err := a.Adopted()
+	if err != nil {
+		return Found{}, err
+	}
 	var linked []File
-	var lost losses
-	err := a.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
+	lost := losses{access: map[string]Access{}}
+	err = a.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
 		switch {
 		case state == linkForeign:
 			return receiveFromHome(root, link.name, link.treePath, intake, maxFiles, &lost)
@@ -27,17 +40,23 @@ func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Manifest,
 				WithHint("correct `home` and `jar` in the configuration, or send a whole tree with `oodrel deploy v1 --dir TREE`")
 		}
 		linked = append(linked, active.where(link.leadsTo)...)
+		for path, access := range adopted.Entries {
+			if link.leadsTo(File{Path: path}) {
+				lost.access[path] = access
+			}
+		}
 		return nil
 	})
 	if err != nil {
-		return nil, nil, err
+		return Found{}, err
 	}
 	received, err := intake.Files()
 	if err != nil {
-		return nil, nil, err
+		return Found{}, err
 	}
 	manifest, err := NewManifest(append(received, linked...))
-	return manifest, lost.findings(), err
+	adopted.Entries = lost.access
+	return Found{manifest, adopted, lost.findings()}, err
 }
 
 func (l homeLink) leadsTo(file File) bool {
@@ -56,7 +75,7 @@ func receiveFromHome(root *os.Root, name, treePath string, intake *Intake, maxFi
 	if err != nil {
 		return err
 	}
-	lost.note(root, name, info)
+	lost.note(root, name, treePath, info)
 	switch {
 	case len(intake.uploads) >= maxFiles || strings.Count(treePath, "/") > maxPathDepth:
 		return cannotAdopt(root, name, fmt.Errorf("there are more than %d files, or links that form a loop", maxFiles))

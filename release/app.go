@@ -51,6 +51,9 @@ func (a *App) TreePath(info Info) string { return a.path("releases", info.Tree) 
 // LogPath is where the output of a release's JVMs goes.
 func (a *App) LogPath(id string) string { return a.path("logs", id+".log") }
 
+// LogDir holds the logs of all releases.
+func (a *App) LogDir() string { return a.path("logs") }
+
 // RunDir is a private directory for whatever runs the application.
 func (a *App) RunDir() string { return a.path("run") }
 

@@ -20,7 +20,7 @@ const stagingName = ".staging"
 // Build stores a release whole and synced. It counts once the returned Info is recorded as
 // Prepared; until then it is abandoned. The intake may be nil if all objects are stored already.
 func (s *Session) Build(info Info, manifest Manifest, intake *Intake) (Info, error) {
-	if err := s.store.fillReserve(); err != nil {
+	if err := s.store.admitRelease(); err != nil {
 		return info, err
 	}
 	var err error
@@ -94,7 +94,10 @@ type builder struct {
 	*Session
 	donors map[string][]string // digest to paths in earlier trees
 	// intake, if there is one, has files that become objects along the way.
-	intake *Intake
+	intake  *Intake
+	adopted Adopted
+	// unreadable is why the adopted modes are unknown. Then no file is made.
+	unreadable error
 }
 
 // newBuilder takes its donors from the given release, the active one and the newest one.
@@ -110,6 +113,7 @@ func (s *Session) newBuilder(base string) *builder {
 		return nil
 	})
 	b := &builder{Session: s, donors: map[string][]string{}}
+	b.adopted, b.unreadable = s.Adopted()
 	for _, info := range donors {
 		manifest, _ := s.Manifest(info)
 		tree := s.TreePath(info)
@@ -198,9 +202,13 @@ func treeDirs(manifest Manifest) []string {
 }
 
 func (b *builder) link(file File, path string) (linked bool, err error) {
+	if b.unreadable != nil {
+		return false, b.unreadable
+	}
+	access := b.adopted.inTree(file.Path, b.home.Group)
 	for _, donor := range b.donors[file.SHA256] {
-		before, problem := examineFile(b.store.digests, donor, file)
-		if problem != "" {
+		before, problem := examineFile(b.store.digests, donor, file, access.Mode)
+		if problem != "" || !access.owns(before) {
 			continue
 		}
 		if err := b.store.fs.Link(donor, path); err != nil {
@@ -224,7 +232,11 @@ func (b *builder) clone(file File, path string) error {
 		finding := objectDamaged(file)
 		return fault.New(fault.Refused, finding.Code, "%s", finding.Message).WithHint("%s", finding.Hint)
 	}
-	if err := disk.Clone(b.store.fs, object, path, treeFile); err != nil {
+	access := b.adopted.inTree(file.Path, b.home.Group)
+	if err := disk.Clone(b.store.fs, object, path, access.Mode); err != nil {
+		return err
+	}
+	if err := access.give(b.store.fs, path); err != nil {
 		return err
 	}
 	return b.store.remember(path, file.SHA256)

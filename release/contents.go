@@ -15,6 +15,8 @@ type Opener func(File) (*os.File, error)
 type Contents struct {
 	// StartClass is set in a jar that Spring Boot's build plugin has made executable.
 	StartClass string
+	// ClassPath is the manifest's, as it is written.
+	ClassPath string
 	// These leave out what unrelated jars have in common: META-INF, module-info and the launcher.
 	classes, resources map[string]bool
 }
@@ -42,8 +44,8 @@ func (open Opener) read(jar File) (Contents, error) {
 	err = archive.Each(func(raw []byte, member loader.Member) {
 		switch name := string(raw); {
 		case name == "META-INF/MANIFEST.MF":
-			attributes, _ := archive.Attributes(member, "start-class") // the gate reports a malformed one
-			contents.StartClass = attributes["start-class"]
+			attributes, _ := archive.Attributes(member, "start-class", "class-path") // the gate reports a malformed one
+			contents.StartClass, contents.ClassPath = attributes["start-class"], attributes["class-path"]
 		case strings.HasSuffix(name, "/"), name == "module-info.class":
 		case strings.HasPrefix(name, "META-INF/"), strings.HasPrefix(name, "org/springframework/boot/loader/"):
 		case strings.HasSuffix(name, ".class"):

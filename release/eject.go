@@ -2,6 +2,7 @@ package release
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,10 @@ const ejectedFile = 0o644
 // Eject puts real copies of a release's files in the place of the links. Its tree must be intact.
 // The links stay beside them, for UndoExchange, until FinishEject.
 func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error {
+	adopted, err := s.Adopted()
+	if err != nil {
+		return err
+	}
 	if err := s.LinkHome(); err != nil {
 		return err
 	}
@@ -24,12 +29,9 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 				WithHint("`oodrel verify --repair` moves it aside and restores the link; `oodrel adopt ID` makes it a release")
 		}
 		home, staged := s.store.fs.Inside(root), link.name+exchange.Suffix
-		made, err := s.copyOut(home, staged, link, s.TreePath(info), manifest)
+		owner, err := root.Stat(".")
 		if err == nil {
-			err = handOver(root, home, made)
-		}
-		if err == nil {
-			err = disk.SyncAll(home, made...)
+			err = copyOut(home, staged, link, s.TreePath(info), manifest, adopted, accessOf(owner))
 		}
 		if err != nil {
 			return err
@@ -38,40 +40,41 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 	})
 }
 
-// copyOut returns what it made, parents first.
-func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree string, manifest Manifest) (made []string, err error) {
-	place := func(treePath string) string { return staged + strings.TrimPrefix(treePath, link.treePath) }
+// copyOut gives each file the access that it was adopted with, or else leaves it to the home's owner.
+func copyOut(home disk.FS, staged string, link homeLink, tree string, manifest Manifest, adopted Adopted, owner Access) error {
+	var made []string // parents first
+	accesses := map[string]Access{}
+	place := func(treePath string, usual fs.FileMode, lookUp func(string) (Access, bool)) string {
+		path := staged + strings.TrimPrefix(treePath, link.treePath)
+		access, known := lookUp(treePath)
+		if !known {
+			access = Access{Mode: usual, UID: owner.UID, GID: owner.GID}
+		}
+		made, accesses[path] = append(made, path), access
+		return path
+	}
 	for _, dir := range treeDirs(manifest) {
-		if link.leadsTo(File{Path: dir}) {
-			if err := home.Mkdir(place(dir), treeDir); err != nil {
-				return nil, err
-			}
-			made = append(made, place(dir))
+		if !link.leadsTo(File{Path: dir}) {
+			continue
 		}
-	}
-	for _, file := range manifest.where(link.leadsTo) {
-		if err := disk.Clone(home, tree+"/"+file.Path, place(file.Path), ejectedFile); err != nil {
-			return nil, err
-		}
-		made = append(made, place(file.Path))
-	}
-	return made, nil
-}
-
-// handOver gives root's copies to whoever owns the home directory: the innermost first, so that
-// the new owner cannot swap a path that is still to come.
-func handOver(root *os.Root, home disk.FS, made []string) error {
-	info, err := root.Stat(".")
-	if err != nil || os.Geteuid() != 0 {
-		return err
-	}
-	uid, gid := disk.Owner(info)
-	for _, path := range slices.Backward(made) {
-		if err := home.Chown(path, uid, gid); err != nil {
+		path := place(dir, treeDir, adopted.ofDir)
+		if err := home.Mkdir(path, accesses[path].Mode|privateDir); err != nil {
 			return err
 		}
 	}
-	return nil
+	for _, file := range manifest.where(link.leadsTo) {
+		path := place(file.Path, ejectedFile, adopted.ofFile)
+		if err := disk.Clone(home, tree+"/"+file.Path, path, accesses[path].Mode); err != nil {
+			return err
+		}
+	}
+	// The innermost goes first, so that the new owner cannot swap a path that is still to come.
+	for _, path := range slices.Backward(made) {
+		if err := accesses[path].give(home, path); err != nil {
+			return err
+		}
+	}
+	return disk.SyncAll(home, made...)
 }
 
 // FinishEject removes the links and the pointer, once the ejection is recorded.

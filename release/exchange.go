@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"oodrel/internal/disk"
@@ -39,7 +40,11 @@ func (s *Session) TakeHome(exchange *Exchange) (kept []string, err error) {
 			return err
 		}
 		kept = append(kept, filepath.Join(s.home.Dir, aside))
-		return swap(home, aside, link.name)
+		err := swap(home, aside, link.name)
+		if errors.Is(err, syscall.EXDEV) {
+			return replaceLowerDir(root, home, link, aside)
+		}
+		return err
 	})
 	return kept, err
 }
@@ -58,6 +63,9 @@ func swap(home disk.FS, a, b string) error {
 func (s *Session) UndoExchange(exchange *Exchange) error {
 	return s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
 		home, aside := s.store.fs.Inside(root), link.name+exchange.Suffix
+		if err := removeInside(root, home, aside+partSuffix); err != nil {
+			return err
+		}
 		asideState, err := link.stateOf(root, aside)
 		if err != nil || asideState == linkAbsent {
 			return err
@@ -71,6 +79,8 @@ func (s *Session) UndoExchange(exchange *Exchange) error {
 			if err := swap(home, aside, link.name); err != nil {
 				return err
 			}
+		case !exchange.Eject && asideState == original:
+			return restoreLowerDir(root, home, link.name, aside)
 		case asideState != made:
 			return nil // somebody has been here since, and nothing of theirs is removed
 		}
@@ -84,7 +94,9 @@ func (s *Session) UndoExchange(exchange *Exchange) error {
 
 func removeInside(root *os.Root, home disk.FS, name string) error {
 	paths := []string{name}
-	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+	if info, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil && info.IsDir() {
 		paths = nil
 		err := fs.WalkDir(root.FS(), name, func(path string, _ fs.DirEntry, err error) error {
 			paths = append(paths, path)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
 
@@ -23,7 +24,7 @@ type Home struct {
 type homeLink struct{ name, treePath, target string }
 
 func (a *App) homeLinks() []homeLink {
-	return []homeLink{{"lib", "lib", a.path("current", "lib")}, {a.home.Jar, AppJar, a.path("current", AppJar)}}
+	return []homeLink{{"lib", "lib", a.path("current", "lib")}, {a.home.Jar, AppJar, a.path("current", homeJarLink)}}
 }
 
 type linkState int
@@ -43,7 +44,8 @@ func (l homeLink) stateOf(root *os.Root, name string) (linkState, error) {
 	case err != nil || info.Mode().Type() != fs.ModeSymlink:
 		return linkForeign, err
 	}
-	if target, err := root.Readlink(name); err != nil || target != l.target {
+	// Format 1 also has links straight into the tree.
+	if target, err := root.Readlink(name); err != nil || (target != l.target && target != filepath.Join(filepath.Dir(l.target), l.treePath)) {
 		return linkForeign, err
 	}
 	return linkOurs, nil
@@ -94,18 +96,36 @@ func (a *App) InspectHome() (replaced, absent []fault.Finding, err error) {
 	return replaced, absent, err
 }
 
-// LinkHome makes the links that are absent. It leaves whatever else stands in their place.
+// LinkHome makes the links that are absent, or lead straight into the tree. It leaves whatever else stands in their place.
 func (s *Session) LinkHome() error {
 	return s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
-		if state != linkAbsent {
+		if target, _ := root.Readlink(link.name); state == linkForeign || target == link.target {
 			return nil
 		}
 		home := s.store.fs.Inside(root)
-		if err := home.Symlink(link.target, link.name); err != nil {
+		if state == linkAbsent {
+			if err := home.Symlink(link.target, link.name); err != nil {
+				return err
+			}
+			return home.Sync(".")
+		}
+		if s.startsFromTree() { // the home takes no write, and the link that it has will do
+			return nil
+		}
+		const next = homeJarPrefix + "link"
+		if err := disk.Discard(home, next); err != nil {
 			return err
 		}
-		return home.Sync(".")
+		if err := home.Symlink(link.target, next); err != nil {
+			return err
+		}
+		return errors.Join(home.Rename(next, link.name), home.Sync("."))
 	})
+}
+
+func (a *App) startsFromTree() bool {
+	target, _ := os.Readlink(a.path("current", homeJarLink))
+	return !filepath.IsAbs(target)
 }
 
 // SyncHome makes links durable that a killed operation may have left unsynced.

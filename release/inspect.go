@@ -24,7 +24,7 @@ type damage struct {
 const isMissing, otherBytes = "is missing", "has other bytes than the release declares"
 
 // examineFile compares one file of a tree with its manifest entry. No problem means intact.
-func examineFile(digests *digest.Cache, path string, file File) (info fs.FileInfo, problem string) {
+func examineFile(digests *digest.Cache, path string, file File, modes ...fs.FileMode) (info fs.FileInfo, problem string) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -43,8 +43,8 @@ func examineFile(digests *digest.Cache, path string, file File) (info fs.FileInf
 	switch {
 	case sum != file.SHA256:
 		return info, otherBytes
-	case info.Mode() != treeFile:
-		return info, "has mode " + info.Mode().String() + " instead of " + treeFile.String()
+	case !slices.Contains(modes, info.Mode()):
+		return info, "has mode " + info.Mode().String() + " instead of " + modes[0].String()
 	}
 	return info, ""
 }
@@ -65,10 +65,15 @@ func eachInParallel(count int, do func(i int)) {
 	others.Wait()
 }
 
-func inspectTree(digests *digest.Cache, tree string, manifest Manifest) []damage {
+func (a *App) inspectTree(digests *digest.Cache, tree string, manifest Manifest) []damage {
+	adopted, err := a.Adopted()
+	if err != nil {
+		return []damage{{path: "lib", problem: "cannot be examined: " + err.Error()}}
+	}
 	found := make([]damage, len(manifest))
 	eachInParallel(len(manifest), func(i int) {
-		_, problem := examineFile(digests, tree+"/"+manifest[i].Path, manifest[i])
+		// A tree from before the adoption has the usual mode.
+		_, problem := examineFile(digests, tree+"/"+manifest[i].Path, manifest[i], adopted.inTree(manifest[i].Path, a.home.Group).Mode, treeFile)
 		found[i] = damage{manifest[i].Path, problem, problem == otherBytes}
 	})
 	found = slices.DeleteFunc(found, func(d damage) bool { return d.problem == "" })
@@ -85,7 +90,7 @@ func strangers(tree, dir string, manifest Manifest) (found []damage) {
 		path := strings.TrimPrefix(dir+"/"+entry.Name(), "/")
 		if entry.IsDir() {
 			found = append(found, strangers(tree, path, manifest)...)
-		} else if _, declared := manifest.at(path); !declared {
+		} else if _, declared := manifest.at(path); !declared && (path != homeJarLink || entry.Type() != fs.ModeSymlink) {
 			found = append(found, damage{path, "is not part of the release", entry.Type().IsRegular()})
 		}
 	}
@@ -94,7 +99,7 @@ func strangers(tree, dir string, manifest Manifest) (found []damage) {
 
 // InspectTree compares a release's tree with its manifest, trusting cached digests.
 func (a *App) InspectTree(info Info, manifest Manifest) []fault.Finding {
-	return a.damageFindings(info, inspectTree(a.store.digests, a.TreePath(info), manifest))
+	return append(a.damageFindings(info, a.inspectTree(a.store.digests, a.TreePath(info), manifest)), a.InspectHomeJar(info, manifest)...)
 }
 
 func (a *App) damageFindings(info Info, damages []damage) (findings []fault.Finding) {

@@ -8,21 +8,26 @@ import (
 	"strings"
 
 	"oodrel/internal/fault"
+	"oodrel/loader"
 )
 
 // losses is what an adoption leaves behind, since a release holds only the bytes of regular files.
-type losses struct{ modes, links, emptyDirs []string }
+type losses struct {
+	modes, links, emptyDirs []string
+	// access is kept beside the release, by path in the tree.
+	access map[string]Access
+}
 
-// note compares an entry of the home directory with what an ejection would put in its place.
-func (l *losses) note(root *os.Root, name string, info fs.FileInfo) {
+// note compares an entry of the home directory with what a release will have in its place.
+func (l *losses) note(root *os.Root, name, treePath string, info fs.FileInfo) {
 	if link, err := root.Lstat(name); err == nil && link.Mode().Type() == fs.ModeSymlink {
 		l.links = append(l.links, name)
 	}
-	usual := fs.FileMode(ejectedFile)
-	if info.IsDir() {
-		usual = fs.ModeDir | treeDir
-	}
-	if info.Mode() != usual {
+	access := accessOf(info)
+	l.access[treePath] = access
+	isScript := info.Mode().IsRegular() && access.Mode&0o111 != 0 && !loader.IsArchive(treePath)
+	staysOpen := info.Mode().IsRegular() && access.Mode&0o004 == 0 && os.Geteuid() != 0 && access.UID != os.Geteuid()
+	if isScript || staysOpen {
 		l.modes = append(l.modes, fmt.Sprintf("%s (%s)", name, info.Mode()))
 	}
 }
@@ -39,20 +44,11 @@ func (l *losses) findings() (findings []fault.Finding) {
 		}
 		findings = append(findings, fault.Finding{Code: code, Severity: fault.SeverityWarning, Message: message, Hint: hint})
 	}
-	// A secret or a script must not be crowded out by a lib/ full of group-writable jars.
-	slices.SortFunc(l.modes, func(a, b string) int { return strings.Compare(jarsLast(a), jarsLast(b)) })
+	slices.Sort(l.modes)
 	slices.Sort(l.links)
 	slices.Sort(l.emptyDirs)
-	add(l.modes, "mode_not_kept", "a release's files are read-only and not executable, and come back from `eject` as 644, directories as 755; these have other modes",
-		"move secrets and scripts out of lib/ first")
+	add(l.modes, "mode_not_kept", "until `eject`, a release's files are not executable, and only root can keep another user's file private", "move these out of lib/ first")
 	add(l.links, "link_not_kept", "these links become copies of what they lead to", "after the adoption, change them with `oodrel deploy`")
 	add(l.emptyDirs, "empty_dir_not_kept", "these empty directories are left out", "put a file into one that is needed; the application cannot write there")
 	return findings
-}
-
-func jarsLast(entry string) string {
-	if strings.Contains(entry, ".jar (") {
-		return "1" + entry
-	}
-	return "0" + entry
 }

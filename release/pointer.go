@@ -28,6 +28,14 @@ func (s *Session) Point(info Info) error {
 	if info.ID == "" {
 		return errors.Join(disk.Discard(fsys, current), fsys.Sync(s.path()))
 	}
+	if _, err := os.Lstat(s.TreePath(info) + "/" + homeJarLink); errors.Is(err, fs.ErrNotExist) {
+		if err := s.UseTreeJar(info); err != nil {
+			return err
+		}
+	}
+	if err := fsys.Sync(s.TreePath(info)); err != nil {
+		return err
+	}
 	if err := disk.Discard(fsys, next); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (s *Session) takePrelinked(staging string, manifest Manifest) (Manifest, er
 	} else if err != nil {
 		return nil, err
 	}
-	damages := inspectTree(s.store.digests, staging, manifest)
+	damages := s.inspectTree(s.store.digests, staging, manifest)
 	if slices.ContainsFunc(damages, func(d damage) bool { return d.problem != isMissing }) {
 		return manifest, s.store.removeAll(staging)
 	}

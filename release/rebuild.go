@@ -49,7 +49,7 @@ func (s *Session) freeTreeName(id string) (string, error) {
 // EnsureTree returns a release whose tree is intact. A damaged tree is never mended in place: its
 // foreign bytes are kept aside and a fresh one is built. The findings say what was done.
 func (s *Session) EnsureTree(info Info, manifest Manifest) (Info, []fault.Finding, error) {
-	damages := inspectTree(s.store.digests, s.TreePath(info), manifest)
+	damages := s.inspectTree(s.store.digests, s.TreePath(info), manifest)
 	if len(damages) == 0 {
 		return info, nil, nil
 	}
@@ -82,7 +82,7 @@ func (s *Session) rescueForeign(info Info) error {
 	if err != nil {
 		manifest = nil // then every file may be foreign
 	}
-	damages := inspectTree(s.store.digests, s.TreePath(info), manifest)
+	damages := s.inspectTree(s.store.digests, s.TreePath(info), manifest)
 	_, err = s.keepAside(info, slices.DeleteFunc(damages, func(d damage) bool { return s.isAside(info, d.path) }))
 	return err
 }

@@ -71,8 +71,7 @@ func (s *Store) admitUpload() error {
 // makeRoom gives up half of the reserve if the disk is full. The other half serves a second try,
 // in case another writer takes the room first.
 func (s *Store) makeRoom() error {
-	space, err := disk.FreeSpace(s.dir)
-	if err != nil || (space.Bytes >= 4*reserveFileSize && !space.FewInodes) {
+	if full, err := s.isFull(); !full {
 		return err
 	}
 	for i, freed := reserveFiles-1, 0; i >= 0 && freed < reserveFiles/2; i-- {
@@ -83,6 +82,23 @@ func (s *Store) makeRoom() error {
 		}
 	}
 	return nil
+}
+
+func (s *Store) isFull() (bool, error) {
+	space, err := disk.FreeSpace(s.dir)
+	return err == nil && (space.Bytes < 4*reserveFileSize || space.FewInodes), err
+}
+
+// admitRelease refuses a new release whose first record would give the reserve up.
+func (s *Store) admitRelease() error {
+	if err := s.fillReserve(); err != nil {
+		return err
+	}
+	full, err := s.isFull()
+	if full {
+		return fmt.Errorf("what is left in %s is kept for a rollback: %w", s.dir, syscall.ENOSPC)
+	}
+	return err
 }
 
 func (s *Store) reservePath(i int) string { return s.path("reserve", strconv.Itoa(i)) }

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"errors"
 	"os"
 	"slices"
 
@@ -25,7 +26,7 @@ func (s *Session) Sweep(retention Retention) error {
 	if err := s.sweepTrees(retention); err != nil {
 		return err
 	}
-	return s.sweepManifests()
+	return errors.Join(s.sweepManifests(), s.SweepHomeJars(retention))
 }
 
 func (s *Session) sweepTrees(retention Retention) error {

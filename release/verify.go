@@ -75,10 +75,13 @@ func (a *App) verifyRelease(audit *Audit, fresh *digest.Cache, info Info) (findi
 			findings, audit.objects = append(findings, objectDamaged(file)), append(audit.objects, file)
 		}
 	}
-	damages := inspectTree(fresh, a.TreePath(info), manifest)
+	damages := a.inspectTree(fresh, a.TreePath(info), manifest)
 	for _, d := range damages {
 		// Silent damage leaves the stamp alone, so the cache that activations trust must learn of it.
 		_, _ = a.store.digests.Rehash(a.TreePath(info) + "/" + d.path)
+	}
+	if pointed, _ := a.PointedTree(); pointed == info.Tree { // any other gets its copy when it goes into service
+		findings = append(findings, a.InspectHomeJar(info, manifest)...)
 	}
 	return append(findings, a.damageFindings(info, damages)...), len(damages) > 0
 }
@@ -138,7 +141,7 @@ func (s *Session) repairRelease(info Info) ([]fault.Finding, error) {
 func (s *Store) describeTree(tree string) (Manifest, error) {
 	var files []File
 	err := fs.WalkDir(os.DirFS(tree), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || path == homeJarLink {
 			return err
 		}
 		info, err := entry.Info()

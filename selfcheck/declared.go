@@ -32,6 +32,9 @@ func (v *view) manifestFindings() (findings []fault.Finding) {
 			loaded[nameOf(v.presentPlace(j.held.path))] = true
 		}
 		name := cmp.Or(nameOf(j.Real), nameOf(j.Path))
+		if j.Real == declared.Jar {
+			name = "app.jar"
+		}
 		file, isDeclared := files[name]
 		loaded[name] = true
 		switch {

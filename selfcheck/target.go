@@ -17,6 +17,8 @@ type Declared struct {
 	// Tree is the real path of the release's tree. Its siblings are other trees, named ID or ID~N.
 	Tree  string
 	Files []File
+	// Jar is the real path of a copy of the tree's app.jar, if JVMs start from one.
+	Jar string
 	// Handed is set if the application loads its business jars itself. Tree and Files are then the launcher's part.
 	Handed *Handed
 }

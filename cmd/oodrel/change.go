@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"os/signal"
@@ -60,7 +59,7 @@ func (f *changeFlags) run(send func(connection *client.Client, change api.Change
 		}
 	}
 	// With a key, the operation can be found even if its answer never arrives.
-	key := cmp.Or(f.key, rand.Text()[:16])
+	key := cmp.Or(f.key, api.OwnKey())
 	if connection.HasDaemon() {
 		go explainInterrupt(f.cli, key)
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/rand"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -65,7 +64,7 @@ func followJob[In any](f *jobFlags, endpoint api.Endpoint[In, api.Job], input In
 	if err != nil {
 		return api.Job{}, err
 	}
-	lookup, ended := api.LookupInput{Key: cmp.Or(f.key, rand.Text()[:16])}, make(chan struct{})
+	lookup, ended := api.LookupInput{Key: cmp.Or(f.key, api.OwnKey())}, make(chan struct{})
 	tail := api.LogsInput{Channel: api.ChannelBuild}
 	var following sync.WaitGroup
 	following.Go(func() { f.accompany(connection, lookup, &tail, ended) })

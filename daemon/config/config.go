@@ -105,6 +105,7 @@ type Run struct {
 	Env         map[string]string `yaml:"env"`
 	EnvFile     string            `yaml:"env_file"`
 	StopTimeout time.Duration     `yaml:"stop_timeout"`
+	Umask       string            `yaml:"umask"`
 
 	ClassSharing bool `yaml:"class_sharing"`
 }
@@ -137,6 +138,8 @@ type Health struct {
 type Log struct {
 	MaxSize Size `yaml:"max_size"`
 	Keep    int  `yaml:"keep"`
+	// Retain is how long the log of a pruned release stays after its last line.
+	Retain time.Duration `yaml:"retain"`
 }
 
 // Size is a number of bytes, written like 50MB or 2GiB.

@@ -32,7 +32,7 @@ func DefaultApp() App {
 		Canary:    Canary{Time: 2 * time.Minute, MinRequests: 50, ExtraErrors: 1, Slowdown: 2},
 		Reload:    Reloading{Otherwise: Restart, MaxLeaked: 30},
 		Gate:      Gate{BizSize: gate.DefaultBizSize},
-		Log:       Log{MaxSize: 50 << 20, Keep: 3},
+		Log:       Log{MaxSize: 50 << 20, Keep: 3, Retain: 30 * 24 * time.Hour},
 		Keep:      30, KeepPrepared: 24 * time.Hour,
 	}
 }
@@ -47,7 +47,8 @@ func (a *App) UnmarshalYAML(decode func(any) error) error {
 // UnmarshalYAML decodes over the defaults.
 func (r *Run) UnmarshalYAML(decode func(any) error) error {
 	type run Run
-	*r = Run{Java: "java", StopTimeout: 30 * time.Second}
+	// Spring waits 30 s for each phase of its shutdown, and only then destroys its beans.
+	*r = Run{Java: "java", StopTimeout: 90 * time.Second}
 	return decode((*run)(r))
 }
 

@@ -135,6 +135,7 @@ func (a *App) check(check checks) {
 	check.require(a.Keep >= 1, "keep", "must be at least 1, not %d", a.Keep)
 	check.require(a.KeepPrepared >= 0, "keep_prepared", "must not be negative")
 	check.require(a.Log.MaxSize >= 1<<10, "log.max_size", "must be at least 1KiB, not %s", a.Log.MaxSize)
+	check.positive("log.retain", a.Log.Retain)
 	check.require(a.Log.Keep >= 0 && a.Log.Keep <= 100, "log.keep", "must be from 0 to 100, not %d", a.Log.Keep)
 	check.require(a.Run == nil || a.Service == nil, "run", "cannot stand beside `service`: either oodrel starts the JVM, or something else does")
 	check.require(a.Run != nil || a.Service != nil || a.Strategy != Restart, "strategy", "%s needs `run` or `service`", a.Strategy)
@@ -163,6 +164,7 @@ func (a *App) check(check checks) {
 func (r *Run) check(check checks) {
 	check.port("port", r.Port)
 	check.positive("stop_timeout", r.StopTimeout)
+	check.require(r.Umask == "" || r.UmaskBits() != nil, "umask", "%.40q must be up to four octal digits, such as 027", r.Umask)
 	check.require(r.Java != "", "java", "must name a program")
 	for prefix, instead := range map[string]string{
 		"-Dloader.path=": "loader_path", "-Dloader.home=": "home", "-Dserver.port=": "run.port", "-Dooder.biz.expect=": "the release", "-Dooder.biz.dir=": "the release", "-jar": "jar",
@@ -175,6 +177,15 @@ func (r *Run) check(check checks) {
 	for name := range r.Env {
 		check.require(name != "" && !strings.ContainsAny(name, "=\x00"), "env", "%q is not a variable's name", name)
 	}
+}
+
+// UmaskBits is nil if none is configured.
+func (r *Run) UmaskBits() *int {
+	bits, err := strconv.ParseUint(r.Umask, 8, 9)
+	if err != nil {
+		return nil
+	}
+	return new(int(bits))
 }
 
 // InRelease tells whether a loader.path entry leads into the release, and to which path in its tree.

@@ -31,7 +31,8 @@ func JVMsOf(dir, jar string) ([]ID, error) {
 		return leadsTo(process, ".", home) || slices.ContainsFunc(applicationJars(process), func(name string) bool {
 			// What a JVM holds may have been deleted since, or renamed by an adoption.
 			base, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(name), " (deleted)"), ".before-oodrel-")
-			if (jar == "" || base == jar) && leadsTo(process, filepath.Dir(name), home) {
+			isCopy := strings.HasPrefix(base, ".oodrel-") && strings.HasSuffix(base, "-"+jar)
+			if (jar == "" || base == jar || isCopy) && leadsTo(process, filepath.Dir(name), home) {
 				return true
 			}
 			info, err := os.Stat(target)
@@ -48,21 +49,27 @@ func jvmsWhere(dir string, fits func(procfs.Proc, fs.FileInfo) bool) ([]ID, erro
 	if err != nil {
 		return nil, err
 	}
-	all, err := procfs.AllProcs()
-	if err != nil {
-		return nil, err
-	}
-	var found []ID
-	for _, process := range all {
+	all, err := JVMs()
+	return slices.DeleteFunc(all, func(jvm ID) bool {
 		// Any process may end, or be another user's, between two looks: then it is no match.
-		if !IsJVM(process.PID) || !fits(process, home) {
+		process, err := procfs.NewProc(jvm.PID)
+		return err != nil || !fits(process, home)
+	}), err
+}
+
+// JVMs lists the host's living JVMs, by pid.
+func JVMs() (found []ID, err error) {
+	all, err := procfs.AllProcs()
+	for _, process := range all {
+		if !IsJVM(process.PID) {
 			continue
 		}
 		if id, err := Identify(process.PID); err == nil && id.Alive() {
 			found = append(found, id)
 		}
 	}
-	return found, nil
+	slices.SortFunc(found, func(a, b ID) int { return a.PID - b.PID })
+	return found, err
 }
 
 // leadsTo resolves the name as the process would, so that the same path in a container is no match.

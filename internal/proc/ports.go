@@ -104,3 +104,15 @@ func PortsOf(pid int) (ports []int) {
 	slices.Sort(ports)
 	return slices.Compact(ports)
 }
+
+// PortRange includes both its ends.
+type PortRange struct{ First, Last int }
+
+// EphemeralPorts is the range that the kernel gives outgoing connections their ports from.
+func EphemeralPorts() (ports PortRange, err error) {
+	text, err := os.ReadFile("/proc/sys/net/ipv4/ip_local_port_range")
+	if err == nil {
+		_, err = fmt.Sscan(string(text), &ports.First, &ports.Last)
+	}
+	return ports, err
+}

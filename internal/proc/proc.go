@@ -94,3 +94,16 @@ func Title(id ID) string {
 	}
 	return strings.TrimRight(string(line), "\x00 ")
 }
+
+// Umask reads a process's file mode mask.
+func Umask(pid int) (umask int, err error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	_, line, _ := strings.Cut(string(status), "\nUmask:")
+	if _, err := fmt.Sscanf(line, "%o", &umask); err != nil {
+		return 0, fmt.Errorf("the kernel does not tell the umask of pid %d", pid)
+	}
+	return umask, nil
+}

@@ -31,6 +31,8 @@ type move struct {
 	replaces  []string
 	// final is set if a failure must not lead back to the active release.
 	final bool
+	// newOptions is set if the JVM's options change along with the jars, so that a failure cannot be laid at theirs.
+	newOptions bool
 	// way is the strategy that this move takes.
 	way        config.Strategy
 	tracked    *release.Tracked
@@ -128,6 +130,11 @@ func (j *job) planMove(status release.Status, m move) (plan, error) {
 		return plan{}, err
 	}
 	if m.target.ID == status.Active.ID && linked && j.inService(status.Active, m.manifest, running) {
+		if j.app.config.Strategy != config.Swap {
+			if err := j.confirmRunning(running); err != nil {
+				return plan{}, err
+			}
+		}
 		if m.draft == nil {
 			return alreadySo("%s is active already", m.target.ID)
 		}

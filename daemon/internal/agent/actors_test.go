@@ -29,8 +29,9 @@ type history struct {
 	checkouts []map[string]string
 	pipelines []pipeline
 	// shippedBy is the number of the last pipeline that has changed an artifact.
-	shippedBy map[string]int
-	repeats   []func() (release.Operation, error)
+	shippedBy    map[string]int
+	fromPipeline map[string]bool
+	repeats      []func() (release.Operation, error)
 }
 
 type pipeline struct {
@@ -113,11 +114,13 @@ func (h *history) RunAPipeline(t *rapid.T) {
 		key = fmt.Sprint("gitlab-", run.number)
 	}
 	jar := h.built(api.RoleBiz, "", run.artifact, run.version)
-	changed, err := h.step(t, asked{only: run.artifact}, h.sending(team(run.artifact, key), api.PrepareInput{Activate: true}, jar))
+	// A later pipeline may revert what an earlier one has shipped.
+	may := asked{only: run.artifact, replaced: key != "" && h.fromPipeline[run.artifact+"-"+h.now[run.artifact]]}
+	changed, err := h.step(t, may, h.sending(team(run.artifact, key), api.PrepareInput{Activate: true}, jar))
 	require.False(t, fault.Is(err, "key_reused"))
 	if changed && key != "" {
 		require.Greater(t, run.number, h.shippedBy[run.artifact], "an earlier pipeline has won")
-		h.shippedBy[run.artifact] = run.number
+		h.shippedBy[run.artifact], h.fromPipeline[run.artifact+"-"+run.version] = run.number, true
 	}
 }
 
@@ -199,7 +202,7 @@ func (h *history) RepeatARollback(t *rapid.T) {
 
 func TestNobodyUndoesAnothersWorkUnasked(t *testing.T) {
 	checkModel(t, 6, func(t *rapid.T, m *model) {
-		h := &history{model: m, gone: map[string]bool{}, withdrawn: map[string]bool{}, shippedBy: map[string]int{}, now: m.bizJars(t)}
+		h := &history{model: m, gone: map[string]bool{}, withdrawn: map[string]bool{}, shippedBy: map[string]int{}, fromPipeline: map[string]bool{}, now: m.bizJars(t)}
 		h.CheckOut(t)
 		t.Repeat(map[string]func(*rapid.T){
 			"ship by hand": h.ShipByHand, "commit": h.Commit, "run a pipeline": h.RunAPipeline, "check out": h.CheckOut, "send a tree": h.SendATree,

@@ -7,6 +7,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/runner"
 	"oodrel/internal/fault"
+	"oodrel/internal/proc"
 	"oodrel/release"
 )
 
@@ -15,6 +16,7 @@ type adoption struct {
 	draft   *draft
 	running runner.Process
 	paths   *classPaths
+	adopted release.Adopted
 }
 
 // Adopt makes a release of the real files in the home directory, and puts the links in their place.
@@ -50,12 +52,12 @@ func (j *job) planAdopt(id string, intake *release.Intake) (plan, error) {
 		return plan{}, err
 	}
 	j.step("read %s", j.app.config.Home)
-	manifest, losses, err := j.app.ReadHome(intake, activeFiles, j.agent.config.Limits.Files)
+	found, err := j.app.ReadHome(intake, activeFiles, j.agent.config.Limits.Files)
 	if err != nil {
 		return plan{}, err
 	}
-	var taking adoption
-	whole := &preparation{Release: id, Edit: release.Edit{Whole: true, Tree: manifest}, intake: intake}
+	manifest, taking := found.Manifest, adoption{adopted: found.Adopted}
+	whole := &preparation{Release: id, Edit: release.Edit{Whole: true, Tree: manifest}, intake: intake, exact: true}
 	if taking.draft, _, err = whole.compose(j, status.Active); err != nil {
 		return plan{}, err
 	}
@@ -65,7 +67,7 @@ func (j *job) planAdopt(id string, intake *release.Intake) (plan, error) {
 	}
 	// The JVM is looked at after the files were read, so that no change can slip in between.
 	j.step("self-check")
-	j.note(losses...)
+	j.note(found.Losses...)
 	if err := j.checkAdoptable(taking.running, activeFiles); err != nil {
 		return plan{}, err
 	}
@@ -78,18 +80,34 @@ func (j *job) planAdopt(id string, intake *release.Intake) (plan, error) {
 		return plan{}, err
 	}
 	if taking.running.PID == 0 {
-		if err := taking.paths.checkAccess(); err != nil {
-			return plan{}, err
-		}
+		err = taking.paths.checkAccess()
+	} else if taking.running.Tree == "" {
+		err = taking.noteProcess()
+	}
+	if err != nil {
+		return plan{}, err
 	}
 	return plan{
 		summary: fmt.Sprintf("adopt %s as %s; the class path stays as it is", j.app.config.Home, id),
 		run:     func() error { return j.runAdopt(status, taking) },
-	}, taking.paths.predict(rehearsal)
+	}, taking.paths.predict(rehearsal, taking.adopted.Dir)
+}
+
+// noteProcess keeps the umask and the working directory for the JVMs that follow.
+func (a *adoption) noteProcess() error {
+	umask, err := proc.Umask(a.running.PID)
+	a.adopted.Umask, a.adopted.Dir = &umask, ""
+	if a.paths.launch.Dir != a.paths.home {
+		a.adopted.Dir = a.paths.launch.Dir
+	}
+	return err
 }
 
 func (j *job) runAdopt(status release.Status, taking adoption) error {
 	m := move{target: taking.draft.info, manifest: taking.draft.manifest, draft: taking.draft}
+	if err := j.session.NoteAdopted(taking.adopted); err != nil {
+		return err
+	}
 	prepared, err := j.ready(&m)
 	if err != nil {
 		return err
@@ -100,7 +118,10 @@ func (j *job) runAdopt(status release.Status, taking adoption) error {
 	}
 	j.step("exchange the files for links")
 	var kept []string
-	if err = j.session.Point(m.target); err == nil {
+	if err = j.placeJar(m.target, m.manifest, true); err == nil {
+		err = j.session.Point(m.target)
+	}
+	if err == nil {
 		kept, err = j.session.TakeHome(intent.Exchange)
 	}
 	if err == nil {

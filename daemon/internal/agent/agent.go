@@ -51,6 +51,7 @@ type Agent struct {
 
 // lineage is what an agent shares with those that follow it when the configuration is reloaded.
 type lineage struct {
+	jvms    jvmList
 	digests *digest.Cache
 	checker *selfcheck.Checker
 	gate    gate.Gate
@@ -116,6 +117,10 @@ func (a *Agent) openApps() (err error) {
 		home := release.Home{Dir: appConfig.Home, Jar: appConfig.Jar}
 		if user := accounts[name].User; user != nil {
 			home.Group = &user.GID
+		} else if appConfig.Run != nil || appConfig.User() != "" { // the JVM is oodrel's own user's
+			home.Group = new(os.Getegid())
+		} else {
+			home.Group = guardingGroup(appConfig.Home)
 		}
 		stored := a.store.App(name, home)
 		a.apps[name] = &app{

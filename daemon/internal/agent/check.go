@@ -18,7 +18,7 @@ func (a *Agent) look(app *app, info release.Info, manifest release.Manifest, jvm
 	if info.ID == "" {
 		return a.checker.Check(selfcheck.Target{PID: jvm.PID, Expect: expect})
 	}
-	declared := &selfcheck.Declared{Release: info.ID, Tree: app.TreePath(info)}
+	declared := &selfcheck.Declared{Release: info.ID, Tree: app.TreePath(info), Jar: app.JarPath(info)}
 	if jvm.Reloads() {
 		declared.Tree, declared.Handed = jvm.Spec.Tree, &selfcheck.Handed{Tree: app.TreePath(info)}
 	}

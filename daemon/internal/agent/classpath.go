@@ -9,7 +9,6 @@ import (
 	"oodrel/daemon/internal/runner"
 	"oodrel/internal/fault"
 	"oodrel/loader"
-	"oodrel/release"
 )
 
 // classPaths compares what an installation loads with what it would load as a release.
@@ -72,7 +71,7 @@ func (c *classPaths) resolve(launch loader.Launch, tree string) (*loader.Model, 
 }
 
 // predict refuses if the application would load anything else from a tree laid out like the given one.
-func (c *classPaths) predict(tree string) error {
+func (c *classPaths) predict(tree, dir string) error {
 	for _, entry := range c.model.ClassPath {
 		if entry.Dir && !entry.System && entry.Nested == "" && strings.HasPrefix(c.home+"/", strings.TrimSuffix(entry.Real, "/")+"/") {
 			return classPathDiffers(fmt.Sprintf("loader.path takes in all of %s, where the original lib/ would be live code too", entry.Real))
@@ -81,7 +80,7 @@ func (c *classPaths) predict(tree string) error {
 	launch := c.throughLinks(tree)
 	if c.app.config.Run != nil {
 		var err error
-		if launch, err = runner.Command(c.app.config, c.app.account, runner.Launch{Tree: tree}); err != nil {
+		if launch, err = runner.Command(c.app.config, c.app.account, runner.Launch{Tree: tree, Dir: dir}); err != nil {
 			return err
 		}
 	}
@@ -91,14 +90,6 @@ func (c *classPaths) predict(tree string) error {
 // throughLinks is the unchanged command line, with the paths that the links would lead to.
 func (c *classPaths) throughLinks(tree string) loader.Launch {
 	launch := loader.Launch{Args: slices.Clone(c.launch.Args), Env: slices.Clone(c.launch.Env), Dir: c.launch.Dir}
-	for i, arg := range launch.Args {
-		if !filepath.IsAbs(arg) {
-			arg = filepath.Join(launch.Dir, arg)
-		}
-		if arg == c.home+"/"+c.app.config.Jar || arg == c.app.config.Home+"/"+c.app.config.Jar {
-			launch.Args[i] = tree + "/" + release.AppJar
-		}
-	}
 	if c.model.LoaderPath.Source == loader.SourceNone {
 		return launch
 	}
@@ -143,5 +134,5 @@ func (c *classPaths) compare(launch loader.Launch, tree string) error {
 
 func classPathDiffers(how string) *fault.Error {
 	return fault.New(fault.Refused, "class_path_differs", "as a release, the class path would not be the same: %s", how).
-		WithHint("make loader_path in the configuration match the JVM's; a manifest's Class-Path is resolved inside the release, so name what lies outside lib/ in loader.path instead")
+		WithHint("make loader_path in the configuration match the JVM's")
 }

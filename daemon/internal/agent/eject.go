@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 
 	"oodrel/daemon/api"
@@ -53,7 +54,7 @@ func (j *job) runEject(status release.Status, manifest release.Manifest) error {
 	if err != nil {
 		return j.goBack(status.Active, move{target: active}, intent, err)
 	}
-	if err := j.session.FinishEject(intent.Exchange); err != nil {
+	if err := cmp.Or(j.session.FinishEject(intent.Exchange), j.session.SweepHomeJars(j.app.retention())); err != nil {
 		j.note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: "the links named *" + intent.Exchange.Suffix + " can be deleted"})
 	}
 	return nil

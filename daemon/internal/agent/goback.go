@@ -34,6 +34,7 @@ func (j *job) goBack(earlier release.Info, m move, intent release.Intent, cause 
 		intent.Serve = false // the one try is spent
 	}
 	untouched := j.untouched
+	j.goingBack = true
 	restoreErr, err := j.settle(intent)
 	if err != nil {
 		exit := fault.Failed
@@ -44,7 +45,7 @@ func (j *job) goBack(earlier release.Info, m move, intent release.Intent, cause 
 			WithHint("remove the cause, then run `%s`", j.command("recover"))
 	}
 	end := j.failedEnding(earlier.ID, m.target.ID, intent, untouched, cause, restoreErr)
-	if end.outcome == release.OutcomeRolledBack && !m.target.WentLive && !fault.Is(cause, "canary_inconclusive") { // jars that have served are not to blame
+	if end.outcome == release.OutcomeRolledBack && !m.target.WentLive && !m.newOptions && !fault.Is(cause, "canary_inconclusive") { // jars that have served are not to blame
 		end.effects.Withdrawing = j.withdraw(m.target, earlier)
 	}
 	if err := j.finish(end); err != nil {
@@ -87,7 +88,7 @@ func (j *job) failedEnding(earlier, target string, intent release.Intent, untouc
 		failure = fault.New(fault.Down, "nothing_serves", "%s failed, and %s is active again but stopped, as it was before: %w", target, earlier, cause).
 			WithHint("`%s` starts it; %s", j.command("start"), logs)
 	}
-	failure.Findings = slices.Concat(shaped.Findings, filterCodes(j.snapshot().Findings, "undrain_failed", "left_drained", "other_strategy"))
+	failure.Findings = slices.Concat(shaped.Findings, filterCodes(j.snapshot().Findings, "undrain_failed", "left_drained", "other_strategy", "earlier_options"))
 	end.err = failure
 	return end
 }

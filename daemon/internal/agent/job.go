@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/keeper"
 	"oodrel/daemon/internal/runner"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -54,6 +55,9 @@ type passage struct {
 	oldJVM bool
 	// reloadFailed rules out the JVM that runs. plain rules out the strategy reload.
 	reloadFailed, plain bool
+	// lastWorked is the command of the JVM that was stopped, if the configuration has changed since it started. It is used when goingBack.
+	lastWorked *keeper.Spec
+	goingBack  bool
 	// migrating is a JVM of an irreversible release, which recovery must not stop.
 	migrating *runner.Started
 	// logOf names the release whose log takes the output, if the jars were handed to its JVM.

@@ -1,13 +1,11 @@
 package agent
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/runner"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -33,11 +31,13 @@ func (a *Agent) Start(caller Caller, in api.Change) (release.Operation, error) {
 		if err != nil || running.PID == 0 || running.Foreign {
 			return j.planRestart(status)
 		}
-		if err := runner.Probe(context.Background(), j.app.config, running); err != nil {
-			j.note(fault.Finding{Code: "unhealthy", Severity: fault.SeverityWarning, Message: "it is not healthy: " + err.Error(), Hint: "if it is not just starting, run `" + j.command("restart") + "`"})
-		} else if j.app.checkUpstream(status, running) != nil {
+		if err := j.confirmRunning(running); err != nil {
+			return plan{}, err
+		}
+		if j.app.checkUpstream(status, running) != nil {
 			return j.planReconnect(status.Active, running), nil
-		} else if j.app.config.Balancer != nil {
+		}
+		if j.app.config.Balancer != nil {
 			return plan{summary: "put the host back into its balancer", run: func() error {
 				j.drained = true
 				if err := j.undrain(status.Active); err != nil {
@@ -80,6 +80,10 @@ func (j *job) planRestart(status release.Status) (plan, error) {
 		if err != nil {
 			return err
 		}
+		if err := j.placeJar(active, manifest, false); err != nil {
+			return err
+		}
+		j.noteLastWorked(running)
 		if j.app.config.Overlaps() && j.app.kept.WhyNotBeside(running) == "" {
 			return j.restartBeside(active, manifest)
 		}
@@ -137,6 +141,14 @@ func (j *job) runLifecycle(intent release.Intent, success, hint string) error {
 	if err != nil {
 		return err
 	}
+	if serveErr != nil && j.lastWorked != nil {
+		j.goingBack = true
+		againErr, err := j.settle(intent)
+		serveErr = errors.Join(serveErr, againErr, err)
+		if againErr == nil && err == nil {
+			serveErr = fmt.Errorf("%s serves again with its earlier options, since with the configured ones: %w", status.Active.ID, serveErr)
+		}
+	}
 	if j.drained = intent.Serve; serveErr == nil {
 		serveErr = j.undrain(status.Active)
 	}
@@ -154,6 +166,9 @@ func (j *job) restartBeside(active release.Info, manifest release.Manifest) erro
 	jvm, cause := j.standUp(active, manifest, false)
 	if cause == nil {
 		cause = j.cutOver(active, jvm)
+	}
+	if cause == nil {
+		cause = j.confirmServing(active)
 	}
 	if cause == nil {
 		cause = errors.Join(j.retire(0), j.undrain(active))

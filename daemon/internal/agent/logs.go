@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/applog"
 	"oodrel/daemon/internal/runner"
+	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
@@ -39,8 +40,8 @@ func (a *Agent) Logs(caller Caller, in api.LogsInput) (api.LogsOutput, error) {
 	followed := []string{in.Release}
 	if in.Release == "" {
 		followed, err = app.currentLogs()
-	} else {
-		_, _, err = app.Release(in.Release)
+	} else if _, _, err = app.Release(in.Release); fault.Is(err, "release_pruned") && applog.Size(app.LogPath(in.Release)) > 0 {
+		err = nil
 	}
 	if err != nil || len(followed) == 0 {
 		return api.LogsOutput{Cursor: in.Cursor}, err

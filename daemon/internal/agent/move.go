@@ -15,12 +15,18 @@ func (j *job) runMove(active release.Info, m move, intent release.Intent, runnin
 	if err != nil {
 		return err
 	}
+	if err := j.placeJar(m.target, m.manifest, !m.retreats); err != nil {
+		j.agent.untidy.Store(true)
+		return err
+	}
 	// This overlaps the syncs below. It must follow the linking above, which would make it rehash.
 	j.aside.Go(func() { j.noteHandEdits(active, m.target) })
 	if err := j.begin(intent, release.Record{Prepared: prepared}); err != nil {
 		return j.abandon(err)
 	}
 	j.untouched, m.tracked = true, j.trackConfig()
+	j.noteLastWorked(running)
+	m.newOptions = j.lastWorked != nil && !running.Adopted
 	switch m.way {
 	case config.BlueGreen:
 		err = j.byBlueGreen(m, intent)
@@ -47,6 +53,11 @@ func (j *job) runMove(active release.Info, m move, intent release.Intent, runnin
 
 // complete follows a move that has put the release into service.
 func (j *job) complete(active release.Info, m move, intent release.Intent) (err error) {
+	if intent.Proves() {
+		if err := j.confirmServing(m.target); err != nil {
+			return err
+		}
+	}
 	if m.way == config.Reload { // a JVM that goes on keeps the configuration that it has read
 		m.tracked = active.Tracked()
 	} else if j.oldJVM {
@@ -97,10 +108,10 @@ func (j *job) ready(m *move) (prepared *release.Info, err error) {
 	}
 	if prepared != nil {
 		m.target = *prepared
-		return prepared, nil
+	} else if m.target, err = j.intactTree(m.target, m.manifest); err != nil {
+		return nil, err
 	}
-	m.target, err = j.intactTree(m.target, m.manifest)
-	return nil, err
+	return prepared, nil
 }
 
 func (j *job) intactTree(info release.Info, manifest release.Manifest) (release.Info, error) {
@@ -118,6 +129,11 @@ func (j *job) flip(info release.Info) error {
 
 // point flips the pointer, and makes the links in the home directory if they are absent.
 func (j *job) point(info release.Info) error {
+	if manifest, _ := j.app.Manifest(info); manifest != nil { // a damaged manifest must not bar the way back
+		if err := j.placeJar(info, manifest, false); err != nil {
+			return err
+		}
+	}
 	if err := j.session.Point(info); err != nil || info.ID == "" {
 		return err
 	}

@@ -65,7 +65,7 @@ func (p *preparation) jars() []string {
 func senderOf(caller Caller, upload *Upload, jars []release.File) sender {
 	from := sender{
 		origin: release.PipelineOf(caller.Principal(), caller.Key).Series,
-		chosen: upload.Chosen || (caller.Token == nil && caller.Key == ""),
+		chosen: upload.Chosen || (caller.Token == nil && !api.IsGivenKey(caller.Key)),
 	}
 	if upload.Source != nil {
 		from.origin = "workspace " + upload.Source.Workspace

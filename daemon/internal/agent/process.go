@@ -22,13 +22,30 @@ func (j *job) stop(active release.Info) error {
 }
 
 func (a *app) launch(info release.Info, manifest release.Manifest) runner.Launch {
-	return runner.Launch{Release: info.ID, Tree: a.TreePath(info), Log: a.LogPath(info.ID), Files: manifest}
+	adopted, _ := a.Adopted() // a tree does not count as intact without it
+	return runner.Launch{
+		Release: info.ID, Tree: a.TreePath(info), Jar: a.JarPath(info), Log: a.LogPath(info.ID), Files: manifest, Umask: adopted.Umask, Dir: adopted.Dir,
+	}
+}
+
+// noteLastWorked comes before a JVM is stopped.
+func (j *job) noteLastWorked(running runner.Process) {
+	if j.app.kept != nil {
+		j.lastWorked = j.app.kept.LastWorked(running)
+	}
 }
 
 // startAndProve starts a release, and returns once its JVM is healthy and runs the declared bytes.
 func (j *job) startAndProve(info release.Info, manifest release.Manifest) error {
 	launch := j.app.launch(info, manifest)
 	launch.Plain = j.plain
+	if j.goingBack && j.lastWorked != nil && j.lastWorked.Tree == launch.Tree {
+		launch.Again = j.lastWorked
+		j.note(fault.Finding{
+			Code: "earlier_options", Severity: fault.SeverityWarning, Message: info.ID + " was started with the options and environment that it last ran with, not the configured ones",
+			Hint: "they may be why the start failed; correct them, then run `" + j.command("restart") + "`",
+		})
+	}
 	j.step("start %s", info.ID)
 	_ = j.session.DropBizPaths() // they are only links, and no JVM runs
 	started, err := j.app.runner.Start(launch)
@@ -117,7 +134,9 @@ func (j *job) settle(intent release.Intent) (serveErr, err error) {
 		return nil, err
 	}
 	if serveErr == nil && intent.Serve {
-		serveErr = j.serve(intent, active, manifest)
+		if serveErr = j.serve(intent, active, manifest); serveErr == nil {
+			serveErr = j.confirmServing(active)
+		}
 	}
 	j.undrainAfterFailure(active, serveErr == nil && (intent.Serve || !intent.Stops))
 	return serveErr, err

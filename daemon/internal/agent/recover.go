@@ -148,7 +148,7 @@ func (a *Agent) Recover(caller Caller, in api.Change) (release.Operation, error)
 // tidyApp removes debris. Failing to is no reason to leave the application down.
 func (j *job) tidyApp(status release.Status) {
 	j.agent.untidy.Store(true)
-	for _, err := range []error{j.session.Sweep(j.app.retention()), j.app.tend(status)} {
+	for _, err := range []error{j.session.Sweep(j.app.retention()), j.restoreHomeJar(status.Active), j.app.tend(status)} {
 		if err != nil {
 			j.note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: "remove the cause, then run `" + j.command("recover") + "`"})
 		}

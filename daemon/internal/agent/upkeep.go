@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/applog"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -35,7 +37,18 @@ func (j *job) discard(releases []release.Info) error {
 		return nil
 	}
 	j.agent.untidy.Store(true)
-	return j.session.Prune(releases)
+	if err := j.session.Prune(releases); err != nil {
+		return err
+	}
+	return errors.Join(j.session.SweepHomeJars(j.app.retention()), j.app.expireLogs())
+}
+
+// expireLogs goes by the journal's word that a release was pruned.
+func (a *app) expireLogs() error {
+	return applog.Expire(a.LogDir(), time.Now().Add(-a.config.Log.Retain), func(id string) bool {
+		info, _, err := a.Find(id)
+		return err != nil || info.State != release.Pruned
+	})
 }
 
 // maxPrunedAfterwards keeps a rollback from waiting long, once `keep` has been lowered.
@@ -95,7 +108,7 @@ func (j *job) runPrune(releases []release.Info, what string) error {
 	if err := j.discard(releases); err != nil {
 		return err
 	}
-	if err := j.session.Sweep(j.app.retention()); err != nil {
+	if err := errors.Join(j.session.Sweep(j.app.retention()), j.app.expireLogs()); err != nil {
 		return err
 	}
 	j.step("remove objects")

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"time"
 
@@ -78,17 +80,21 @@ type watcher struct {
 	// stalled is when an escalation last failed.
 	stalled   time.Time
 	complaint string
+	// jvms are the host's, as they were when it last looked for the app's.
+	jvms   []proc.ID
+	looked time.Time
+	retries
 }
 
 func (w *watcher) run(ctx context.Context) {
-	w.ok = true
+	w.ok, w.since = true, time.Now()
 	for timer := time.NewTimer(0); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.app.changed:
 			w.agent.worked.Store(true)
-			w.checked = time.Time{}
+			w.checked, w.looked = time.Time{}, time.Time{}
 			timer.Reset(quietTime)
 		case <-timer.C:
 			w.complain(w.glance(ctx))
@@ -113,10 +119,13 @@ func (w *watcher) glance(ctx context.Context) error {
 	if err == nil && status.Pending == nil {
 		err = w.escalate()
 	}
-	if !w.jvm.Alive() || w.jvm.Tree != "" { // which may live on as a standby
+	err = cmp.Or(w.retryStart(status), err)
+	if w.jvm.Tree != "" || (!w.jvm.Alive() && w.mayHaveJVM()) { // a kept one may live on as a standby
 		// If it cannot be found, the check below says why.
 		if process, _ := w.app.runner.Find(); process.ID != w.jvm.ID {
 			w.jvm, w.checked = process, time.Time{}
+		} else if process.PID == 0 {
+			w.jvm = process
 		}
 	}
 	w.app.mu.Lock()
@@ -129,6 +138,17 @@ func (w *watcher) glance(ctx context.Context) error {
 		w.agent.Observer.Health(w.app.name, cameUp || w.jvm.Alive() && runner.Probe(ctx, w.app.config, w.jvm) == nil)
 	}
 	return err
+}
+
+// mayHaveJVM spares each app a search through all processes every second. A JVM that is known already
+// may yet turn out to be the app's, by taking its port.
+func (w *watcher) mayHaveJVM() bool {
+	jvms := w.agent.jvms.list()
+	if w.jvm.PID == 0 && slices.Equal(jvms, w.jvms) && time.Since(w.looked) < w.agent.config.CheckInterval && w.jvm.Note == "" {
+		return false
+	}
+	w.jvms, w.looked = jvms, time.Now()
+	return true
 }
 
 func (w *watcher) escalate() error {
@@ -189,4 +209,21 @@ func (w *watcher) complain(err error) {
 		w.agent.Log.Error(complaint, "app", w.app.name)
 	}
 	w.complaint = complaint
+}
+
+// jvmList is one look at the host's processes, which all watchers share.
+type jvmList struct {
+	mu   sync.Mutex
+	read time.Time
+	jvms []proc.ID
+}
+
+func (l *jvmList) list() []proc.ID {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.read) > glanceInterval/2 {
+		l.jvms, _ = proc.JVMs() // the self-check reports such a failure
+		l.read = time.Now()
+	}
+	return l.jvms
 }

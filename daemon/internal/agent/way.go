@@ -19,6 +19,9 @@ import (
 func (j *job) chooseWay(m move, running runner.Process) (config.Strategy, error) {
 	cfg := j.app.config
 	way, why := cfg.Strategy, ""
+	if (way == config.Reload || way == config.BlueGreen) && j.reachesLibByManifest(m) {
+		way, why = config.Restart, "the application jar's manifest has lib/ on its Class-Path, which leads to one release at a time; loader_path makes that entry needless"
+	}
 	if way == config.Reload {
 		if why = j.whyNotReload(m, running); why != "" {
 			way = cfg.Reload.Otherwise

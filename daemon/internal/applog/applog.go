@@ -3,24 +3,21 @@ package applog
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
-	"oodrel/internal/disk"
 	"oodrel/internal/text"
 )
 
 // maxChunk is the most that one read returns.
 const maxChunk = 256 << 10
 
-// Open returns the descriptor that a JVM writes to. Appending lets Rotate truncate under it.
+// Open returns the descriptor that a JVM writes to. Appending lets Rotate shorten the file under it.
 func Open(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
@@ -48,38 +45,13 @@ func Size(path string) int64 {
 	return info.Size()
 }
 
-// Rotate copies a log that is over the limit to path.1 and empties it. The JVM keeps its
-// descriptor, so it needs no pipe to oodrel; a line written between the two steps is lost.
-func Rotate(path string, limit int64, keep int) error {
-	if Size(path) <= limit {
-		return nil
-	}
-	fsys := disk.Host()
-	older := func(n int) string { return path + "." + strconv.Itoa(n) }
-	if keep > 0 {
-		// Copying comes first, so that a full disk does not shift the old logs away on every try.
-		if err := errors.Join(disk.Discard(fsys, older(0)), disk.Clone(fsys, path, older(0), 0o600)); err != nil {
-			return err
-		}
-	}
-	if err := os.Truncate(path, 0); err != nil {
-		return err
-	}
-	for n := keep; n > 0; n-- {
-		if err := fsys.Rename(older(n-1), older(n)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-	}
-	return nil
-}
-
 // Tail returns the last lines, and the offset of the end.
 func Tail(file *os.File, lines int) (string, int64, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return "", 0, err
 	}
-	from := max(0, info.Size()-maxChunk)
+	from := max(firstByte(file), info.Size()-maxChunk)
 	data, err := io.ReadAll(io.NewSectionReader(file, from, info.Size()-from))
 	start := len(bytes.TrimSuffix(data, []byte("\n"))) + 1
 	for ; lines > 0 && start > 0; lines-- {
@@ -94,9 +66,14 @@ func From(file *os.File, offset int64) (string, int64, error) {
 	if err != nil {
 		return "", 0, err
 	}
-	if offset > info.Size() {
-		offset = 0 // rotated since
+	start := firstByte(file)
+	if offset > info.Size() { // it has been rotated since
+		if missed, next, err := fromOlder(file.Name(), offset); err != nil || missed != "" {
+			return missed, next, err
+		}
+		offset = 0
 	}
+	offset = max(offset, start)
 	data, err := io.ReadAll(io.NewSectionReader(file, offset, maxChunk))
 	// A character that the chunk cuts in two is left for the next read.
 	for back := 1; back < utf8.UTFMax && back <= len(data); back++ {
@@ -106,6 +83,19 @@ func From(file *os.File, offset int64) (string, int64, error) {
 		}
 	}
 	return string(data), offset + int64(len(data)), err
+}
+
+// fromOlder reads what a rotation has moved away before a follower came to it.
+func fromOlder(path string, offset int64) (string, int64, error) {
+	file, err := os.OpenFile(older(path, 1), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil || Size(file.Name()) <= offset {
+		if err == nil {
+			file.Close()
+		}
+		return "", 0, nil // it was not kept, or there is no more
+	}
+	defer file.Close()
+	return From(file, offset)
 }
 
 // AgentPath is where oodrel keeps its own log.

@@ -49,6 +49,7 @@ type (
 		JavaOptions []string          `yaml:"java_options,omitempty"`
 		Args        []string          `yaml:"args,omitempty"`
 		Env         map[string]string `yaml:"env,omitempty"`
+		Umask       string            `yaml:"umask,omitempty"`
 	}
 	service struct {
 		Start []string `yaml:"start,flow"`

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"oodrel/internal/fault"
+	"oodrel/internal/proc"
 	"oodrel/loader"
 )
 
@@ -60,7 +61,9 @@ func (in *installation) copyCommandLine() (err error) {
 	}
 	run.Args = slices.DeleteFunc(slices.Clone(args[jar+2:]), func(arg string) bool { return strings.HasPrefix(arg, "--server.port=") })
 	in.copyEnvironment()
-	return nil
+	umask, err := proc.Umask(in.PID)
+	run.Umask = fmt.Sprintf("%03o", umask)
+	return err
 }
 
 // copyEnvironment takes what the JVM, Spring or the application's own files ask for. The rest is

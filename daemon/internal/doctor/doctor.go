@@ -53,7 +53,7 @@ func Examine(p Patient) []Result {
 	if err != nil {
 		start.failed(err)
 	}
-	results := []Result{p.permissions(), p.space(), p.jdk(running.PID), labels(selinuxDir, p.App.Home, p.Config.StateDir, p.Trees, running.PID), start}
+	results := []Result{p.host(), p.permissions(), p.space(), p.jdk(running.PID), labels(selinuxDir, p.App.Home, p.Config.StateDir, p.Trees, running.PID), start}
 	if len(p.App.Approvals) > 0 {
 		results = append(results, p.approvers())
 	}

@@ -120,6 +120,11 @@ func (c Client) call(ask request) (answer reply, err error) {
 		var conn net.Conn
 		if conn, err = socket.Dial(socketPath(c.Dir)); err != nil {
 			time.Sleep(time.Duration(attempt) * time.Millisecond)
+			// A second keeper could not take the first one's ports. That one comes back to its socket by itself.
+			if record, _ := ReadRecord(c.Dir); record != nil && record.Phase != Exited && record.Keeper.Alive() {
+				err = fmt.Errorf("%w; it runs as pid %d, and `kill %[2]d` leaves the JVM to a new keeper", err, record.Keeper.PID)
+				continue
+			}
 			if err := c.spawn(); err != nil {
 				return answer, err
 			}

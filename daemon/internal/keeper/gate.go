@@ -85,6 +85,9 @@ func gate() error {
 			return fmt.Errorf("becoming user %d: %w", user.UID, err)
 		}
 	}
+	if spec.Umask != nil {
+		syscall.Umask(*spec.Umask)
+	}
 	if err := os.Chdir(spec.Dir); err != nil {
 		return fmt.Errorf("user %d cannot enter its home: %w", os.Getuid(), err)
 	}

@@ -7,13 +7,8 @@ import (
 	"io"
 	"net"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
-
-	"github.com/gofrs/flock"
-
-	"oodrel/internal/socket"
 )
 
 // Main is the hidden verb. Its one argument is the keeper's directory, or the gate's flag.
@@ -27,9 +22,7 @@ func Main(args []string) error {
 	dir := args[0]
 	// Started through /proc/self/exe, it would show as "exe". The name is only cosmetic.
 	_ = os.WriteFile("/proc/self/comm", []byte("oodrel-keeper"), 0)
-	lock := flock.New(filepath.Join(dir, "keeper.lock"))
-	defer lock.Close()
-	keeper, listener, err := takeOver(dir, lock)
+	keeper, err := takeOver(dir)
 	if err != nil {
 		fmt.Print(err) // to whoever waits in spawn
 		return err
@@ -40,23 +33,17 @@ func Main(args []string) error {
 	if err := signalReady(); err != nil {
 		return err
 	}
-	calls := make(chan call)
-	go accept(listener, calls)
-	keeper.loop(calls, func() { listener.Close(); lock.Close() })
+	keeper.loop()
 	return nil
 }
 
 // takeOver returns no keeper if another one has the lock.
-func takeOver(dir string, lock *flock.Flock) (*supervisor, net.Listener, error) {
-	if locked, err := lock.TryLock(); !locked {
-		return nil, nil, err
+func takeOver(dir string) (*supervisor, error) {
+	taken := &post{dir: dir, calls: make(chan call)}
+	if locked, err := taken.take(); !locked {
+		return nil, err
 	}
-	keeper, err := newSupervisor(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	listener, err := socket.Listen(socketPath(dir))
-	return keeper, listener, err
+	return newSupervisor(taken)
 }
 
 // signalReady closes the pipe on standard output, without leaving descriptor 1 free for reuse.

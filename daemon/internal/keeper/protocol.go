@@ -29,6 +29,9 @@ type Spec struct {
 	Env     []string `json:"env"`
 	Dir     string   `json:"dir"`
 	User    *User    `json:"user,omitempty"`
+	Umask   *int     `json:"umask,omitempty"`
+	// Jar is the file that the JVM starts from. The keeper only passes it on.
+	Jar string `json:"jar,omitempty"`
 
 	Log         string        `json:"log"`
 	LogLimit    int64         `json:"log_limit"`

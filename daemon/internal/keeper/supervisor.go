@@ -26,7 +26,10 @@ const (
 
 // supervisor is the keeper's state. One goroutine owns it, so commands never overlap.
 type supervisor struct {
-	path   string
+	post *post
+	path string
+	// saved is the record's file as it was last written.
+	saved  os.FileInfo
 	self   proc.ID
 	record *Record // nil while there is no JVM to look after
 
@@ -39,8 +42,8 @@ type supervisor struct {
 	complaint          string
 }
 
-func newSupervisor(dir string) (*supervisor, error) {
-	s := &supervisor{startedAt: time.Now()}
+func newSupervisor(taken *post) (*supervisor, error) {
+	s, dir := &supervisor{post: taken, startedAt: time.Now()}, taken.dir
 	var err error
 	if s.path, err = recordPath(dir); err != nil {
 		return nil, err
@@ -61,18 +64,18 @@ func newSupervisor(dir string) (*supervisor, error) {
 	return s, err
 }
 
-// loop returns when there is nothing left to look after. It calls leave before the last answer,
+// loop returns when there is nothing left to look after. It leaves its post before the last answer,
 // so that the caller can start a new keeper at once.
-func (s *supervisor) loop(calls <-chan call, leave func()) {
+func (s *supervisor) loop() {
 	s.resume()
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	for idleUntil := time.Now().Add(idleLimit); s.busy() || time.Now().Before(idleUntil); {
 		select {
-		case next := <-calls:
+		case next := <-s.post.calls:
 			answer, err := s.obey(next.request)
 			if idleUntil = (time.Time{}); !s.busy() {
-				leave()
+				s.post.leave()
 			}
 			next.answer(answer, err)
 		case how := <-s.ended:
@@ -198,11 +201,22 @@ func (s *supervisor) look() {
 		s.died("exit status unknown")
 	}
 	s.tendSecond()
-	err := s.openDoors()
+	err := errors.Join(s.outlastRestore(), s.openDoors())
 	for _, jvm := range s.jvms() {
 		err = errors.Join(err, applog.Rotate(jvm.Spec.Log, jvm.Spec.LogLimit, jvm.Spec.LogKeep))
 	}
 	s.complain(err)
+}
+
+// outlastRestore keeps the keeper within reach, and its record true, when a backup has taken the place of its directory.
+func (s *supervisor) outlastRestore() error {
+	if held, err := s.post.regain(); !held {
+		return err
+	}
+	if now, err := os.Lstat(s.path); err == nil && s.saved != nil && os.SameFile(now, s.saved) && now.ModTime().Equal(s.saved.ModTime()) {
+		return nil
+	}
+	return s.save()
 }
 
 func (s *supervisor) jvms() []*Kept {
@@ -255,7 +269,11 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 
 func (s *supervisor) save() error {
 	s.record.Keeper = s.self
-	return writeRecord(s.path, s.record)
+	err := writeRecord(s.path, s.record)
+	if err == nil {
+		s.saved, err = os.Lstat(s.path)
+	}
+	return err
 }
 
 // complain logs a fault that must not end the keeper, once for as long as it repeats.

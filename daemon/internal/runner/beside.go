@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -11,42 +9,9 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/keeper"
-	"oodrel/internal/proc"
 )
 
 const loopback = "127.0.0.1"
-
-// A JVM's own ports lie above Linux's ephemeral ones, so no outgoing connection takes one while it restarts.
-const firstPrivatePort, privatePorts = 61000, 4536
-
-func pickPorts(app *config.App, launch Launch) (ports keeper.Ports, err error) {
-	var wanted []*int
-	if app.Overlaps() {
-		wanted = append(wanted, &ports.Serve)
-	}
-	if app.Overlaps() && app.Health.Port != app.Port() {
-		wanted = append(wanted, &ports.Health)
-	}
-	if app.Strategy == config.Reload && !launch.Plain {
-		wanted = append(wanted, &ports.Reload)
-	}
-	if wanted == nil {
-		return ports, nil
-	}
-	taken, err := proc.Listeners()
-	if err != nil {
-		return ports, err
-	}
-	for _, offset := range rand.Perm(privatePorts) {
-		if port := firstPrivatePort + offset; !slices.ContainsFunc(taken, func(l proc.Listener) bool { return l.Port == port }) {
-			if *wanted[0], wanted = port, wanted[1:]; len(wanted) == 0 {
-				ports.Health = cmp.Or(ports.Health, ports.Serve)
-				return ports, nil
-			}
-		}
-	}
-	return ports, fmt.Errorf("no port from %d up is free", firstPrivatePort)
-}
 
 func address(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 

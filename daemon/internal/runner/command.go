@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -87,7 +88,10 @@ func WritableByOthers(path string) string {
 }
 
 // run sends the output to the log, not to a pipe: a JVM that the script leaves behind inherits it.
-func (s script) run(log string, env ...string) error {
+func (s script) run(log string, env ...string) error { return s.runUnder(nil, log, env...) }
+
+// runUnder sets a umask, which a JVM that the script starts inherits.
+func (s script) runUnder(umask *int, log string, env ...string) error {
 	program, err := s.program()
 	if err != nil {
 		return err
@@ -102,6 +106,9 @@ func (s script) run(log string, env ...string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), s.timeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, s.argv[1:]...)
+	if umask != nil {
+		command = exec.CommandContext(ctx, "/bin/sh", slices.Concat([]string{"-c", fmt.Sprintf(`umask %03o && exec "$0" "$@"`, *umask), program}, s.argv[1:])...)
+	}
 	command.Dir, command.Env = s.app.Home, append(s.account.environment(), env...)
 	command.Stdout, command.Stderr = output, output
 	// If oodrel is killed, a start script must not go on beside the one that recovery runs.

@@ -28,9 +28,9 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	if run == nil {
 		run = &config.Run{Java: "java", Port: app.Port()}
 	}
-	jar := app.Jar
-	if launch.Tree != "" {
-		jar = launch.Tree + "/" + release.AppJar
+	jar, dir := cmp.Or(launch.Jar, app.Jar), cmp.Or(launch.Dir, app.Home)
+	if launch.Jar == "" && dir != app.Home {
+		jar = app.Home + "/" + app.Jar
 	}
 	env, err := environment(app, run, account)
 	if err != nil {
@@ -52,7 +52,7 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	if ports.Health != ports.Serve {
 		options = append(options, "-Dmanagement.server.port="+strconv.Itoa(ports.Health), "-Dmanagement.server.address="+loopback)
 	}
-	return loader.Launch{Dir: app.Home, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, err
+	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, err
 }
 
 func bizJars(files release.Manifest) (names []string) {

@@ -142,7 +142,7 @@ func (e *external) Start(launch Launch) (*Started, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := start.run(launch.Log); err != nil {
+	if err := start.runUnder(launch.Umask, launch.Log); err != nil {
 		return nil, err
 	}
 	for deadline := time.Now().Add(min(appearLimit, e.app.Health.Timeout)); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {

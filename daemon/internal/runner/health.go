@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -38,7 +39,33 @@ func Probe(ctx context.Context, app *config.App, jvm Process) error {
 	if err := ask(ctx, health); err != nil {
 		return err
 	}
-	return checkHolder(net.ParseIP(health.Host), health.Port, jvm.ID)
+	if err := checkHolder(net.ParseIP(health.Host), health.Port, jvm.ID); err != nil {
+		return err
+	}
+	// A management port says nothing of the one that clients use.
+	if port := jvm.Port(app); port != 0 && port != health.Port && !slices.Contains(proc.PortsOf(jvm.PID), port) {
+		return fmt.Errorf("pid %d answers on port %d, but does not listen on port %d", jvm.PID, health.Port, port)
+	}
+	return nil
+}
+
+// ProbePublic is Probe, and where the JVM stands behind the front, the same question through that.
+func ProbePublic(ctx context.Context, app *config.App, jvm Process) error {
+	if err := Probe(ctx, app, jvm); err != nil || len(jvm.Spec.Forwards) == 0 {
+		return err
+	}
+	public, err := net.ResolveTCPAddr("tcp", jvm.Spec.Forwards[len(jvm.Spec.Forwards)-1].Listen)
+	if err != nil {
+		return err
+	}
+	health := app.Health
+	health.Host, health.Port = loopback, public.Port
+	if public.IP != nil && !public.IP.IsUnspecified() {
+		health.Host = public.IP.String()
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return ask(ctx, health)
 }
 
 // checkHolder fails unless that process, and it alone, listens there.

@@ -24,7 +24,7 @@ type Kept struct {
 
 func processOf(jvm keeper.Kept) Process {
 	serves := cmp.Or(jvm.Next, &jvm.Spec)
-	return Process{ID: jvm.JVM, Release: serves.Release, Tree: serves.Tree, Spec: jvm.Spec, Restarts: jvm.Restarts}
+	return Process{ID: jvm.JVM, Release: serves.Release, Tree: serves.Tree, Spec: jvm.Spec, Restarts: jvm.Restarts, Adopted: jvm.Adopted}
 }
 
 func (k *Kept) Find() (Process, error) {
@@ -77,7 +77,11 @@ func (k *Kept) Check(running Process) error {
 	if err := k.CheckStop(running); err != nil {
 		return err
 	}
-	if _, err := k.spec(Launch{}, keeper.Ports{}, ""); err != nil {
+	spec, err := k.spec(Launch{Dir: running.Spec.Dir}, keeper.Ports{}, "")
+	if err != nil {
+		return err
+	}
+	if err := k.checkOptions(spec, running); err != nil {
 		return err
 	}
 	if k.app.Nginx() != nil {
@@ -97,6 +101,7 @@ func (k *Kept) spec(launch Launch, ports keeper.Ports, token string) (keeper.Spe
 	settings, err := k.settings()
 	return keeper.Spec{
 		Launch: rand.Text(), Release: launch.Release, Tree: launch.Tree, Argv: command.Args, Env: command.Env, Dir: command.Dir, User: k.account.User,
+		Jar: launch.Jar, Umask: cmp.Or(k.app.Run.UmaskBits(), launch.Umask),
 		Log: launch.Log, LogLimit: int64(k.app.Log.MaxSize), LogKeep: k.app.Log.Keep, StopTimeout: k.app.Run.StopTimeout,
 		Ports: ports, Forwards: forwards(k.app, ports), DrainTimeout: k.app.BlueGreen.DrainTimeout, Patience: k.patience(),
 		Configured: k.configuredPorts(), Settings: settings,
@@ -128,7 +133,13 @@ func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*St
 	if err != nil {
 		return nil, err
 	}
-	spec = k.shared(spec, launch, nil)
+	if launch.Again != nil {
+		fresh := spec.Launch
+		spec = *launch.Again
+		spec.Launch = fresh
+	} else {
+		spec = k.shared(spec, launch, nil)
+	}
 	started := k.Watch(processOf(keeper.Kept{Spec: spec}))
 	started.ID, err = ask(spec)
 	return started, err

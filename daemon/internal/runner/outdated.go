@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -33,4 +35,26 @@ func (k *Kept) Moved(jvm Process) bool {
 		return k.WhyNotBeside(jvm) != ""
 	}
 	return jvm.Spec.Ports.Serve != 0
+}
+
+// LastWorked returns the command of a JVM that runs, if the configuration would now give another. Else it returns nil.
+func (k *Kept) LastWorked(jvm Process) *keeper.Spec {
+	spec := jvm.Spec
+	// A JVM that was handed a newer release was not started on it, and one that has moved could not be proved.
+	if jvm.PID == 0 || jvm.Tree == "" || jvm.Tree != spec.Tree || spec.Configured != k.configuredPorts() {
+		return nil
+	}
+	if !jvm.Adopted {
+		if !k.Outdated(jvm) || k.Moved(jvm) {
+			return nil
+		}
+		return &spec
+	}
+	launch, err := LaunchOf(jvm.PID)
+	java, linkErr := os.Readlink(fmt.Sprintf("/proc/%d/exe", jvm.PID))
+	if err != nil || linkErr != nil || len(launch.Args) == 0 {
+		return nil
+	}
+	spec.Argv, spec.Env, spec.Dir, spec.Settings = append([]string{strings.TrimSuffix(java, " (deleted)")}, launch.Args[1:]...), launch.Env, launch.Dir, ""
+	return &spec
 }

@@ -44,7 +44,9 @@ type Process struct {
 	// Spec is what the keeper started. It names an earlier release if this one was handed to the live JVM.
 	Spec keeper.Spec
 	// Foreign marks a JVM that oodrel should have started but did not.
-	Foreign  bool
+	Foreign bool
+	// Adopted marks one that oodrel took charge of while it ran. Its Spec is not how it was started.
+	Adopted  bool
 	Restarts int
 	// Note says why no JVM runs, if that is known.
 	Note string
@@ -83,6 +85,13 @@ func (p Process) Port(app *config.App) int { return cmp.Or(p.Spec.Ports.Serve, a
 type Launch struct {
 	Release, Tree, Log string
 	Files              release.Manifest
+	// Jar is the application jar's real path. Without one, it is the name in the home.
+	Jar string
+	// Umask and Dir are those of the adopted JVM, if there was one.
+	Umask *int
+	Dir   string
+	// Again is the command of a JVM that has worked, to be used in place of the configured one.
+	Again *keeper.Spec
 	// Supervised has the JVM restarted even if it never proves healthy, as at boot.
 	Supervised bool
 	// Plain has the launcher load the business jars, whatever the strategy.
@@ -119,9 +128,9 @@ func New(app *config.App, account Account, runDir string) Runner {
 // Uses lists the paths that the process depends on.
 func (p Process) Uses() ([]string, error) {
 	if p.Tree != "" {
-		paths := []string{p.Tree, p.Spec.Tree}
+		paths := []string{p.Tree, p.Spec.Tree, p.Spec.Jar}
 		if p.Second != nil {
-			paths = append(paths, p.Second.Tree, p.Second.Spec.Tree)
+			paths = append(paths, p.Second.Tree, p.Second.Spec.Tree, p.Second.Spec.Jar)
 		}
 		return paths, nil
 	}

@@ -1,15 +1,12 @@
 package runner
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"oodrel/daemon/internal/applog"
@@ -25,12 +22,8 @@ const (
 	dumpArchive = "-XX:ArchiveClassesAtExit="
 )
 
-var (
-	// With an agent, JDK 17 refuses to start a JVM that is to dump. The others are the user's own sharing.
-	againstSharing = lazy.Regexp(`-javaagent|-agentlib|-agentpath|-Xrun|-Xshare|SharedArchiveFile|ArchiveClassesAtExit|-XX:AOT`)
-	// These would have a trial take ports, write files or run commands.
-	notForTrials = lazy.Regexp(`^(-D|-Xlog|-XX:On|-XX:StartFlightRecording)`)
-)
+// With an agent, JDK 17 refuses to start a JVM that is to dump. The others are the user's own sharing.
+var againstSharing = lazy.Regexp(`-javaagent|-agentlib|-agentpath|-Xrun|-Xshare|SharedArchiveFile|ArchiveClassesAtExit|-XX:AOT`)
 
 // sharing gives one launch a class data archive, or has it write one at its exit.
 type sharing struct {
@@ -73,7 +66,7 @@ func noteSharing(log, format string, args ...any) {
 func (s *sharing) makeKey() (string, error) {
 	options := slices.Clone(s.app.Run.JavaOptions)
 	for _, pair := range s.spec.Env {
-		if name, _, _ := strings.Cut(pair, "="); slices.Contains([]string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}, name) {
+		if name, _, _ := strings.Cut(pair, "="); slices.Contains(optionVariables(), name) {
 			options = append(options, pair)
 		}
 	}
@@ -91,12 +84,12 @@ func (s *sharing) makeKey() (string, error) {
 	}
 	key := fmt.Appendf(nil, "%q %q %q %v", options, jdk, version, s.spec.User)
 	// The JVM knows these two by their time stamps, so equal bytes are not enough.
-	for _, path := range []string{jdk + "/lib/modules", s.appJar()} {
+	for _, path := range []string{jdk + "/lib/modules", s.launch.Jar} {
 		info, err := os.Stat(path)
 		if err != nil {
 			return "", fmt.Errorf("not used: %w", err)
 		}
-		key = fmt.Appendln(key, digest.StampOf(info).Inode, info.Size(), info.ModTime().UnixNano())
+		key = fmt.Appendln(key, path, digest.StampOf(info).Inode, info.Size(), info.ModTime().UnixNano())
 	}
 	for _, file := range s.launch.Files {
 		if file.Layer() == release.Platform {
@@ -105,8 +98,6 @@ func (s *sharing) makeKey() (string, error) {
 	}
 	return digest.Bytes(key)[:24], nil
 }
-
-func (s *sharing) appJar() string { return s.launch.Tree + "/" + release.AppJar }
 
 func (s *sharing) choose(idle []slot, live *Process) error {
 	dumps := slices.DeleteFunc(slices.Clone(idle), func(other slot) bool { return !other.is(s.key) || !other.hasDump() })
@@ -134,7 +125,7 @@ func (s *sharing) choose(idle []slot, live *Process) error {
 	case live == nil:
 		return s.dump(true)
 	case slot(filepath.Dir(filepath.Dir(optionOf(live.Spec, dumpArchive)))).is(s.key):
-		return s.dump(false) // its own slot leads into a tree that may be pruned after a restart
+		return s.dump(false) // its own slot is spent once it has ended
 	}
 	return nil
 }
@@ -151,23 +142,22 @@ func (s *sharing) findArchive() string {
 
 // accept makes an archive of a dump. The trial comes after the copy, which the JVM's user cannot change.
 func (s *sharing) accept(dumped slot) (string, error) {
-	return dumped.seal(s.appJar(), func(copied string) error {
-		return s.try(useArchive+copied, "-XX:+VerifySharedSpaces", "-cp", s.appJar())
+	return dumped.seal(func(copied string) error {
+		return s.tryStrictly(useArchive+copied, "-XX:+VerifySharedSpaces", "-cp", s.launch.Jar)
 	})
 }
 
 // dump has the JVM write an archive at its exit. A JVM that only takes another's place needs no trial.
 func (s *sharing) dump(fresh bool) error {
-	made, err := newSlot(s.sharingDir(), s.key, s.appJar(), s.spec.User)
+	made, err := newSlot(s.sharingDir(), s.key, s.spec.User)
 	if err == nil && fresh {
-		err = errors.Join(s.try(dumpArchive+made.dump()), disk.Discard(disk.Host(), made.dump()))
+		err = errors.Join(s.tryStrictly(dumpArchive+made.dump()), disk.Discard(disk.Host(), made.dump()))
 	} else if err == nil {
 		err = made.markServed()
 	}
 	if err != nil {
 		return fmt.Errorf("not used, since no archive can be written: %w", errors.Join(err, made.remove()))
 	}
-	s.spec.Argv[len(s.spec.Argv)-len(s.app.Run.Args)-1] = made.jar()
 	// A dump warns of hundreds of classes, which would crowd the cause of a failed start out of its error.
 	s.spec.Argv = slices.Insert(s.spec.Argv, 1, dumpArchive+made.dump(), "-Xlog:cds*=off")
 	if fresh {
@@ -176,19 +166,8 @@ func (s *sharing) dump(fresh bool) error {
 	return nil
 }
 
-// try runs `java -version`, which fails on whatever would fail the application's start.
-func (s *sharing) try(options ...string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	own := slices.DeleteFunc(slices.Clone(s.app.Run.JavaOptions), notForTrials().MatchString)
-	strict := []string{"-Xshare:on", "-XX:-AlwaysPreTouch", "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash", "-version"}
-	java := exec.CommandContext(ctx, s.spec.Argv[0], slices.Concat(own, options, strict)...)
-	java.Dir, java.Env, java.WaitDelay = s.spec.Dir, s.spec.Env, time.Second
-	java.SysProcAttr = &syscall.SysProcAttr{Credential: s.account.Credential()}
-	if output, err := java.CombinedOutput(); err != nil {
-		return fmt.Errorf("java -version: %w %.300s", err, strings.Join(strings.Fields(string(output)), " "))
-	}
-	return nil
+func (s *sharing) tryStrictly(options ...string) error {
+	return s.try(s.spec, append(options, "-Xshare:on")...)
 }
 
 // optionOf reads an option of class sharing, which comes first, where none of the user's can be taken for it.

@@ -16,7 +16,6 @@ import (
 
 	"oodrel/daemon/internal/keeper"
 	"oodrel/internal/disk"
-	"oodrel/release"
 )
 
 const (
@@ -27,14 +26,11 @@ const (
 
 // A slot is the directory KEY-RANDOM, in which one JVM's dump becomes an archive:
 //
-//	app.jar       what that JVM is started by. JDK 17 takes an archive only while this path leads to
-//	              the very file that it runs. First a link into the tree, then a hard link that outlasts it.
 //	out/          the only place where the JVM's user may write
 //	served        says that the JVM was healthy
 //	CHECKSUM.jsa  the archive
 type slot string
 
-func (s slot) jar() string        { return string(s) + "/" + release.AppJar }
 func (s slot) out() string        { return string(s) + "/out" }
 func (s slot) dump() string       { return s.out() + "/dump.jsa" }
 func (s slot) served() string     { return string(s) + "/served" }
@@ -43,9 +39,9 @@ func (s slot) is(key string) bool { return strings.HasPrefix(filepath.Base(strin
 // remove follows no link.
 func (s slot) remove() error { return os.RemoveAll(string(s)) }
 
-func newSlot(dir, key, appJar string, user *keeper.User) (slot, error) {
+func newSlot(dir, key string, user *keeper.User) (slot, error) {
 	fsys, s := disk.Host(), slot(dir+"/"+key+"-"+rand.Text()[:8])
-	err := cmp.Or(disk.EnsureDir(fsys, dir, 0o711), fsys.Mkdir(string(s), 0o710), fsys.Mkdir(s.out(), 0o700), fsys.Symlink(appJar, s.jar()))
+	err := cmp.Or(disk.EnsureDir(fsys, dir, 0o711), fsys.Mkdir(string(s), 0o710), fsys.Mkdir(s.out(), 0o700))
 	if err == nil && user != nil {
 		err = errors.Join(fsys.Chown(string(s), -1, user.GID), fsys.Chown(s.out(), user.UID, user.GID))
 	}
@@ -76,9 +72,9 @@ func (s slot) archive() string {
 }
 
 // seal copies the dump out of its user's reach, and names it as an archive once it has passed the trial.
-func (s slot) seal(appJar string, try func(copied string) error) (string, error) {
+func (s slot) seal(try func(copied string) error) (string, error) {
 	fsys, copied := disk.Host(), string(s)+"/copy"
-	if err := cmp.Or(disk.Discard(fsys, copied), s.copyDump(copied), disk.Discard(fsys, s.jar()), fsys.Link(appJar, s.jar())); err != nil {
+	if err := cmp.Or(disk.Discard(fsys, copied), s.copyDump(copied)); err != nil {
 		return "", err
 	}
 	name, err := archiveName(copied)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"oodrel/internal/disk"
 	"oodrel/internal/proc"
@@ -16,9 +17,16 @@ import (
 func (k *Kept) upstreams(jvm Process) []byte {
 	const block = "upstream %s {\n    server %s max_fails=0;\n    keepalive 64;\n}\n"
 	name, health := k.app.Nginx().Upstream, jvm.Health(k.app)
-	content := fmt.Appendf([]byte("# oodrel writes this file at each cut-over.\n"), block, name, address(health.Host, jvm.Port(k.app)))
+	content := []byte("# oodrel writes this file at each cut-over.\n")
+	add := func(name string, port int) {
+		// nginx sends the name as Host, and Tomcat answers 400 to one with an underscore.
+		for _, spelling := range slices.Compact([]string{strings.ReplaceAll(name, "_", "-"), name}) {
+			content = fmt.Appendf(content, block, spelling, address(health.Host, port))
+		}
+	}
+	add(name, jvm.Port(k.app))
 	if k.app.Health.Port != k.app.Port() {
-		content = fmt.Appendf(content, block, name+"_management", address(health.Host, health.Port))
+		add(name+"_management", health.Port)
 	}
 	return content
 }
@@ -81,7 +89,7 @@ func (k *Kept) CheckUpstream(jvm Process) error {
 	switch written, loaded := k.upstreamsNow(); {
 	case err != nil:
 		return err
-	case !bytes.Equal(written, k.upstreams(jvm)):
+	case !slices.Equal(serversIn(written), serversIn(k.upstreams(jvm))) || !bytes.Contains(written, []byte("upstream "+nginx.Upstream+" {")):
 		return fmt.Errorf("%s does not lead to pid %d", nginx.UpstreamFile, jvm.PID)
 	case len(workers) == 0:
 		return fmt.Errorf("%s names no running nginx", nginx.PIDFile)
@@ -89,4 +97,14 @@ func (k *Kept) CheckUpstream(jvm Process) error {
 		return fmt.Errorf("nginx has not loaded %s, so it does not lead to pid %d", nginx.UpstreamFile, jvm.PID)
 	}
 	return nil
+}
+
+// serversIn lists where an upstream file leads, under however many names.
+func serversIn(content []byte) (servers []string) {
+	for line := range strings.Lines(string(content)) {
+		if strings.HasPrefix(strings.TrimSpace(line), "server ") {
+			servers = append(servers, line)
+		}
+	}
+	return slices.Compact(servers)
 }

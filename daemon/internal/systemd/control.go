@@ -74,6 +74,12 @@ func HostIsStopping() (bool, error) {
 	return manager["SystemState"] == "stopping", err
 }
 
+// Version is the running manager's, as it gives it.
+func Version() (string, error) {
+	manager, err := properties("", "Version")
+	return manager["Version"], err
+}
+
 // properties asks about a unit, or with none about the manager.
 func properties(unit string, names ...string) (map[string]string, error) {
 	args := []string{"show", "--property=" + strings.Join(names, ",")}

@@ -60,7 +60,8 @@ apps:
       args: [--spring.profiles.active=prod]
       env_file: finance.env           # in home; NAME=value lines, read at each start
       env: {TZ: Europe/Berlin}        # wins over env_file
-      stop_timeout: 30s               # default; from SIGTERM to SIGKILL
+      stop_timeout: 90s               # default; from SIGTERM to SIGKILL
+      umask: "027"                    # else that of the JVM that was adopted
       class_sharing: false            # default; true starts from an archive of classes
     health:
       type: http                      # default; or tcp
@@ -96,6 +97,7 @@ apps:
     log:                              # the JVM's output, one file for each release
       max_size: 50MiB                 # default
       keep: 3                         # default; rotated files
+      retain: 720h                    # default; how long a pruned release's log stays
 
   # This one changes with no gap: business jars in the live JVM, anything else in a second JVM.
   payroll:

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"crypto/sha3"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -23,24 +25,27 @@ func (a *Archive) EntriesDigest() (string, error) { return a.digest(false, true)
 func (a *Archive) BytesDigest() (string, error) { return a.digest(true, true) }
 
 func (a *Archive) digest(byBytes, outermost bool) (string, error) {
-	var sums [][sha256.Size]byte
+	// Adding the entries' hashes lane by lane needs no order and no memory. Only wide ones resist forgery.
+	lanes := make([]byte, 32)
+	if byBytes {
+		lanes = make([]byte, 2048)
+	}
 	var failure error
 	start := a.zip.directory
 	err := a.Each(func(name []byte, member Member) {
 		content, err := a.contentOf(string(name), member, byBytes, outermost)
-		sums = append(sums, sha256.Sum256(fmt.Appendf(nil, "%q %s", name, content)))
+		hash := sha3.SumSHAKE128(fmt.Appendf(nil, "%q %s", name, content), len(lanes))
+		for i := 0; i < len(lanes); i += 4 {
+			binary.LittleEndian.PutUint32(lanes[i:], binary.LittleEndian.Uint32(lanes[i:])+binary.LittleEndian.Uint32(hash[i:]))
+		}
 		start, failure = min(start, a.zip.base+int64(member.entry.offset)), cmp.Or(failure, err)
 	})
 	if err = cmp.Or(err, failure); err != nil {
 		return "", err
 	}
-	slices.SortFunc(sums, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
-	whole := sha256.New()
-	for _, sum := range sums {
-		whole.Write(sum[:])
-	}
 	// What precedes the entries is a launch script.
-	_, err = io.Copy(whole, io.NewSectionReader(a.zip.r, 0, start))
+	whole := sha256.New()
+	_, err = io.Copy(whole, io.MultiReader(bytes.NewReader(lanes), io.NewSectionReader(a.zip.r, 0, start)))
 	return hex.EncodeToString(whole.Sum(nil)), err
 }
 

@@ -25,14 +25,15 @@ type Adopted struct {
 
 // Access is a file's mode and owner.
 type Access struct {
-	Mode fs.FileMode `json:"mode"`
-	UID  int         `json:"uid"`
-	GID  int         `json:"gid"`
+	Mode  fs.FileMode `json:"mode"`
+	UID   int         `json:"uid"`
+	GID   int         `json:"gid"`
+	IsDir bool        `json:"is_dir,omitempty"`
 }
 
 func accessOf(info fs.FileInfo) Access {
 	uid, gid := disk.Owner(info)
-	return Access{Mode: info.Mode().Perm(), UID: uid, GID: gid}
+	return Access{Mode: info.Mode().Perm(), UID: uid, GID: gid, IsDir: info.IsDir()}
 }
 
 func (a *App) adoptedPath() string { return a.path("adopted.json") }
@@ -104,6 +105,23 @@ func (a Adopted) ofDir(treePath string) (Access, bool) {
 		}
 	}
 	return Access{}, false
+}
+
+// withEmptyDirs adds the directories that held no file when they were adopted.
+func (a Adopted) withEmptyDirs(dirs []string, manifest Manifest) []string {
+	holdsFile := map[string]bool{}
+	for entry, access := range a.Entries {
+		for _, dir := range parentDirs(entry) {
+			holdsFile[dir] = holdsFile[dir] || !access.IsDir
+		}
+	}
+	for entry, access := range a.Entries {
+		way := append(parentDirs(entry), entry)
+		if access.IsDir && !holdsFile[entry] && !slices.ContainsFunc(way, func(dir string) bool { _, isFile := manifest.at(dir); return isFile }) {
+			dirs = append(dirs, way...)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
 // unchanged leaves a file to oodrel's own user and group.

@@ -53,7 +53,7 @@ func copyOut(home disk.FS, staged string, link homeLink, tree string, manifest M
 		made, accesses[path] = append(made, path), access
 		return path
 	}
-	for _, dir := range treeDirs(manifest) {
+	for _, dir := range adopted.withEmptyDirs(treeDirs(manifest), manifest) {
 		if !link.leadsTo(File{Path: dir}) {
 			continue
 		}

@@ -199,7 +199,7 @@ func (in *Intake) Stored(treePath, sum string, hint Manifest) (File, error) {
 		return File{}, err
 	}
 	if !in.store.has(sum) {
-		return File{}, fault.New(fault.Refused, "missing_object", "this host does not have the bytes of %s", treePath).WithHint("send the file itself")
+		return File{}, MissingObject(treePath)
 	}
 	if known, ok := hint.at(treePath); ok && known.SHA256 == sum {
 		return known, nil
@@ -210,4 +210,9 @@ func (in *Intake) Stored(treePath, sum string, hint Manifest) (File, error) {
 	}
 	identity, err := identify(in.store.objectPath(sum), treePath)
 	return File{Path: treePath, SHA256: sum, Size: info.Size(), Identity: identity}, err
+}
+
+// MissingObject refuses a file that was named by its digest.
+func MissingObject(treePath string) error {
+	return fault.New(fault.Refused, "missing_object", "this host does not have the bytes of %s", treePath).WithHint("send the file itself")
 }

@@ -49,6 +49,6 @@ func (l *losses) findings() (findings []fault.Finding) {
 	slices.Sort(l.emptyDirs)
 	add(l.modes, "mode_not_kept", "until `eject`, a release's files are not executable, and only root can keep another user's file private", "move these out of lib/ first")
 	add(l.links, "link_not_kept", "these links become copies of what they lead to", "after the adoption, change them with `oodrel deploy`")
-	add(l.emptyDirs, "empty_dir_not_kept", "these empty directories are left out", "put a file into one that is needed; the application cannot write there")
+	add(l.emptyDirs, "empty_dir_not_kept", "these empty directories are left out until `eject`", "put a file into one that is needed; the application cannot write there")
 	return findings
 }

@@ -22,12 +22,12 @@ func TestDefaults(t *testing.T) {
 		},
 		Apps: map[string]*App{"finance": {
 			Home: "/opt/finance", Jar: "app.jar", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
-			Run:       &Run{Port: 8080, Java: "java", StopTimeout: 30 * time.Second},
+			Run:       &Run{Port: 8080, Java: "java", StopTimeout: 90 * time.Second},
 			Health:    Health{Type: "http", Host: "127.0.0.1", Port: 8080, Path: "/actuator/health", Timeout: time.Minute, WarmupRounds: 1, SmokeTimeout: time.Minute},
 			BlueGreen: Overlap{DrainTimeout: 30 * time.Second},
 			Canary:    Canary{Time: 2 * time.Minute, MinRequests: 50, ExtraErrors: 1, Slowdown: 2},
 			Reload:    Reloading{Otherwise: Restart, MaxLeaked: 30},
-			Log:       Log{MaxSize: 50 << 20, Keep: 3},
+			Log:       Log{MaxSize: 50 << 20, Keep: 3, Retain: 720 * time.Hour},
 			Gate:      Gate{BizSize: 1 << 20},
 			Keep:      30, KeepPrepared: 24 * time.Hour,
 		}},
@@ -37,7 +37,7 @@ func TestDefaults(t *testing.T) {
 func TestAWrittenValueLeavesTheDefaultsBesideIt(t *testing.T) {
 	config := mustLoad(t, t.TempDir(), minimal+"    log: {keep: 0}\n    health: {port: 9090}\nlimits: {upload: 50MB}\n")
 	app := config.Apps["finance"]
-	assert.Equal(t, Log{MaxSize: 50 << 20, Keep: 0}, app.Log)
+	assert.Equal(t, Log{MaxSize: 50 << 20, Keep: 0, Retain: 720 * time.Hour}, app.Log)
 	assert.Equal(t, 9090, app.Health.Port)
 	assert.Equal(t, "/actuator/health", app.Health.Path)
 	assert.Equal(t, Limits{Upload: 50_000_000, Files: 10_000, RequestTime: 15 * time.Minute}, config.Limits)

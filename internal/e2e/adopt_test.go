@@ -21,15 +21,19 @@ import (
 
 // startByHand runs a shell line in the home directory as its owner, and waits until the application serves.
 func startByHand(h *rig.Host, line string, env ...string) *rig.Process {
-	command := exec.Command("sh", "-c", "exec "+line)
+	process := spawnAsApp(h, "exec "+line, env...)
+	h.AwaitServing("tax", "1.0")
+	return process
+}
+
+func spawnAsApp(h *rig.Host, script string, env ...string) *rig.Process {
+	command := exec.Command("sh", "-c", script)
 	command.Dir, command.Env = h.Home, append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	if os.Geteuid() == 0 {
 		nobody := rig.Nobody(h.T)
 		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(nobody.UID), Gid: uint32(nobody.GID)}}
 	}
-	process := h.Spawn(command)
-	h.AwaitServing("tax", "1.0")
-	return process
+	return h.Spawn(command)
 }
 
 func isLink(t testing.TB, path string) bool {

@@ -160,7 +160,7 @@ func TestApprovalShipsOnceAndLaterSendersAreAuthorsToo(t *testing.T) {
 	h.Serve()
 	first, second := h.Jar("tax", "1.1"), h.Jar("tax", "1.2")
 	for _, jar := range []string{first, second, first} {
-		asked := rig.JSON[api.Operation](h, fault.Pending, h.Remote("ci", "deploy", "--biz", jar)...)
+		asked := rig.JSON[api.Operation](h, fault.Pending, h.Remote("ci", "deploy", "--biz", jar, "--put-back", "tax")...)
 		h.OK(h.Remote("lead", "approve", asked.Release)...)
 		h.OK("activate", asked.Release)
 	}

@@ -126,7 +126,7 @@ func acknowledged(t testing.TB, errands []*errand) map[string]*errand {
 		}
 		var failure fault.Error
 		require.NoError(t, json.Unmarshal([]byte(e.answer), &failure))
-		require.Contains(t, []string{"rollback: nothing_earlier", "rollback --jar: nothing_earlier", "rollback --jar: no_such_jar"}, e.work+": "+failure.Code, e.answer)
+		require.Contains(t, []string{"rollback: nothing_earlier", "rollback: rolled_back", "rollback --jar: nothing_earlier", "rollback --jar: no_such_jar"}, e.work+": "+failure.Code, e.answer)
 	}
 	return done
 }
@@ -134,10 +134,10 @@ func acknowledged(t testing.TB, errands []*errand) map[string]*errand {
 // replayHistory does the errands again on a model, one at a time in the history's order, and returns each release's jars.
 func replayHistory(h *rig.Host, errands []*errand) map[string]teamJars {
 	t, done, history := h.T, acknowledged(h.T, errands), h.History()
-	releases, wayBack := map[string]teamJars{"v1": {"tax": "1.0", "expenses": "1.0"}}, []string{"v1"}
+	releases, active := map[string]teamJars{"v1": {"tax": "1.0", "expenses": "1.0"}}, "v1"
 	deployed, counts := map[string][]string{}, map[string]int{}
 	for i, operation := range history[1:] {
-		e, active := done[operation.ID], wayBack[len(wayBack)-1]
+		e := done[operation.ID]
 		require.NotNil(t, e, "nobody was told of %+v", operation)
 		delete(done, operation.ID)
 		counts[e.work]++
@@ -150,13 +150,18 @@ func replayHistory(h *rig.Host, errands []*errand) map[string]teamJars {
 			require.Equal(t, active, operation.Active)
 			continue
 		case "rollback":
-			// It passes over releases that were pruned.
-			target := slices.Index(wayBack[:len(wayBack)-1], operation.Active)
-			require.GreaterOrEqual(t, target, 0, "%s is not on the way back %s", operation.Active, wayBack)
-			if history[i].Action == "deploy" {
-				require.Equal(t, history[i].From, operation.Active)
+			if last := history[i]; last.Action == "deploy" && operation.Active != last.From {
+				require.Contains(t, rig.Codes(operation.Findings), "kept_out", "%+v", operation)
 			}
-			wayBack = wayBack[:target+1]
+			for _, change := range operation.Changes {
+				if delete(jars, change.Files()[0].Artifact); change.To != nil {
+					jars[change.To.Artifact] = change.To.Version
+				}
+			}
+			if earlier, known := releases[operation.Active]; known {
+				require.Equal(t, earlier, jars)
+			}
+			releases[operation.Active], active = jars, operation.Active
 			continue
 		case "deploy":
 			jars[e.team], deployed[e.team] = e.version, append(deployed[e.team], e.version)
@@ -170,10 +175,10 @@ func replayHistory(h *rig.Host, errands []*errand) map[string]teamJars {
 		require.Len(t, operation.Changes, 1, "%+v", operation)
 		require.Equal(t, e.team, operation.Changes[0].Files()[0].Artifact, "another team's jar was touched")
 		require.NotContains(t, releases, operation.Active)
-		releases[operation.Active], wayBack = jars, append(wayBack, operation.Active)
+		releases[operation.Active], active = jars, operation.Active
 	}
 	require.Empty(t, done, "these were acknowledged, but are not in the history")
-	require.Equal(t, wayBack[len(wayBack)-1], h.Status().Active)
+	require.Equal(t, active, h.Status().Active)
 	t.Logf("%d requests, done: %v", len(errands), counts)
 	return releases
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/internal/rig"
 )
@@ -22,9 +23,10 @@ func TestPreparedTreeIsJudgedAgainstWhatWasShippedSince(t *testing.T) {
 	b.OK("prepare", "w4", "--dir", b.tree, "--allow", "biz_vanishes", "--reason", "retired")
 	b.OK("deploy", "v2", "--domain", b.rates2, "--biz", b.Jar("payroll", "1.0"))
 	for _, args := range [][]string{{"activate", "w1"}, {"deploy", "w1", "--dir", b.tree}} {
-		assert.ElementsMatch(t, []string{"api_removed", "biz_vanishes"}, rig.Codes(b.refused(args...)))
+		b.Fails(fault.Refused, "stale_base", args...)
+		assert.ElementsMatch(t, []string{"api_removed", "biz_vanishes"}, rig.Codes(b.refused(append(args, "--put-back", "rates")...)))
 	}
-	assert.Equal(t, []string{"api_removed"}, rig.Codes(b.refused("activate", "w4")))
+	assert.Equal(t, []string{"api_removed"}, rig.Codes(b.refused("activate", "w4", "--put-back", "rates")))
 	for _, args := range [][]string{
 		{"activate", "w1", "--allow", "domain,biz_vanishes", "--reason", "x"},
 		{"activate", "w2", "--allow", "stale_base"},
@@ -32,7 +34,7 @@ func TestPreparedTreeIsJudgedAgainstWhatWasShippedSince(t *testing.T) {
 		{"activate", "w1"}, // it has been live
 		{"deploy", "w1", "--dir", b.tree},
 	} {
-		b.OK(args...)
+		b.OK(append(args, "--put-back", "rates")...)
 		b.OK("activate", "v2")
 	}
 }

@@ -117,7 +117,7 @@ func TestSecondTeamsStaleReleaseIsRefused(t *testing.T) {
 	assert.Equal(t, []string{"stale_base"}, allowed.Allowed)
 	assert.Equal(t, []string{"expenses-2.jar", "tax-1.0.jar"}, h.BizJars())
 	h.OK("activate", "tax3") // it was live before
-	h.OK("deploy", "whole", "--dir", h.PlainTree())
+	h.OK("deploy", "whole", "--dir", h.PlainTree(), "--put-back", "tax")
 }
 
 func TestRepeatedDeployNeverUndoesALaterOne(t *testing.T) {

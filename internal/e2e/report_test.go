@@ -25,7 +25,7 @@ func TestReportOutlivesPruning(t *testing.T) {
 	assert.Contains(t, rig.Codes(kept.Gate), code)
 	assert.Equal(t, []string{"not_running"}, rig.Codes(kept.Live.Findings))
 
-	h.OK("deploy", "v3", "--biz", h.Jar("tax", "3"))
+	h.OK("deploy", "v3", "--biz", h.Jar("tax", "3"), "--remove", "tax")
 	h.OK("deploy", "v4", "--biz", h.Jar("tax", "4"))
 	pruned := rig.JSON[api.ReportOutput](h, 0, "report", "v2")
 	assert.EqualValues(t, "pruned", pruned.Release.State)

@@ -53,7 +53,7 @@ func (c Caller) Require(scopes ...config.Scope) error {
 }
 
 func (c Caller) sees(app string) bool {
-	return c.Token == nil || c.Token.Apps == nil || slices.Contains(c.Token.Apps, app)
+	return c.SeesAllApps() || slices.Contains(c.Token.Apps, app)
 }
 
 // RequireApp refuses a token that is for other apps.
@@ -73,16 +73,23 @@ func (c Caller) RequireWorkspace(path string) error {
 	if c.Token == nil || c.Token.Workspaces == nil || slices.ContainsFunc(c.Token.Workspaces, holds) {
 		return nil
 	}
-	return c.forbidden("is not for that workspace")
+	return c.NotItsWorkspace()
 }
 
-// RequireUploads keeps a token that is limited to workspaces to what is built there, under their guardrails.
+// NotItsWorkspace is a refusal that names nothing of another's.
+func (c Caller) NotItsWorkspace() error { return c.forbidden("is not for that workspace") }
+
+// RequireUploads keeps a token that builds to what it has built, under the guardrails.
 func (c Caller) RequireUploads() error {
-	if c.Token == nil || c.Token.Workspaces == nil {
+	if c.Token == nil || (c.Token.Workspaces == nil && !slices.Contains(c.Token.Scopes, config.Build)) {
 		return nil
 	}
-	return c.forbidden("is limited to some workspaces, and ships only what `build --deploy` makes in them")
+	return fault.New(fault.Refused, "forbidden", "the token %s is for building, and ships only what `build --deploy` makes under the guardrails", c.Token.Name).
+		WithHint("to upload jars, use a token with neither the scope build nor workspaces")
 }
+
+// SeesAllApps is false for a token that is limited to some.
+func (c Caller) SeesAllApps() bool { return c.Token == nil || c.Token.Apps == nil }
 
 // RequireWholeHost refuses a token that is limited to some apps or workspaces.
 func (c Caller) RequireWholeHost() error {

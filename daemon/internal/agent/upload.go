@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strings"
 
 	"oodrel/daemon/api"
@@ -101,10 +102,17 @@ func (u *Upload) items(app *app, stored []api.StoredFile) (items []parcel.Item, 
 	if status, err := app.Status(); err == nil && len(stored) > 0 {
 		known, _ = app.Manifest(status.Active) // only saves opening the objects
 	}
+	hidden, err := u.agent.hiddenFrom(u.caller, len(stored) > 0)
+	if err != nil {
+		return nil, err
+	}
 	for _, named := range stored {
 		treePath, err := u.admit(named.Role, named.Name)
 		if err != nil {
 			return nil, err
+		}
+		if hidden(named.SHA256) {
+			return nil, release.MissingObject(treePath)
 		}
 		file, err := u.intake.Stored(treePath, named.SHA256, known)
 		if err != nil {
@@ -116,7 +124,7 @@ func (u *Upload) items(app *app, stored []api.StoredFile) (items []parcel.Item, 
 }
 
 // Missing tells a client which files it must send.
-func (a *Agent) Missing(_ Caller, in api.MissingInput) (api.MissingOutput, error) {
+func (a *Agent) Missing(caller Caller, in api.MissingInput) (api.MissingOutput, error) {
 	if limit := a.config.Limits.Files; len(in.SHA256) > limit {
 		return api.MissingOutput{}, tooManyFiles(limit)
 	}
@@ -124,7 +132,37 @@ func (a *Agent) Missing(_ Caller, in api.MissingInput) (api.MissingOutput, error
 		return api.MissingOutput{}, TooLarge(limit)
 	}
 	missing, err := a.store.Lacking(in.SHA256)
+	if err != nil {
+		return api.MissingOutput{}, err
+	}
+	hidden, err := a.hiddenFrom(caller, true)
+	for _, sum := range in.SHA256 {
+		if err == nil && hidden(sum) && !slices.Contains(missing, sum) {
+			missing = append(missing, sum)
+		}
+	}
 	return api.MissingOutput{Missing: missing}, err
+}
+
+// hiddenFrom tells the objects that only other apps have. A token for some apps can neither find nor use those.
+func (a *Agent) hiddenFrom(caller Caller, needed bool) (func(sum string) bool, error) {
+	if caller.SeesAllApps() || !needed {
+		return func(string) bool { return false }, nil
+	}
+	own := map[string]bool{}
+	for _, app := range a.visible(caller) {
+		releases, err := app.Releases()
+		if err != nil {
+			return nil, err
+		}
+		for _, info := range slices.DeleteFunc(releases, func(info release.Info) bool { return info.State == release.Pruned }) {
+			manifest, _ := app.Manifest(info) // the files of a damaged one are sent again
+			for _, file := range manifest {
+				own[file.SHA256] = true
+			}
+		}
+	}
+	return func(sum string) bool { return !own[sum] }, nil
 }
 
 // TooLarge refuses an upload.

@@ -83,7 +83,7 @@ func (s *Service) Open(caller agent.Caller, dir string) (*sandbox.Workspace, err
 	if err != nil {
 		return nil, err
 	}
-	if err = caller.RequireWorkspace(opened.Path); err == nil {
+	if err = s.mayOpen(caller, opened.Path); err == nil {
 		err = s.checkApart(opened.Path)
 	}
 	if err != nil {

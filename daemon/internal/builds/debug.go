@@ -39,14 +39,15 @@ func (s *Service) Start(caller agent.Caller, in api.RunInput) (api.Job, error) {
 		return api.Job{}, fault.New(fault.Usage, "no_daemon", "a debug run is reached through the daemon, and none runs").WithHint("start `oodrel serve`")
 	}
 	var err error
+	var base agent.Active
 	if in.App, err = s.boundApp(caller, in.Workspace, in.App); err == nil {
-		_, err = s.agent.Active(caller, in.App)
+		base, err = s.agent.Active(caller, in.App)
 	}
 	if err != nil {
 		return api.Job{}, err
 	}
 	input := api.BuildInput{WorkspaceInput: api.WorkspaceInput{Workspace: in.Workspace}, Detach: in.Detach}
-	return s.submit(order{caller: caller, action: release.ActionDebug, BuildInput: input, particulars: in.App, work: func(j *job) (string, error) {
+	return s.submit(order{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App, work: func(j *job) (string, error) {
 		active, jars, err := j.buildFor(in.App)
 		if err == nil {
 			err = j.debug(active, jars)
@@ -103,7 +104,7 @@ func (s *Service) endDebugRun(caller agent.Caller, workspace string) (*debugRun,
 	if run == nil {
 		return nil, nil
 	}
-	if err := maySee(caller, workspace, run.app); err != nil {
+	if err := maySeeRun(caller, workspace, run.app); err != nil {
 		return nil, err
 	}
 	run.box.Kill()

@@ -16,7 +16,7 @@ func (s *Service) Proxy(caller agent.Caller, id string) (http.Handler, error) {
 	if run == nil {
 		return nil, fault.New(fault.Usage, "no_such_operation", "there is no debug run %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")
 	}
-	if err := maySee(caller, run.workspace, run.app); err != nil {
+	if err := maySeeRun(caller, run.workspace, run.app); err != nil {
 		return nil, err
 	}
 	prefix := api.DebugPrefix + id

@@ -27,10 +27,11 @@ func (s *Service) Deploy(caller agent.Caller, in api.DeployInput) (_ api.Job, er
 	if err := agent.CheckPrepare(caller, request); err != nil {
 		return api.Job{}, err
 	}
-	if _, err := s.agent.Active(caller, in.App); err != nil {
+	active, err := s.agent.Active(caller, in.App)
+	if err != nil {
 		return api.Job{}, err
 	}
-	return s.submit(order{caller: caller, action: release.ActionDeploy, BuildInput: in.BuildInput, particulars: request, work: func(j *job) (string, error) {
+	return s.submit(order{caller: caller, app: active.App, action: release.ActionDeploy, BuildInput: in.BuildInput, particulars: request, work: func(j *job) (string, error) {
 		defer j.dropCopies()
 		active, chosen, err := j.buildFor(in.App)
 		if err != nil {
@@ -56,7 +57,6 @@ func (j *job) buildFor(app string) (active agent.Active, chosen []placed, err er
 	if err == nil {
 		chosen, err = j.place(jars, active.Files)
 	}
-	j.update(func(job *api.Job) { job.App = active.App })
 	j.leaveWorker()
 	return active, chosen, cmp.Or(err, context.Cause(j.ctx))
 }

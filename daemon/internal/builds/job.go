@@ -19,6 +19,7 @@ import (
 	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/applog"
 	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/workspaces"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -56,6 +57,8 @@ type order struct {
 	caller agent.Caller
 	action release.Action
 	api.BuildInput
+	// app is set for a job that builds on an app's release. Any other belongs to the app that its workspace is bound to.
+	app string
 	// particulars are what a repeated request must have in common with the first.
 	particulars any
 	meta        map[string]string
@@ -74,10 +77,15 @@ func (s *Service) submit(o order) (api.Job, error) {
 	if err != nil {
 		return api.Job{}, err
 	}
+	bound, err := workspaces.In(s.config.StateDir).Nearest(workspace.Path)
+	if err != nil {
+		workspace.Close()
+		return api.Job{}, err
+	}
 	j := &job{Service: s, caller: o.caller, workspace: workspace, args: o.Args, done: make(chan struct{})}
 	particulars, _ := json.Marshal([]any{o.action, workspace.Path, level, o.Args, o.particulars}) // inputs came as JSON
 	j.record = record{Fingerprint: digest.Bytes(particulars), Job: api.Job{Workspace: workspace.Path, Level: level, Diagnostics: []api.Diagnostic{}, Operation: api.Operation{
-		ID: newID(), Action: o.action, Actor: o.caller.Name, Outcome: release.OutcomeQueued, Started: time.Now().UTC(), Key: o.caller.Key, Meta: o.meta,
+		ID: newID(), App: cmp.Or(o.app, bound.App), Action: o.action, Actor: o.caller.Name, Outcome: release.OutcomeQueued, Started: time.Now().UTC(), Key: o.caller.Key, Meta: o.meta,
 	}}}
 	j.ctx, j.cancel = context.WithCancelCause(s.open)
 	id, err := s.admit(j, o.work)

@@ -1,7 +1,6 @@
 package builds
 
 import (
-	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -116,14 +115,7 @@ func (s *Service) describe(caller agent.Caller, dir string) (api.Job, error) {
 	} else if r, err = readRecord(dir); err != nil {
 		return api.Job{}, err
 	}
-	return r.Job, maySee(caller, r.Workspace, r.App)
-}
-
-func maySee(caller agent.Caller, workspace, app string) error {
-	if app == "" {
-		return caller.RequireWorkspace(workspace)
-	}
-	return cmp.Or(caller.RequireWorkspace(workspace), caller.RequireApp(app))
+	return r.Job, s.maySeeJob(caller, r.Job)
 }
 
 // Get finds a job that waits, runs or has ended.

@@ -60,7 +60,7 @@ func (s *Service) Status(caller agent.Caller, in api.SandboxInput) (api.SandboxO
 	s.surveyCache(&v, caller, in.Workspace)
 	seats, queued := s.pool.Seats()
 	for _, seat := range seats {
-		if caller.RequireWorkspace(seat.Project) == nil {
+		if s.isOwn(caller, seat.Project) {
 			v.Workers = append(v.Workers, api.SandboxWorker{Workspace: seat.Project, Busy: seat.Busy})
 		}
 	}

@@ -38,14 +38,7 @@ func (b *Bench) look(caller agent.Caller, dir string, path *string, request *fil
 		return answer, err
 	}
 	defer workspace.Close()
-	record, err := b.records.Nearest(workspace.Path)
-	if err == nil && record.App != "" {
-		err = caller.RequireApp(record.App)
-	}
-	if err == nil {
-		*path, err = inside(dir, *path)
-	}
-	if err != nil {
+	if *path, err = inside(dir, *path); err != nil {
 		return answer, err
 	}
 	err = b.builds.WithClerk(workspace, func(clerk builds.Clerk) (err error) {

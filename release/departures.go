@@ -80,13 +80,17 @@ func (l *ledger) applyDepartures(record Record) {
 }
 
 func (l *ledger) applyChanges(operation *Operation, departure *Departure) {
+	shipper := operation.Actor
+	if info := l.releases[operation.Release]; info != nil && !info.WentLive { // another may have activated it
+		shipper = info.Actor
+	}
 	for _, change := range operation.Changes {
 		if change.From != nil {
 			l.replaced[change.From.SHA256] = departure
 			delete(l.shippers, change.From.SHA256)
 		}
 		if change.To != nil {
-			l.shippers[change.To.SHA256] = operation.Actor
+			l.shippers[change.To.SHA256] = shipper
 		}
 	}
 }

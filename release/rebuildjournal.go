@@ -82,14 +82,15 @@ func (a *App) planJournal(serving string) (*rebuilding, error) {
 		return nil, err
 	}
 	r := &rebuilding{app: a, ledger: newLedger(), described: map[string]Manifest{}}
-	for _, next := range mergeLines(original, second) {
+	lines := mergeLines(original, second)
+	for _, next := range lines {
 		r.ledger.take(next)
-		r.text = append(r.text, frame(next.body)...)
 	}
-	r.dropLost()
-	if err := r.restoreReleases(); err != nil {
+	if err := r.findUnrecorded(); err != nil {
 		return nil, err
 	}
+	r.rewrite(lines)
+	r.dropLost()
 	pointed, err := a.PointedTree()
 	if err != nil {
 		return nil, err
@@ -160,8 +161,8 @@ func (r *rebuilding) dropLost() {
 	}
 }
 
-// restoreReleases records each stored release that no record keeps.
-func (r *rebuilding) restoreReleases() error {
+// findUnrecorded finds each stored release that no record keeps.
+func (r *rebuilding) findUnrecorded() error {
 	ids, err := r.app.manifestIDs()
 	trees, treesErr := listDir(r.app.path("releases"))
 	if err := errors.Join(err, treesErr); err != nil {
@@ -178,11 +179,44 @@ func (r *rebuilding) restoreReleases() error {
 		}
 	}
 	slices.SortStableFunc(r.restored, func(a, b Info) int { return a.Created.Compare(b.Created) })
-	for _, info := range r.restored {
-		r.add(Record{Prepared: &info})
-		r.warn("release_restored", "its pin, and who activated it, are not known", "%s was restored from its files", info.ID)
-	}
 	return nil
+}
+
+// rewrite puts the record of a restored release before the first that names it, or those would say nothing.
+func (r *rebuilding) rewrite(lines []line) {
+	recorded := r.ledger.releases
+	r.ledger = newLedger()
+	restore := func(due func(id string) bool) {
+		for _, info := range r.restored {
+			if r.ledger.kept[info.ID] == nil && due(info.ID) {
+				r.add(Record{Prepared: &info})
+				r.warn("release_restored", "what only its lost records said, such as a pin, is not known", "%s was restored from its files", info.ID)
+			}
+		}
+	}
+	for _, next := range lines {
+		record, _ := next.record()
+		restore(func(id string) bool {
+			names := (record.Live != nil && record.Live.Release == id) || record.Failed == id || (record.Pin != nil && record.Pin.Release == id) ||
+				(record.Operation != nil && record.Operation.From == id)
+			return names && recorded[id] == nil && r.ledger.releases[id] == nil
+		})
+		r.restoreLive(record)
+		r.ledger.take(next)
+		r.text = append(r.text, frame(next.body)...)
+	}
+	restore(func(string) bool { return true })
+}
+
+// restoreLive makes up for a lost ending, since each operation begins by noting which release is active.
+func (r *rebuilding) restoreLive(record Record) {
+	if record.Intent == nil || record.Operation == nil {
+		return
+	}
+	from := record.Operation.From
+	if _, begun := r.ledger.offsets[lookupKey("", record.Operation.ID)]; !begun && from != r.ledger.active() && r.ledger.kept[from] != nil {
+		r.add(Record{Live: &Live{Release: from, Back: true}})
+	}
 }
 
 func (r *rebuilding) findRelease(id string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"oodrel/internal/lazy"
 	"oodrel/loader"
 )
 
@@ -28,7 +29,7 @@ func moveBetween(from, to string) move {
 // left into those that were on the class path and those that never were.
 func (v *view) pair() {
 	loose := v.pairByInode()
-	loose = v.pairByPath(loose)
+	loose = v.pairApplication(v.pairByPath(loose))
 	v.findMoves(loose)
 	dropped := sync.OnceValue(v.droppedByInputs)
 	for _, f := range v.pairByPath(loose) {
@@ -74,6 +75,24 @@ func (v *view) pairByPath(loose []*file) []*file {
 		paired, place := false, v.presentPlace(f.path)
 		for _, j := range v.jars {
 			if j.Real == place || j.Path == place {
+				j.held, paired = f, true
+			}
+		}
+		return paired
+	})
+}
+
+// oodrelsNames matches what oodrel adds to the application jar's name: for its copy, and for the original beside that.
+var oodrelsNames = lazy.Regexp(`^\.oodrel-[0-9a-f]+-|\.before-oodrel-.*$`)
+
+// pairApplication follows the application jar through an adoption, an ejection or a new copy in the home.
+func (v *view) pairApplication(loose []*file) []*file {
+	plain := func(p string) string { return path.Join(path.Dir(p), oodrelsNames().ReplaceAllString(path.Base(p), "")) }
+	return slices.DeleteFunc(loose, func(f *file) bool {
+		inTree := v.target.Declared != nil && f.path == v.target.Declared.Tree+"/app.jar"
+		paired := false
+		for _, j := range v.jars {
+			if j.held == nil && j.Path == v.model.Application && (inTree || plain(f.path) == plain(j.Real)) {
 				j.held, paired = f, true
 			}
 		}

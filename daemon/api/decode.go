@@ -24,14 +24,21 @@ func DecodeJSON(input any, data []byte) error {
 	case err != nil:
 		return BadRequest("the input is not the JSON that this operation takes: %.200s", strings.TrimPrefix(err.Error(), "json: "))
 	}
-	var fields map[string]json.RawMessage
+	var fields map[string]blankness
 	_ = json.Unmarshal(data, &fields) // it has just been decoded
 	for name, value := range fields {
-		empty := string(value) == `""` || (string(value) == "null" && !isNullable(input, name))
-		if empty && !mayBeEmpty(name) {
+		if (value.empty || (value.null && !isNullable(input, name))) && !mayBeEmpty(name) {
 			return emptyField(name)
 		}
 	}
+	return nil
+}
+
+// blankness looks at a value without keeping a copy of it.
+type blankness struct{ empty, null bool }
+
+func (b *blankness) UnmarshalJSON(value []byte) error {
+	b.empty, b.null = string(value) == `""`, string(value) == "null"
 	return nil
 }
 

@@ -144,21 +144,26 @@ func TestAdoptionRefusesAnotherClassPath(t *testing.T) {
 	}
 }
 
-func TestAdoptionIsUndoneIfOnlyTheExchangeShowsADifference(t *testing.T) {
+func TestManifestsClassPathStillLeadsToTheHome(t *testing.T) {
 	t.Parallel()
 	h := rig.New(t)
 	fixture.LightTree(t, h.Home)
-	// The application jar's Class-Path is resolved beside the link's target, and an argument file hides the jar's name.
 	fixture.WriteFile(t, h.Home+"/app.jar", withClassPath(t, fixture.AppJar(t), "ext/driver-1.jar"))
 	fixture.WriteFile(t, h.Home+"/ext/driver-1.jar", fixture.Jar(t, "g:driver:1"))
 	fixture.WriteFile(t, h.Home+"/options", []byte(strings.TrimPrefix(javaLine(h), "java ")))
 	h.Configure(scriptedService(h, ""))
 	startByHand(h, "java @options")
-	before := fixture.Entries(t, h.Home)
+	h.OK("adopt", "v1")
+	assert.Contains(t, h.OK("check", "--all"), "driver-1.jar")
+}
 
-	h.Fails(fault.Refused, "class_path_differs", "adopt", "v1")
-	assert.Equal(t, before, fixture.Entries(t, h.Home))
-	assert.Empty(t, h.Status().Active)
+func TestManifestsClassPathIntoLibTakesTheRestartPath(t *testing.T) {
+	t.Parallel()
+	h := rig.NewRunning(t, blueGreen)
+	h.OK("deploy", "--platform", h.File("app.jar", withClassPath(t, fixture.AppJar(t), "lib/commons-1.0.jar")))
+	assert.Contains(t, rig.Codes(rig.JSON[api.Operation](h, 0, "deploy", "--biz", h.Jar("tax", "2")).Findings), "other_strategy")
+	h.Serves("tax", "2")
+	h.OK("check")
 }
 
 func TestFilesThatReplacedTheLinksCanBeAdopted(t *testing.T) {

@@ -122,7 +122,7 @@ func TestThePlanOfAnAdoptionWarns(t *testing.T) {
 	want := []string{"mode_not_kept", "link_not_kept", "empty_dir_not_kept", "jar_touched"}
 	planned := rig.JSON[api.Operation](h, 0, "adopt", "v1", "--dry-run").Findings
 	require.Equal(t, want, rig.Codes(planned))
-	assert.Contains(t, planned[0].Message, ": lib/key.pem (-rw-------), lib/run.sh (-rwxr-xr-x)")
+	assert.Contains(t, planned[0].Message, ": lib/run.sh (-rwxr-xr-x)")
 	assert.Regexp(t, ": lib/start$", planned[1].Message)
 	assert.Regexp(t, ": lib/spool$", planned[2].Message)
 	assert.Equal(t, append(want, "original_kept", "original_kept"), rig.Codes(rig.JSON[api.Operation](h, 0, "adopt", "v1").Findings))

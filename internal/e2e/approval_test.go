@@ -164,8 +164,8 @@ func TestApprovalShipsOnceAndLaterSendersAreAuthorsToo(t *testing.T) {
 		h.OK(h.Remote("lead", "approve", asked.Release)...)
 		h.OK("activate", asked.Release)
 	}
-	rig.JSON[api.Operation](h, fault.Pending, h.Remote("ci", "deploy", "again", "--biz", second)...)
-	rig.JSON[api.Operation](h, fault.Pending, h.Remote("dba", "deploy", "again", "--biz", second, "--meta", "author=lead")...)
+	rig.JSON[api.Operation](h, fault.Pending, h.Remote("ci", "deploy", "again", "--put-back", "tax", "--biz", second)...)
+	rig.JSON[api.Operation](h, fault.Pending, h.Remote("dba", "deploy", "again", "--put-back", "tax", "--biz", second, "--meta", "author=lead")...)
 	for _, author := range []string{"lead", "dba"} {
 		h.Fails(fault.Refused, "own_change", h.Remote(author, "approve", "again")...)
 	}

@@ -171,3 +171,18 @@ func restore(h *rig.Host, archive string) {
 	h.Tool("rm", "-rf", h.State)
 	h.Tool("tar", "-C", h.Dir, "-xf", archive)
 }
+
+func TestWayBackOutlastsTheLossOfAnyOneLine(t *testing.T) {
+	t.Parallel()
+	for line := range 8 {
+		h := rig.NewSwap(t)
+		h.OK("deploy", "v2", "--biz", h.Jar("tax", "2"))
+		h.OK("deploy", "v3", "--biz", h.Jar("tax", "3"))
+		rewriteJournal(h, damageLine(line))
+		require.NoError(t, os.Remove(h.AppPath("journal.copy")))
+		h.OK("verify", "--repair")
+		for _, want := range []string{"v2", "v1"} {
+			require.Equal(t, want, rig.JSON[api.Operation](h, 0, "rollback").Active, "without line %d", line)
+		}
+	}
+}

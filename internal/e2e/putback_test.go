@@ -138,5 +138,5 @@ func TestTokenThatBuildsUploadsNothing(t *testing.T) {
 	h.Serve()
 	h.Refused(http.StatusForbidden, "forbidden", rig.Do(h.Push("agent", "biz=@"+h.Jar("tax", "2"), "activate=true")))
 	h.Refused(http.StatusForbidden, "forbidden", rig.Do(h.Request("agent", http.MethodPost, "release/prepare", strings.NewReader(`{"remove": ["tax"]}`))))
-	assert.Equal(t, []string{"v1"}, h.Releases())
+	assert.Equal(t, []string{"v1:active"}, h.Releases())
 }

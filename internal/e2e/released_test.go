@@ -80,6 +80,7 @@ func TestUpgradeFromTheReleasedVersionLeavesItsJVMAlone(t *testing.T) {
 			h.Serve()
 			h.AwaitMetric(`oodrel_selfcheck_ok{app="finance"} 1`)
 			assert.Equal(t, jvms, h.JVMs())
+			h.OK("verify")
 			h.OK("deploy", "v2", "--biz", h.Jar("tax", "2"))
 			h.Serves("tax", "2")
 			h.OK("rollback")

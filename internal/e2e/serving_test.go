@@ -110,7 +110,7 @@ func TestLogOutlivesItsRelease(t *testing.T) {
 		h.OK("deploy", "--biz", h.Jar("tax", version))
 	}
 	h.OK("prune")
-	require.NotContains(t, h.Releases(), "v1")
+	require.Len(t, h.Releases(), 2)
 	assert.Contains(t, rig.JSON[api.LogsOutput](h, 0, "logs", "--release", "v1").Text, "light app listening")
 
 	h.Configure(h.RunSection(""), "keep: 1", "log: {retain: 1ms}")

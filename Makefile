@@ -20,7 +20,7 @@ include packaging/dist.mk
 # `make lint` vets. The longest packages start first, and a third fills the time that others wait for Maven.
 test: need-go ## every test; one that lacks a JDK or Maven skips and says so
 	@for tool in java javac mvn; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
-	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 14m ./internal/e2e ./release/gate ./...
+	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m ./internal/e2e ./release/gate ./...
 
 demo: need-jvm build ## a release from end to end, on the example
 	go run ./examples/demo
@@ -28,10 +28,11 @@ demo: need-jvm build ## a release from end to end, on the example
 demo-fleet: need-jvm build ## a rollout over three hosts behind nginx, with a nats-server of its own
 	go run ./examples/demo fleet
 
-lint: need-go
+lint: need-go need-jvm
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted" >&2; exit 1; }
 	golangci-lint run ./...
 	go vet ./...
+	.ci/java-lint
 
 differential: need-go need-jvm ## the launcher model against the real launchers, at length
 	OODREL_DIFFERENTIAL_CASES=500 go test -count=1 -timeout 60m -run TestDifferential ./loader

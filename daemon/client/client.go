@@ -119,7 +119,7 @@ type downloadBody struct {
 
 func (b downloadBody) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if err != nil && err != io.EOF { // only a bare EOF is the end
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end
 		err = b.client.lost(fmt.Errorf("the download broke off: %w", err), "")
 	}
 	return n, err

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"archive/zip"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -11,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 
 	"oodrel/internal/fixture"
+	"oodrel/internal/rig"
 )
 
 func BenchmarkBytesAndDisk(b *testing.B) {
@@ -59,4 +62,30 @@ func BenchmarkMemory(b *testing.B) {
 	s.OK(s.Remote("ci", "prepare", "huge", "--platform", file.Name())...)
 	_, peak := s.Resident(s.daemon.Process.Pid)
 	bytesAtMost("daemon's peak, with a 1 GiB upload", int64(peak), 64_000_000)
+}
+
+// BenchmarkIdleApps has the core itself for its peer.
+func BenchmarkIdleApps(b *testing.B) {
+	const apps, span = 30, time.Minute
+	h := rig.New(b)
+	for i := range apps - 1 {
+		home := fmt.Sprint(h.Dir, "/home", i)
+		require.NoError(b, os.Mkdir(home, 0o755))
+		h.Edit(h.Config, "apps:\n", fmt.Sprintf("apps:\n  app%d: {home: %s, run: {%sport: %d}}\n", i, home, rig.UserKey(), fixture.FreePort(b)))
+	}
+	for range 200 { // as many as a small server has
+		h.Spawn(exec.Command("sleep", "600"))
+	}
+	daemon, err := procfs.NewProc(h.Serve().Process.Pid)
+	require.NoError(b, err)
+	used := func() float64 {
+		stat, err := daemon.Stat()
+		require.NoError(b, err)
+		return stat.CPUTime()
+	}
+	time.Sleep(5 * time.Second)
+	before := used()
+	time.Sleep(span) // being idle is what is measured
+	share := (used() - before) / span.Seconds()
+	row("idle daemon, 30 apps with no JVM, among 200 processes", fmt.Sprintf("%.1f%% of a core", 100*share), "2%", false, share <= 0.02)
 }

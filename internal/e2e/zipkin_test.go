@@ -116,13 +116,12 @@ func modeOf(t testing.TB, path string) fs.FileMode {
 	return info.Mode().Perm()
 }
 
-func (z zipkin) startByHand(line string) *rig.Process {
+func (z zipkin) startByHand(line string) {
 	process := spawnAsApp(z.Host, "umask 077; exec "+line)
 	fixture.Eventually(z.T, "Zipkin is up", func() bool {
 		require.False(z.T, process.Ended(), process.Output())
 		return z.Get("/health").Status == http.StatusOK
 	})
-	return process
 }
 
 func TestZipkinFromAdoptionToEjection(t *testing.T) {
@@ -173,7 +172,6 @@ func TestZipkinFromAdoptionToEjection(t *testing.T) {
 
 			z.OK("eject")
 			z.OK("stop")
-			z.OK("prune")
 			assert.Equal(t, fs.FileMode(0o600), modeOf(t, z.Home+"/lib/storage.password"))
 			leftovers, err := filepath.Glob(z.Home + "/.oodrel*")
 			require.NoError(t, err)

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/prometheus/procfs"
 )
@@ -57,8 +60,32 @@ func jvmsWhere(dir string, fits func(procfs.Proc, fs.FileInfo) bool) ([]ID, erro
 	}), err
 }
 
+// lastSearch holds for as long as the kernel has started no task: a new JVM starts threads at once.
+var lastSearch struct {
+	sync.Mutex
+	newestTask string
+	at         time.Time
+	jvms       []ID
+}
+
 // JVMs lists the host's living JVMs, by pid.
-func JVMs() (found []ID, err error) {
+func JVMs() ([]ID, error) {
+	lastSearch.Lock()
+	defer lastSearch.Unlock()
+	load, _ := os.ReadFile("/proc/loadavg") // without it, the time decides
+	newestTask := string(load[bytes.LastIndexByte(load, ' ')+1:])
+	// A container may show a loadavg that is made up, so only a burst of looks shares one search.
+	if newestTask != lastSearch.newestTask || time.Since(lastSearch.at) > 50*time.Millisecond {
+		jvms, err := searchJVMs()
+		if err != nil {
+			return nil, err
+		}
+		lastSearch.newestTask, lastSearch.at, lastSearch.jvms = newestTask, time.Now(), jvms
+	}
+	return slices.DeleteFunc(slices.Clone(lastSearch.jvms), func(jvm ID) bool { return !jvm.Alive() }), nil
+}
+
+func searchJVMs() (found []ID, err error) {
 	all, err := procfs.AllProcs()
 	for _, process := range all {
 		if !IsJVM(process.PID) {

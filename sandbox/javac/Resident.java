@@ -8,11 +8,13 @@ import com.sun.tools.javac.file.JavacFileManager;
 import com.sun.tools.javac.util.Context;
 import com.sun.tools.javac.util.JCDiagnostic;
 import com.sun.tools.javac.util.Log;
+
 import java.io.*;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.*;
 import java.util.jar.JarFile;
+
 import javax.tools.Diagnostic;
 
 /**
@@ -22,7 +24,9 @@ import javax.tools.Diagnostic;
 public class Resident {
     static final int MAX_MANAGERS = 24, MAX_OPEN_JARS = 600, MAX_REHEARSALS = 60;
     static final long REHEARSAL_NANOS = 4_000_000_000L, IDLE_SECONDS = 5;
-    static final long MAX_IDLE_KB = 300 << 10, MAX_DESCRIPTORS = 4 * MAX_OPEN_JARS, MAX_THREADS = 64;
+    static final long MAX_IDLE_KB = 300 << 10,
+            MAX_DESCRIPTORS = 4 * MAX_OPEN_JARS,
+            MAX_THREADS = 64;
 
     static final JavacTool JAVAC = JavacTool.create();
     static final BlockingQueue<Request> requests = new LinkedBlockingQueue<>();
@@ -46,11 +50,26 @@ public class Resident {
                 ok = compile(request, managers, new PrintWriter(out, true, UTF_8), found, false);
             } catch (IllegalArgumentException badOption) {
                 out.println(badOption.getMessage());
-                found.add(json("error", "", 0, 0, "", String.valueOf(badOption.getMessage()).replaceFirst("^error: ", "")));
+                found.add(
+                        json(
+                                "error",
+                                "",
+                                0,
+                                0,
+                                "",
+                                String.valueOf(badOption.getMessage())
+                                        .replaceFirst("^error: ", "")));
             } catch (RuntimeException crash) {
                 Throwable cause = Objects.requireNonNullElse(crash.getCause(), crash);
                 cause.printStackTrace(out);
-                found.add(json("error", "", 0, 0, "", "the compiler or an annotation processor threw " + cause));
+                found.add(
+                        json(
+                                "error",
+                                "",
+                                0,
+                                0,
+                                "",
+                                "the compiler or an annotation processor threw " + cause));
             }
             out.println(args[0] + "{\"ok\":" + ok + ",\"diagnostics\":" + found + "}");
             rehearsal.learn(request);
@@ -67,11 +86,14 @@ public class Resident {
 
     static List<String> strings(DataInputStream in) throws IOException {
         List<String> strings = new ArrayList<>();
-        for (int n = in.readInt(); n > 0; n--) strings.add(new String(in.readNBytes(in.readInt()), UTF_8));
+        for (int n = in.readInt(); n > 0; n--)
+            strings.add(new String(in.readNBytes(in.readInt()), UTF_8));
         return strings;
     }
 
-    /** Uses the wait to warm up and to give memory back. What processors leak, only an exit frees. */
+    /**
+     * Uses the wait to warm up and to give memory back. What processors leak, only an exit frees.
+     */
     static Request next(Rehearsal rehearsal) throws Exception {
         while (requests.isEmpty() && rehearsal.step()) {}
         Request request = requests.poll(IDLE_SECONDS, TimeUnit.SECONDS);
@@ -81,39 +103,64 @@ public class Resident {
             request = requests.take();
         }
         String[] open = new File("/proc/self/fd").list();
-        if (open != null && open.length > MAX_DESCRIPTORS || Thread.activeCount() > MAX_THREADS) Runtime.getRuntime().halt(0);
+        if (open != null && open.length > MAX_DESCRIPTORS || Thread.activeCount() > MAX_THREADS)
+            Runtime.getRuntime().halt(0);
         return request;
     }
 
     static long residentKB() {
         try (var lines = Files.lines(Path.of("/proc/self/status"))) {
-            return lines.filter(l -> l.startsWith("VmRSS:")).mapToLong(l -> Long.parseLong(l.replaceAll("\\D", ""))).sum();
+            return lines.filter(l -> l.startsWith("VmRSS:"))
+                    .mapToLong(l -> Long.parseLong(l.replaceAll("\\D", "")))
+                    .sum();
         } catch (IOException noProc) {
             return Runtime.getRuntime().totalMemory() >> 10;
         }
     }
 
-    static boolean compile(Request request, Managers managers, Writer out, StringJoiner found, boolean yields) throws IOException {
+    static boolean compile(
+            Request request, Managers managers, Writer out, StringJoiner found, boolean yields)
+            throws IOException {
         JavacFileManager files = managers.open(request);
         Context context = new Context();
         // A DiagnosticListener would silence javac's own text, so the log is tapped instead.
-        context.put(Log.logKey, (Context.Factory<Log>) c -> new Log(c) {
-            @Override
-            protected void writeDiagnostic(JCDiagnostic d) {
-                super.writeDiagnostic(d);
-                if (d.getKind() != Diagnostic.Kind.NOTE) found.add(json(d, getDiagnosticFormatter().formatMessage(d, Locale.ROOT)));
-            }
-        });
+        context.put(
+                Log.logKey,
+                (Context.Factory<Log>)
+                        c ->
+                                new Log(c) {
+                                    @Override
+                                    protected void writeDiagnostic(JCDiagnostic d) {
+                                        super.writeDiagnostic(d);
+                                        if (d.getKind() != Diagnostic.Kind.NOTE)
+                                            found.add(
+                                                    json(
+                                                            d,
+                                                            getDiagnosticFormatter()
+                                                                    .formatMessage(
+                                                                            d, Locale.ROOT)));
+                                    }
+                                });
         try {
-            JavacTask task = JAVAC.getTask(out, files, null, request.options, null, files.getJavaFileObjectsFromStrings(request.sources), context);
+            JavacTask task =
+                    JAVAC.getTask(
+                            out,
+                            files,
+                            null,
+                            request.options,
+                            null,
+                            files.getJavaFileObjectsFromStrings(request.sources),
+                            context);
             // Otherwise undecodable bytes go to the manager's own log, and fail nothing.
             files.setContext(context);
-            if (yields) task.addTaskListener(new TaskListener() {
-                @Override
-                public void started(TaskEvent event) {
-                    if (!requests.isEmpty()) throw new CancellationException();
-                }
-            });
+            if (yields)
+                task.addTaskListener(
+                        new TaskListener() {
+                            @Override
+                            public void started(TaskEvent event) {
+                                if (!requests.isEmpty()) throw new CancellationException();
+                            }
+                        });
             return task.call();
         } finally {
             out.flush();
@@ -125,15 +172,24 @@ public class Resident {
     static String json(JCDiagnostic d, String message) {
         int line = (int) Math.max(d.getLineNumber(), 0), column = 0;
         if (line > 0) {
-            String text = Objects.requireNonNullElse(d.getDiagnosticSource().getLine((int) d.getPosition()), "");
+            String text =
+                    Objects.requireNonNullElse(
+                            d.getDiagnosticSource().getLine((int) d.getPosition()), "");
             int units = d.getDiagnosticSource().getColumnNumber((int) d.getPosition(), false) - 1;
             column = text.codePointCount(0, Math.max(0, Math.min(units, text.length()))) + 1;
         }
         String severity = d.getKind() == Diagnostic.Kind.ERROR ? "error" : "warning";
-        return json(severity, d.getSource() == null ? "" : d.getSource().getName(), line, column, d.getCode(), message);
+        return json(
+                severity,
+                d.getSource() == null ? "" : d.getSource().getName(),
+                line,
+                column,
+                d.getCode(),
+                message);
     }
 
-    static String json(String severity, String file, int line, int column, String code, String message) {
+    static String json(
+            String severity, String file, int line, int column, String code, String message) {
         return "{\"severity\":%s,\"file\":%s,\"line\":%d,\"column\":%d,\"code\":%s,\"message\":%s}"
                 .formatted(quote(severity), quote(file), line, column, quote(code), quote(message));
     }
@@ -155,18 +211,27 @@ public class Resident {
 
         JavacFileManager open(Request request) throws IOException {
             // A manager remembers that a path was missing.
-            List<?> key = List.of(request.options, request.paths.stream().map(p -> new File(p).exists()).toList());
+            List<?> key =
+                    List.of(
+                            request.options,
+                            request.paths.stream().map(p -> new File(p).exists()).toList());
             Open open = recent.get(key);
             if (open != null) return open.files;
-            open = new Open(JAVAC.getStandardFileManager(null, Locale.ROOT, null), new ArrayList<>());
+            open =
+                    new Open(
+                            JAVAC.getStandardFileManager(null, Locale.ROOT, null),
+                            new ArrayList<>());
             for (String path : request.paths) {
                 try {
-                    // The search for processors opens each jar anew, but shares the index of one that is open.
+                    // The search for processors opens each jar anew, but shares the index of one
+                    // that is open.
                     if (new File(path).isFile()) open.jars.add(new JarFile(path));
-                } catch (IOException leftToJavac) {}
+                } catch (IOException leftToJavac) {
+                }
             }
             recent.put(key, open);
-            while (recent.size() > MAX_MANAGERS || recent.size() > 1 && openJars() > MAX_OPEN_JARS) closeOldest();
+            while (recent.size() > MAX_MANAGERS || recent.size() > 1 && openJars() > MAX_OPEN_JARS)
+                closeOldest();
             return open.files;
         }
 
@@ -181,7 +246,9 @@ public class Resident {
         }
     }
 
-    /** Repeats the first requests without processors, into a spare directory, to get javac compiled. */
+    /**
+     * Repeats the first requests without processors, into a spare directory, to get javac compiled.
+     */
     static class Rehearsal {
         final Managers managers = new Managers();
         final Deque<Request> script = new ArrayDeque<>();
@@ -199,7 +266,8 @@ public class Resident {
         void learn(Request request) {
             if (over()) return;
             List<String> options = new ArrayList<>(request.options);
-            options.removeIf(option -> option.startsWith("-Xplugin") || option.startsWith("-proc:"));
+            options.removeIf(
+                    option -> option.startsWith("-Xplugin") || option.startsWith("-proc:"));
             options.addAll(List.of("-proc:none", "-d", spare, "-s", spare, "-h", spare));
             script.addFirst(new Request(options, request.sources, request.paths));
         }
@@ -213,8 +281,14 @@ public class Resident {
             long start = System.nanoTime();
             script.addLast(script.removeFirst());
             try {
-                compile(script.getLast(), managers, Writer.nullWriter(), new StringJoiner(""), true);
-            } catch (RuntimeException yieldedOrAlreadyReported) {}
+                compile(
+                        script.getLast(),
+                        managers,
+                        Writer.nullWriter(),
+                        new StringJoiner(""),
+                        true);
+            } catch (RuntimeException yieldedOrAlreadyReported) {
+            }
             spent += System.nanoTime() - start;
             steps++;
             return true;

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -106,14 +107,22 @@ func (a *Agent) Stop(caller Caller, in api.Change) (release.Operation, error) {
 			return plan{}, err
 		case running.PID == 0 && running.Tree == "" && !status.Wanted:
 			return alreadySo("it is not running")
-		case status.Active.ID == "" && running.Tree == "":
+		case status.Active.ID == "" && running.Tree == "" && ejected(status) == "":
 			return plan{}, j.noActiveRelease()
 		}
-		j.aim(status.Active.ID, nil)
+		j.aim(cmp.Or(status.Active.ID, ejected(status)), nil)
 		return plan{summary: "stop " + j.app.name, run: func() error {
 			return j.runLifecycle(release.Intent{Stops: true}, "stopped, until it is started or activated", "`"+j.command("status")+"` shows what runs")
 		}}, j.app.runner.CheckStop(running)
 	})
+}
+
+// ejected names the release that has just been handed back, whose JVM may still read from the state.
+func ejected(status release.Status) string {
+	if last := status.LastChange; last != nil && last.Action == release.ActionEject {
+		return last.From
+	}
+	return ""
 }
 
 // runLifecycle journals what is wanted, then makes it so in the very way that recovery would.
@@ -148,6 +157,9 @@ func (j *job) runLifecycle(intent release.Intent, success, hint string) error {
 		if againErr == nil && err == nil {
 			serveErr = fmt.Errorf("%s serves again with its earlier options, since with the configured ones: %w", status.Active.ID, serveErr)
 		}
+	}
+	if status.Active.ID == "" { // the last JVM of an ejected release has let go of its jar
+		_ = j.session.SweepHomeJars(j.app.retention()) // `prune` reports a failure
 	}
 	if j.drained = intent.Serve; serveErr == nil {
 		serveErr = j.undrain(status.Active)

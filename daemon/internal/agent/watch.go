@@ -98,7 +98,9 @@ func (w *watcher) run(ctx context.Context) {
 			timer.Reset(quietTime)
 		case <-timer.C:
 			w.complain(w.glance(ctx))
-			timer.Reset(min(glanceInterval, w.agent.config.CheckInterval))
+			// All watchers wake at the same moments, and so share their searches.
+			every := min(glanceInterval, w.agent.config.CheckInterval)
+			timer.Reset(time.Until(time.Now().Truncate(every).Add(every)))
 		}
 	}
 }
@@ -221,7 +223,7 @@ type jvmList struct {
 func (l *jvmList) list() []proc.ID {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if time.Since(l.read) > glanceInterval/2 {
+	if time.Since(l.read) > glanceInterval*9/10 {
 		l.jvms, _ = proc.JVMs() // the self-check reports such a failure
 		l.read = time.Now()
 	}

@@ -8,7 +8,9 @@ import java.util.Properties;
 import java.util.TreeMap;
 import java.util.jar.Manifest;
 
-/** Parses each line of a file, given in hexadecimal, as the JDK does, or prints its own arguments. */
+/**
+ * Parses each line of a file, given in hexadecimal, as the JDK does, or prints its own arguments.
+ */
 public class Oracle {
     public static void main(String[] args) throws Exception {
         if (args[0].equals("arguments")) {
@@ -18,7 +20,8 @@ public class Oracle {
             return;
         }
         for (String line : Files.readAllLines(Path.of(args[1]))) {
-            System.out.println(parse(args[0], new ByteArrayInputStream(HexFormat.of().parseHex(line))));
+            System.out.println(
+                    parse(args[0], new ByteArrayInputStream(HexFormat.of().parseHex(line))));
         }
     }
 

@@ -8,7 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.zip.ZipFile;
 
-/** Looks nothing up on the class path, so the jars after its own stay closed. It is an agent too. */
+/**
+ * Looks nothing up on the class path, so the jars after its own stay closed. It is an agent too.
+ */
 public final class Lazy {
 
     private static final List<ZipFile> HELD = new ArrayList<>();

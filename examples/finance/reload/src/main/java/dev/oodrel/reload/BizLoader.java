@@ -46,7 +46,8 @@ final class BizLoader extends URLClassLoader {
                 urls.add(jars.open(archive));
             }
             BizLoader loader = new BizLoader(urls, parent, jars);
-            // URLClassLoader opens a jar when a search first reaches it, and the path may be gone by then.
+            // URLClassLoader opens a jar when a search first reaches it, and the path may be gone
+            // by then.
             Collections.list(loader.findResources("META-INF/MANIFEST.MF"));
             return loader;
         } catch (Throwable e) {
@@ -55,7 +56,8 @@ final class BizLoader extends URLClassLoader {
         }
     }
 
-    private static void findArchives(Path directory, Set<Path> ancestors, List<Path> found) throws IOException {
+    private static void findArchives(Path directory, Set<Path> ancestors, List<Path> found)
+            throws IOException {
         Path real = directory.toRealPath();
         if (!ancestors.add(real)) {
             throw new FileSystemLoopException(directory.toString());

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,6 +18,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+
 import javax.management.JMException;
 import javax.management.ObjectName;
 
@@ -29,10 +31,12 @@ final class ControlServer {
     private final Generations<?> generations;
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool(ControlServer::daemon);
+
     /** Fair, so that of two reloads the later one stays. */
     private final Lock turn = new ReentrantLock(true);
 
-    ControlServer(int port, String token, Generations<?> generations) throws IOException, InterruptedException, ExecutionException {
+    ControlServer(int port, String token, Generations<?> generations)
+            throws IOException, InterruptedException, ExecutionException {
         this.authorization = ("Bearer " + token).getBytes(UTF_8);
         this.generations = generations;
         server = HttpServer.create(new InetSocketAddress("127.0.0.1", port), 0);
@@ -85,7 +89,12 @@ final class ControlServer {
             answer = call.call();
         } catch (Throwable e) {
             // Bad jars mostly throw Errors, such as LinkageError and ServiceConfigurationError.
-            Generation.warn(exchange.getRequestMethod() + " " + exchange.getRequestURI() + " failed; the old code keeps serving", e);
+            Generation.warn(
+                    exchange.getRequestMethod()
+                            + " "
+                            + exchange.getRequestURI()
+                            + " failed; the old code keeps serving",
+                    e);
             status = 422;
             answer = Json.error(e);
         } finally {
@@ -116,9 +125,14 @@ final class ControlServer {
         WeakReference<Object> witness = new WeakReference<>(new Object());
         System.gc();
         if (witness.get() != null) {
-            // Under -XX:+DisableExplicitGC every closed loader would look leaked. This is jcmd's GC.run.
+            // Under -XX:+DisableExplicitGC every closed loader would look leaked. This is jcmd's
+            // GC.run.
             ManagementFactory.getPlatformMBeanServer()
-                    .invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "gcRun", null, null);
+                    .invoke(
+                            new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                            "gcRun",
+                            null,
+                            null);
         }
     }
 

@@ -11,10 +11,12 @@ final class Generation<T> {
     final T value;
 
     private final Runnable whenUnused;
+
     /** Being current counts as one use, so zero is final. */
     private final AtomicInteger uses = new AtomicInteger(1);
 
-    Generation(ClassLoader loader, Reloadable.Factory<T> factory, Runnable whenUnused) throws Exception {
+    Generation(ClassLoader loader, Reloadable.Factory<T> factory, Runnable whenUnused)
+            throws Exception {
         this.loader = loader;
         this.value = within(loader, loader, factory::create);
         this.whenUnused = whenUnused;
@@ -36,10 +38,13 @@ final class Generation<T> {
             return;
         }
         try {
-            within(loader, (AutoCloseable) value, closeable -> {
-                closeable.close();
-                return null;
-            });
+            within(
+                    loader,
+                    (AutoCloseable) value,
+                    closeable -> {
+                        closeable.close();
+                        return null;
+                    });
         } catch (Throwable e) {
             // The request or the reload that happened to be last has not failed.
             warn("cannot close the replaced business code", e);
@@ -47,7 +52,8 @@ final class Generation<T> {
     }
 
     /** Runs work with the loader as context class loader, where libraries look for classes. */
-    static <V, R, E extends Exception> R within(ClassLoader loader, V value, Reloadable.Work<V, R, E> work) throws E {
+    static <V, R, E extends Exception> R within(
+            ClassLoader loader, V value, Reloadable.Work<V, R, E> work) throws E {
         Thread thread = Thread.currentThread();
         ClassLoader before = thread.getContextClassLoader();
         thread.setContextClassLoader(loader);

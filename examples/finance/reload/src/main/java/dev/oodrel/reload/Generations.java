@@ -20,11 +20,12 @@ final class Generations<T> {
     private int draining;
 
     /** Without a directory, the value comes from the parent itself. */
-    Generations(ClassLoader parent, Reloadable.Factory<T> factory, String directory) throws Exception {
+    Generations(ClassLoader parent, Reloadable.Factory<T> factory, String directory)
+            throws Exception {
         this.parent = parent;
         this.factory = factory;
         this.directory = directory;
-        current = directory == null ? new Generation<>(parent, factory, () -> { }) : load(directory);
+        current = directory == null ? new Generation<>(parent, factory, () -> {}) : load(directory);
     }
 
     Generation<T> acquire() {
@@ -103,7 +104,14 @@ final class Generations<T> {
     }
 
     synchronized String status() {
-        return "{\"directory\":" + Json.quote(directory) + ",\"reloads\":" + reloads
-                + ",\"draining\":" + draining + ",\"closed\":" + unfreed() + "}";
+        return "{\"directory\":"
+                + Json.quote(directory)
+                + ",\"reloads\":"
+                + reloads
+                + ",\"draining\":"
+                + draining
+                + ",\"closed\":"
+                + unfreed()
+                + "}";
     }
 }

@@ -18,7 +18,9 @@ final class Json {
     static String error(Throwable failure) {
         StringJoiner chain = new StringJoiner("; caused by ");
         Set<Throwable> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-        for (Throwable cause = failure; cause != null && seen.add(cause); cause = cause.getCause()) {
+        for (Throwable cause = failure;
+                cause != null && seen.add(cause);
+                cause = cause.getCause()) {
             chain.add(cause.toString());
         }
         return error(chain.toString().replaceAll("\\s+", " "));

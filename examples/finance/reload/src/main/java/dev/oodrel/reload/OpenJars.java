@@ -16,14 +16,16 @@ import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
 
 /**
- * The jars of one loader, and the handler of its resource URLs. The JVM's own handler would
- * open each jar again by its path, and keep it in a cache that outlives the loader.
+ * The jars of one loader, and the handler of its resource URLs. The JVM's own handler would open
+ * each jar again by its path, and keep it in a cache that outlives the loader.
  */
 final class OpenJars extends URLStreamHandler {
 
     private final Map<String, HeldJar> byUrl = new ConcurrentHashMap<>();
 
-    /** Opens a jar and returns its URL. Class loaders skip a corrupt jar in silence; this throws. */
+    /**
+     * Opens a jar and returns its URL. Class loaders skip a corrupt jar in silence; this throws.
+     */
     URL open(Path archive) throws IOException {
         if (!Files.isRegularFile(archive)) {
             throw new IOException("not a regular file: " + archive);
@@ -51,17 +53,18 @@ final class OpenJars extends URLStreamHandler {
     }
 
     void close() {
-        byUrl.forEach((url, jar) -> {
-            try {
-                jar.release();
-            } catch (IOException e) {
-                Generation.warn("cannot close " + url, e);
-            }
-            if (!classicLauncher()) {
-                evict("jar:" + url + "!/");
-                evict("jar:" + url + "!/#runtime");
-            }
-        });
+        byUrl.forEach(
+                (url, jar) -> {
+                    try {
+                        jar.release();
+                    } catch (IOException e) {
+                        Generation.warn("cannot close " + url, e);
+                    }
+                    if (!classicLauncher()) {
+                        evict("jar:" + url + "!/");
+                        evict("jar:" + url + "!/#runtime");
+                    }
+                });
     }
 
     /** A URL rebuilt from its text, as in Spring's scanning, does go through the JVM's cache. */
@@ -77,7 +80,10 @@ final class OpenJars extends URLStreamHandler {
         }
     }
 
-    /** Up to Spring Boot 3.1 the launcher's cache lets go of nothing, so asking it would add a descriptor. */
+    /**
+     * Up to Spring Boot 3.1 the launcher's cache lets go of nothing, so asking it would add a
+     * descriptor.
+     */
     private static boolean classicLauncher() {
         String handlers = System.getProperty("java.protocol.handler.pkgs", "");
         return Arrays.asList(handlers.split("\\|")).contains("org.springframework.boot.loader");

@@ -3,8 +3,8 @@ package dev.oodrel.reload;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * A value built from the business jars, which oodrel can replace while the JVM runs.
- * An application starts one, and reaches business code only through it.
+ * A value built from the business jars, which oodrel can replace while the JVM runs. An application
+ * starts one, and reaches business code only through it.
  */
 public final class Reloadable<T> implements AutoCloseable {
 
@@ -71,19 +71,26 @@ public final class Reloadable<T> implements AutoCloseable {
         String port = directory == null ? null : System.getProperty("ooder.biz.port");
         String token = System.getenv("OODER_BIZ_TOKEN");
         if (port != null && (token == null || token.trim().isEmpty())) {
-            throw new IllegalStateException("ooder.biz.port is set, but the environment has no OODER_BIZ_TOKEN");
+            throw new IllegalStateException(
+                    "ooder.biz.port is set, but the environment has no OODER_BIZ_TOKEN");
         }
 
         Generations<T> generations;
         try {
-            generations = new Generations<>(Thread.currentThread().getContextClassLoader(), factory, directory);
+            generations =
+                    new Generations<>(
+                            Thread.currentThread().getContextClassLoader(), factory, directory);
         } catch (RuntimeException e) {
             throw e;
         } catch (Exception e) {
             throw new IllegalStateException("cannot load the business jars", e);
         }
         try {
-            return new Reloadable<>(generations, port == null ? null : new ControlServer(Integer.parseInt(port), token, generations));
+            return new Reloadable<>(
+                    generations,
+                    port == null
+                            ? null
+                            : new ControlServer(Integer.parseInt(port), token, generations));
         } catch (Exception e) {
             generations.close();
             throw new IllegalStateException("cannot listen on ooder.biz.port " + port, e);

@@ -4,7 +4,8 @@ import java.math.BigDecimal;
 
 /**
  * What a business jar implements and lists in {@code META-INF/services}. One instance is made when
- * the jar is loaded and serves all requests, so a constructor that throws fails the start or the reload.
+ * the jar is loaded and serves all requests, so a constructor that throws fails the start or the
+ * reload.
  */
 public interface Calculation {
 

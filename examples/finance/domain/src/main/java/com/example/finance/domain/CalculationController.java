@@ -1,10 +1,7 @@
 package com.example.finance.domain;
 
 import dev.oodrel.reload.Reloadable;
-import java.math.BigDecimal;
-import java.math.RoundingMode;
-import java.util.Currency;
-import java.util.regex.Pattern;
+
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -12,6 +9,11 @@ import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Currency;
+import java.util.regex.Pattern;
 
 @RestController
 class CalculationController {
@@ -39,9 +41,14 @@ class CalculationController {
 
     /** Stands in for a side effect, so that a load test can count duplicated requests. */
     @PostMapping("/finance/{name}")
-    Answer book(@PathVariable String name, @RequestParam BigDecimal amount, @RequestParam String reference) {
+    Answer book(
+            @PathVariable String name,
+            @RequestParam BigDecimal amount,
+            @RequestParam String reference) {
         if (!REFERENCE.matcher(reference).matches()) {
-            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "the reference must be 1 to 64 letters, digits or dashes");
+            throw new ResponseStatusException(
+                    HttpStatus.BAD_REQUEST,
+                    "the reference must be 1 to 64 letters, digits or dashes");
         }
         Answer answer = calculate(name, amount);
         System.out.println("booked " + reference);
@@ -49,12 +56,22 @@ class CalculationController {
     }
 
     private Answer calculate(Calculations current, String name, BigDecimal amount) {
-        Calculation calculation = current.named(name)
-                .orElseThrow(() -> new ResponseStatusException(HttpStatus.NOT_FOUND, "no calculation " + name));
-        if (amount.scale() > MAX_DIGITS || amount.abs().compareTo(BigDecimal.TEN.pow(MAX_DIGITS)) >= 0) {
-            throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "the amount has too many digits");
+        Calculation calculation =
+                current.named(name)
+                        .orElseThrow(
+                                () ->
+                                        new ResponseStatusException(
+                                                HttpStatus.NOT_FOUND, "no calculation " + name));
+        if (amount.scale() > MAX_DIGITS
+                || amount.abs().compareTo(BigDecimal.TEN.pow(MAX_DIGITS)) >= 0) {
+            throw new ResponseStatusException(
+                    HttpStatus.BAD_REQUEST, "the amount has too many digits");
         }
         BigDecimal result = calculation.applyTo(amount);
-        return new Answer(name, amount, result.setScale(currency.getDefaultFractionDigits(), RoundingMode.HALF_EVEN), currency);
+        return new Answer(
+                name,
+                amount,
+                result.setScale(currency.getDefaultFractionDigits(), RoundingMode.HALF_EVEN),
+                currency);
     }
 }

@@ -12,9 +12,12 @@ final class Calculations {
     private final Map<String, Calculation> byName;
 
     Calculations(ClassLoader loader) {
-        byName = ServiceLoader.load(Calculation.class, loader).stream()
-                .map(ServiceLoader.Provider::get)
-                .collect(Collectors.toUnmodifiableMap(Calculation::name, Function.identity()));
+        byName =
+                ServiceLoader.load(Calculation.class, loader).stream()
+                        .map(ServiceLoader.Provider::get)
+                        .collect(
+                                Collectors.toUnmodifiableMap(
+                                        Calculation::name, Function.identity()));
     }
 
     Optional<Calculation> named(String name) {

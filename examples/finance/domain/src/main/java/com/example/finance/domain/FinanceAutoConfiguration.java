@@ -1,11 +1,13 @@
 package com.example.finance.domain;
 
 import dev.oodrel.reload.Reloadable;
-import java.util.Currency;
+
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.PropertySource;
+
+import java.util.Currency;
 
 /** Plugs the domain into a platform that has never heard of it. */
 @AutoConfiguration

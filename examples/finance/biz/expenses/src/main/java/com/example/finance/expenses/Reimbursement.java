@@ -1,6 +1,7 @@
 package com.example.finance.expenses;
 
 import com.example.finance.domain.Calculation;
+
 import java.math.BigDecimal;
 
 /** Pays back a claim, up to a limit. */

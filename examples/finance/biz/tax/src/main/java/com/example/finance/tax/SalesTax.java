@@ -1,6 +1,7 @@
 package com.example.finance.tax;
 
 import com.example.finance.domain.Calculation;
+
 import java.io.IOException;
 import java.io.InputStream;
 import java.math.BigDecimal;
@@ -18,7 +19,8 @@ public final class SalesTax implements Calculation {
         }
         rate = new BigDecimal(settings.getProperty("rate"));
         if (rate.signum() < 0 || rate.compareTo(BigDecimal.ONE) > 0) {
-            throw new IllegalArgumentException("the tax rate must be between 0 and 1, but is " + rate);
+            throw new IllegalArgumentException(
+                    "the tax rate must be between 0 and 1, but is " + rate);
         }
     }
 

@@ -126,10 +126,13 @@ func TestCrossSiteRequestsAreRefused(t *testing.T) {
 	t.Parallel()
 	h := rig.NewSwap(t)
 	h.AddToken("admin", scopesKey(allScopes...))
+	for _, scope := range allScopes {
+		h.AddToken(string(scope), scopesKey(scope))
+	}
 	daemon := h.Serve()
 	for _, spec := range api.Table() {
 		send := func(header, value string) rig.Answer {
-			request := unfit(h, "admin", spec)
+			request := unfit(h, string(spec.Scopes[0]), spec)
 			request.Header.Set(header, value)
 			return rig.Do(request)
 		}

@@ -66,7 +66,8 @@ func TestMavenFetchesThroughRelayAndProxyThenBuildsOffline(t *testing.T) {
 	plugins, err := filepath.Glob(filepath.Join(userHome(), ".m2/repository/org/apache/maven/plugins/maven-resources-plugin/*/*.jar"))
 	require.NoError(t, err)
 	require.NotEmpty(t, plugins)
-	goal := "org.apache.maven.plugins:maven-resources-plugin:" + filepath.Base(filepath.Dir(plugins[0])) + ":resources"
+	// The newest is the one that the example has fetched whole.
+	goal := "org.apache.maven.plugins:maven-resources-plugin:" + filepath.Base(filepath.Dir(plugins[len(plugins)-1])) + ":resources"
 
 	build := func(online bool) {
 		require.NoError(t, os.RemoveAll(filepath.Join(home, "app/target")))

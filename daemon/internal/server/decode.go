@@ -43,11 +43,11 @@ func decodeJSON(input any, body io.Reader) error {
 	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); err != nil || len(data) == 0 {
 		return err
 	}
-	if config.HoldsSecret(string(data)) {
-		return api.StraySecret()
-	}
 	if bytes.Count(data, []byte(",")) >= maxJSONValues {
 		return fault.New(fault.Refused, "too_large", "the JSON input has more than %d values", maxJSONValues).WithHint("name fewer files in one request")
+	}
+	if config.HoldsSecret(string(data)) {
+		return api.StraySecret()
 	}
 	return api.DecodeJSON(input, data)
 }

@@ -5,6 +5,7 @@
   <groupId>dev.oodrel</groupId>
   <artifactId>java-lint</artifactId>
   <version>1</version>
+  <packaging>pom</packaging>
   <dependencies>
     <dependency>
       <groupId>com.google.googlejavaformat</groupId>

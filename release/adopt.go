@@ -55,6 +55,9 @@ func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Found, er
 		return Found{}, err
 	}
 	manifest, err := NewManifest(append(received, linked...))
+	if home, err := os.Stat(a.home.Dir); err == nil && isClosed(accessOf(home)) { // it has just been read
+		lost.access[closedHome] = accessOf(home)
+	}
 	adopted.Entries = lost.access
 	return Found{manifest, adopted, lost.findings()}, err
 }

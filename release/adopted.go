@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/user"
 	"path"
 	"slices"
+	"strconv"
 
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -117,11 +119,21 @@ func (a Adopted) withEmptyDirs(dirs []string, manifest Manifest) []string {
 	}
 	for entry, access := range a.Entries {
 		way := append(parentDirs(entry), entry)
-		if access.IsDir && !holdsFile[entry] && !slices.ContainsFunc(way, func(dir string) bool { _, isFile := manifest.at(dir); return isFile }) {
+		if access.IsDir && entry != closedHome && !holdsFile[entry] && !slices.ContainsFunc(way, func(dir string) bool { _, isFile := manifest.at(dir); return isFile }) {
 			dirs = append(dirs, way...)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
+}
+
+// closedHome is the entry of a home that its owner alone could enter, and not the others of its group.
+const closedHome = "."
+
+// isClosed leaves out an account's own group, which has nobody else to keep out.
+func isClosed(home Access) bool {
+	owner, err := user.LookupId(strconv.Itoa(home.UID))
+	group, groupErr := user.LookupGroupId(strconv.Itoa(home.GID))
+	return home.Mode&0o011 == 0 && (err != nil || groupErr != nil || owner.Username != group.Name)
 }
 
 // unchanged leaves a file to oodrel's own user and group.
@@ -130,19 +142,24 @@ const unchanged = -1
 // inTree is a file's access in a release: read-only, and for nobody who could not read it before.
 // A tree's directories are open to all, so the file takes on what its own used to bar.
 func (a Adopted) inTree(treePath string, appGroup *int) Access {
-	usual := Access{Mode: treeFile, UID: unchanged, GID: unchanged}
 	access, known := a.ofFile(treePath)
-	for _, dir := range parentDirs(treePath) {
+	var executable fs.FileMode
+	if !loader.IsArchive(treePath) {
+		executable = access.Mode & 0o111
+	}
+	usual := Access{Mode: treeFile | executable, UID: unchanged, GID: unchanged}
+	for _, dir := range append(parentDirs(treePath), closedHome) {
 		switch outer, noted := a.Entries[dir]; {
 		case !noted || outer.Mode&0o001 != 0:
 		case access.Mode&0o004 != 0:
-			access = Access{Mode: outer.Mode & 0o110 << 2, UID: outer.UID, GID: outer.GID}
+			access = Access{Mode: outer.Mode&0o110<<2 | outer.Mode&executable&0o110, UID: outer.UID, GID: outer.GID}
 		case access.UID == outer.UID && outer.Mode&0o010 == 0:
 			access.Mode &= 0o700
 		}
 	}
 	self := os.Geteuid()
-	switch access.Mode &= treeFile; {
+	access.Mode &= treeFile | executable
+	switch {
 	case !known || access.Mode&0o004 != 0:
 		return usual
 	case self != 0 && access.UID != self: // only root could keep it readable for its owner

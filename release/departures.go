@@ -51,12 +51,18 @@ func (a *App) Shipper(file File) (actor string, err error) {
 	return actor, err
 }
 
+// AddedAlone names who added a jar of the active release by itself, and not in a tree. Else it returns "".
+func (a *App) AddedAlone(file File) (actor string, err error) {
+	err = a.read(func(l *ledger) error {
+		actor = l.addedAlone[file.Artifact]
+		return nil
+	})
+	return actor, err
+}
+
 // applyDepartures must see the record while the release that it replaces is still active.
 func (l *ledger) applyDepartures(record Record) {
-	operation := record.Operation
-	if operation == nil {
-		return
-	}
+	operation := cmp.Or(record.Operation, &Operation{Actor: "somebody"}) // a rebuilt record has none
 	departure := Departure{Release: l.active(), Operation: operation.ID, Actor: operation.Actor, At: operation.Started}
 	if live := record.Live; live != nil && live.Release != l.active() {
 		departure.Successor = live.Release
@@ -83,8 +89,14 @@ func (l *ledger) applyChanges(operation *Operation, departure *Departure) {
 	shipper := operation.Actor
 	if info := l.releases[operation.Release]; info != nil && !info.WentLive { // another may have activated it
 		shipper = info.Actor
+		for _, artifact := range info.Added {
+			l.addedAlone[artifact] = shipper
+		}
 	}
 	for _, change := range operation.Changes {
+		if change.To == nil {
+			delete(l.addedAlone, change.From.Artifact)
+		}
 		if change.From != nil {
 			l.replaced[change.From.SHA256] = departure
 			delete(l.shippers, change.From.SHA256)

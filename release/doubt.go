@@ -31,6 +31,7 @@ func (a *App) doubt() (version int, err error) {
 	if err != nil {
 		return 0, err
 	}
+	marked := a.markedRecords()
 	err = a.read(func(l *ledger) error {
 		version = l.records
 		if len(a.journal.damaged) > 0 {
@@ -38,6 +39,9 @@ func (a *App) doubt() (version int, err error) {
 		}
 		if lost := a.journal.lacks(&a.copy); lost > 0 {
 			return a.inDoubt("it has lost %d of its records", lost)
+		}
+		if l.records > 0 && l.records < marked {
+			return a.inDoubt("it is from before the last change of release")
 		}
 		return a.compareWithFiles(l, manifests)
 	})

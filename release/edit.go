@@ -32,7 +32,7 @@ func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
 	named := slices.Clone(kept)
 	drop := func(gone File) { kept = slices.DeleteFunc(kept, func(f File) bool { return f.Path == gone.Path }) }
 	for _, name := range edit.Remove {
-		if edit.Whole && len(named.Named(name)) == 0 {
+		if len(named.Named(name)) == 0 && (edit.Whole || (edit.NewPlatform && len(m.Named(name)) > 0)) {
 			continue // it only owns up to what the tree leaves out
 		}
 		gone, err := named.one(name)

@@ -9,6 +9,7 @@ import (
 
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
+	"oodrel/loader"
 )
 
 const ejectedFile = 0o644
@@ -31,7 +32,7 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 		home, staged := s.store.fs.Inside(root), link.name+exchange.Suffix
 		owner, err := root.Stat(".")
 		if err == nil {
-			err = copyOut(home, staged, link, s.TreePath(info), manifest, adopted, accessOf(owner))
+			err = s.copyOut(home, staged, link, s.TreePath(info), manifest, adopted, accessOf(owner))
 		}
 		if err != nil {
 			return err
@@ -41,7 +42,7 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 }
 
 // copyOut gives each file the access that it was adopted with, or else leaves it to the home's owner.
-func copyOut(home disk.FS, staged string, link homeLink, tree string, manifest Manifest, adopted Adopted, owner Access) error {
+func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree string, manifest Manifest, adopted Adopted, owner Access) error {
 	var made []string // parents first
 	accesses := map[string]Access{}
 	place := func(treePath string, usual fs.FileMode, lookUp func(string) (Access, bool)) string {
@@ -64,6 +65,9 @@ func copyOut(home disk.FS, staged string, link homeLink, tree string, manifest M
 	}
 	for _, file := range manifest.where(link.leadsTo) {
 		path := place(file.Path, ejectedFile, adopted.ofFile)
+		if _, known := adopted.Entries[file.Path]; !known && !loader.IsArchive(file.Path) && s.home.Group != nil && accesses[path].Mode&0o004 != 0 {
+			accesses[path] = Access{Mode: 0o640, UID: accesses[path].UID, GID: *s.home.Group} // it may be a secret, and only that group could read it so far
+		}
 		if err := disk.Clone(home, tree+"/"+file.Path, path, accesses[path].Mode); err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"os"
 	"slices"
 
 	"oodrel/loader"
@@ -62,6 +61,3 @@ func (m Manifest) Reusing(other Manifest, open Opener) (result Manifest, reused 
 	}
 	return result, reused
 }
-
-// Open returns the stored bytes of a file.
-func (a *App) Open(file File) (*os.File, error) { return a.store.openBytes(file, nil) }

@@ -39,6 +39,7 @@ type Info struct {
 	JudgedAgainst string              `json:"judged_against,omitempty" jsonschema:"the release that the gate compared it with"`
 	Removed       []string            `json:"removed,omitempty" jsonschema:"the jars whose removal was asked for"`
 	PutBack       []string            `json:"put_back,omitempty" jsonschema:"the jars that it brings back on purpose"`
+	Added         []string            `json:"added,omitempty" jsonschema:"the domain and platform jars that it adds one by one"`
 	Origin        string              `json:"origin,omitempty" jsonschema:"the series of pipelines, or the workspace, that sent it"`
 	Pinned        bool                `json:"pinned,omitempty" jsonschema:"it is never pruned"`
 	Source        *Source             `json:"source,omitempty" jsonschema:"set if oodrel built its jars"`

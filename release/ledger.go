@@ -21,6 +21,7 @@ type ledger struct {
 	approvals               map[string]*Approval
 	replaced, withdrawn     map[string]*Departure          // by Keys
 	shippers                map[string]string              // of the files in service, by digest
+	addedAlone              map[string]string              // by artifact
 	pipelines               map[string]map[string]LaterRun // by series and jar
 	decisions               map[[16]byte]Decision          // by key
 	freeze                  *Freeze
@@ -34,7 +35,7 @@ func newLedger() *ledger {
 	return &ledger{
 		releases: map[string]*Info{}, kept: map[string]*Info{}, offsets: map[[16]byte]int64{},
 		approvals: map[string]*Approval{}, discards: newDiscards(),
-		replaced: map[string]*Departure{}, withdrawn: map[string]*Departure{}, shippers: map[string]string{},
+		replaced: map[string]*Departure{}, withdrawn: map[string]*Departure{}, shippers: map[string]string{}, addedAlone: map[string]string{},
 		pipelines: map[string]map[string]LaterRun{}, decisions: map[[16]byte]Decision{},
 	}
 }

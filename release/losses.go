@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"oodrel/internal/fault"
-	"oodrel/loader"
 )
 
 // losses is what an adoption leaves behind, since a release holds only the bytes of regular files.
@@ -25,9 +24,7 @@ func (l *losses) note(root *os.Root, name, treePath string, info fs.FileInfo) {
 	}
 	access := accessOf(info)
 	l.access[treePath] = access
-	isScript := info.Mode().IsRegular() && access.Mode&0o111 != 0 && !loader.IsArchive(treePath)
-	staysOpen := info.Mode().IsRegular() && access.Mode&0o004 == 0 && os.Geteuid() != 0 && access.UID != os.Geteuid()
-	if isScript || staysOpen {
+	if info.Mode().IsRegular() && access.Mode&0o004 == 0 && os.Geteuid() != 0 && access.UID != os.Geteuid() {
 		l.modes = append(l.modes, fmt.Sprintf("%s (%s)", name, info.Mode()))
 	}
 }
@@ -47,7 +44,7 @@ func (l *losses) findings() (findings []fault.Finding) {
 	slices.Sort(l.modes)
 	slices.Sort(l.links)
 	slices.Sort(l.emptyDirs)
-	add(l.modes, "mode_not_kept", "until `eject`, a release's files are not executable, and only root can keep another user's file private", "move these out of lib/ first")
+	add(l.modes, "mode_not_kept", "only root can keep another user's file private, so the application's group will be able to read these", "move these out of lib/ first")
 	add(l.links, "link_not_kept", "these links become copies of what they lead to", "after the adoption, change them with `oodrel deploy`")
 	add(l.emptyDirs, "empty_dir_not_kept", "these empty directories are left out until `eject`", "put a file into one that is needed; the application cannot write there")
 	return findings

@@ -24,10 +24,8 @@ func (s *Store) has(sum string) bool {
 	return err == nil && actual == sum
 }
 
-// OpenBytes opens a file's pristine bytes: what the intake, if there is one, has brought, or else its object.
-func (a *App) OpenBytes(file File, intake *Intake) (*os.File, error) {
-	return a.store.openBytes(file, intake)
-}
+// Open opens the stored bytes of a file.
+func (a *App) Open(file File) (*os.File, error) { return a.store.openBytes(file, nil) }
 
 // Open opens a file that was received.
 func (in *Intake) Open(file File) (*os.File, error) { return in.store.openBytes(file, in) }

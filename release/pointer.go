@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"strconv"
 
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -45,7 +46,26 @@ func (s *Session) Point(info Info) error {
 	if err := fsys.Rename(next, current); err != nil {
 		return err
 	}
+	s.markRecords()
 	return fsys.Sync(s.path())
+}
+
+// markRecords notes how many records the journal had at a flip, so that an earlier journal shows as such.
+// It is only further evidence, so a failure does not stop the flip.
+func (s *Session) markRecords() {
+	status, err := s.Status()
+	if errors.Join(err, disk.Discard(s.store.fs, s.markPath())) == nil {
+		_ = s.store.fs.Symlink(strconv.Itoa(status.Version), s.markPath())
+	}
+}
+
+func (a *App) markPath() string { return a.path("run", "records") }
+
+// markedRecords is 0 if there is no mark.
+func (a *App) markedRecords() int {
+	mark, _ := os.Readlink(a.markPath())
+	records, _ := strconv.Atoi(mark)
+	return records
 }
 
 // InspectPointer reports a pointer that somebody moved by hand.

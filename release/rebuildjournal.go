@@ -56,7 +56,10 @@ func (s *Session) RebuildJournal(serving string) (findings []fault.Finding, err 
 		if err := disk.ReplaceDurably(s.store.fs, s.path(journalName), r.text, privateFile); err != nil {
 			return err
 		}
-		return disk.ReplaceDurably(s.store.fs, s.path(copyName), r.text, privateFile)
+		if err := disk.ReplaceDurably(s.store.fs, s.path(copyName), r.text, privateFile); err != nil {
+			return err
+		}
+		return errors.Join(disk.Discard(s.store.fs, s.markPath()), s.store.fs.Sync(s.RunDir()))
 	})
 	return findings, err
 }
@@ -280,14 +283,43 @@ func (r *rebuilding) restoreActive(serving, pointed string) {
 	if r.ledger.active() == "" && serving == "" {
 		r.add(Record{Wanted: new(true)}) // no record says that it was stopped
 	}
-	if !slices.Contains(r.ledger.wayBack, active.ID) {
-		for _, id := range r.wayTo(*active) {
-			r.add(Record{Live: &Live{Release: id}})
+	if slices.Contains(r.ledger.wayBack, active.ID) { // a rollback was lost
+		leaving := r.ledger.kept[r.ledger.active()]
+		r.add(Record{Live: &Live{Release: active.ID, Back: true}, Withdrawing: r.withdrawing(leaving, active, "")})
+	} else {
+		for _, id := range append(r.wayTo(*active), active.ID) {
+			r.add(r.liveRecord(r.ledger.kept[id], active))
 		}
 	}
-	r.add(Record{Live: &Live{Release: active.ID, Back: true}})
 	r.warn("way_back_guessed", "look at `oodrel rollback --dry-run` before you go back; freezes, votes and withdrawn jars of the lost records are not known",
 		"no record says how %s became active; a rollback goes to %s", active.ID, cmp.Or(r.ledger.previous(), "no release"))
+}
+
+// liveRecord also restores what a release that took a jar back says of that jar.
+func (r *rebuilding) liveRecord(info, active *Info) Record {
+	record := Record{Live: &Live{Release: info.ID}}
+	if took := info.TookBack; took != nil && took.SHA256 != "" {
+		record.Live.InPlaceOf = info.Base
+		record.Withdrawing = r.withdrawing(r.ledger.kept[info.Base], active, took.SHA256)
+	}
+	return record
+}
+
+// withdrawing marks the files of a release that the active one lacks: all, or the one with that digest.
+func (r *rebuilding) withdrawing(left, active *Info, only string) *Withdrawing {
+	if left == nil {
+		return nil
+	}
+	// Nothing can be said of a manifest that is damaged.
+	files, _ := r.app.Manifest(*left)
+	staying, _ := r.app.Manifest(*active)
+	withdrawing := &Withdrawing{Release: left.ID}
+	for _, change := range Diff(files, staying) {
+		if gone := change.From; staying != nil && gone != nil && (only == "" || only == gone.SHA256) {
+			withdrawing.Digests = append(withdrawing.Digests, Opener(r.app.Open).Keys(*gone)...)
+		}
+	}
+	return withdrawing
 }
 
 // wayTo lists the restored releases that a restored one followed, the oldest first: those that it was

@@ -73,6 +73,10 @@ func (l *ledger) applyPipeline(request *Request, operation *Operation) {
 	if l.pipelines[pipeline.Series] == nil {
 		l.pipelines[pipeline.Series] = map[string]LaterRun{}
 	}
+	// A job that was made anew counts from 1 again.
+	if slices.Contains(operation.Allowed, "stale_base") {
+		clear(l.pipelines[pipeline.Series])
+	}
 	for _, jar := range request.Sends {
 		if runs := l.pipelines[pipeline.Series]; runs[jar].number <= pipeline.Number {
 			runs[jar] = LaterRun{number: pipeline.Number, Key: operation.Key, Jar: jar, Operation: operation.ID}

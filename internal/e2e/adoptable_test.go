@@ -119,12 +119,11 @@ func TestThePlanOfAnAdoptionWarns(t *testing.T) {
 	startByHand(h, javaLine(h))
 	shellInHome(h, "cp -p "+hotfix+" lib/biz/tax.jar")
 
-	want := []string{"mode_not_kept", "link_not_kept", "empty_dir_not_kept", "jar_touched"}
+	want := []string{"link_not_kept", "empty_dir_not_kept", "jar_touched"}
 	planned := rig.JSON[api.Operation](h, 0, "adopt", "v1", "--dry-run").Findings
 	require.Equal(t, want, rig.Codes(planned))
-	assert.Contains(t, planned[0].Message, ": lib/run.sh (-rwxr-xr-x)")
-	assert.Regexp(t, ": lib/start$", planned[1].Message)
-	assert.Regexp(t, ": lib/spool$", planned[2].Message)
+	assert.Regexp(t, ": lib/start$", planned[0].Message)
+	assert.Regexp(t, ": lib/spool$", planned[1].Message)
 	assert.Equal(t, append(want, "original_kept", "original_kept"), rig.Codes(rig.JSON[api.Operation](h, 0, "adopt", "v1").Findings))
 	assert.Equal(t, []string{"jar_touched", "version_unproven"}, rig.Codes(rig.JSON[api.Report](h, fault.Refused, "check", "--expect", "tax>=1.1").Findings))
 }

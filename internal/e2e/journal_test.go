@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"testing"
@@ -185,4 +186,32 @@ func TestWayBackOutlastsTheLossOfAnyOneLine(t *testing.T) {
 			require.Equal(t, want, rig.JSON[api.Operation](h, 0, "rollback").Active, "without line %d", line)
 		}
 	}
+}
+
+func TestJournalFromBeforeARollbackBringsNoJarBack(t *testing.T) {
+	t.Parallel()
+	h := rig.NewSwap(t)
+	bad := h.Jar("tax", "2")
+	h.OK("deploy", "v2", "--biz", bad)
+	earlier := fixture.ReadFile(t, h.AppPath("journal"))
+	h.OK("rollback")
+	for _, name := range []string{"journal", "journal.copy"} {
+		require.NoError(t, os.WriteFile(h.AppPath(name), earlier, 0o600))
+	}
+	h.Fails(fault.Failed, "journal_damaged", "deploy", "--biz", h.Jar("payroll", "1"))
+	h.OK("verify", "--repair")
+	assert.Equal(t, "v1", h.Status().Active)
+	h.Fails(fault.Refused, "rolled_back", "deploy", "--biz", bad)
+}
+
+func TestJarThatWasTakenBackStaysOutAfterTheJournalIsLost(t *testing.T) {
+	t.Parallel()
+	h := rig.NewSwap(t)
+	h.OK("deploy", "v2", "--biz", h.Jar("tax", "2"))
+	h.OK("deploy", "v3", "--biz", h.Jar("payroll", "1"))
+	h.OK("rollback", "--jar", "tax")
+	require.NoError(t, errors.Join(os.Remove(h.AppPath("journal")), os.Remove(h.AppPath("journal.copy"))))
+	h.OK("verify", "--repair")
+	h.OK("rollback")
+	assert.Equal(t, []string{"expenses-1.0.jar", "tax-1.0.jar"}, h.BizJars())
 }

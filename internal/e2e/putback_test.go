@@ -101,6 +101,11 @@ func TestPipelineThatEndsLateUndoesNothing(t *testing.T) {
 
 		h.OK("deploy", "--biz", h.Jar("tax", "SNAPSHOT", "hotfix"))
 		h.Fails(fault.Refused, "stale_base", run("13", builtAgain(h, first))...)
+
+		h.OK(run("14", h.Jar("tax", "2"))...)
+		h.Fails(fault.Refused, "stale_base", h.Remote("ci", "deploy", "--dir", h.PlainTree(), "--idempotency-key", series+"15", "--put-back", "tax")...)
+		h.OK(append(run("1", h.Jar("tax", "3")), "--allow", "stale_base")...) // the job was made anew
+		h.OK(run("2", h.Jar("tax", "4"))...)
 	}
 }
 
@@ -139,4 +144,17 @@ func TestTokenThatBuildsUploadsNothing(t *testing.T) {
 	h.Refused(http.StatusForbidden, "forbidden", rig.Do(h.Push("agent", "biz=@"+h.Jar("tax", "2"), "activate=true")))
 	h.Refused(http.StatusForbidden, "forbidden", rig.Do(h.Request("agent", http.MethodPost, "release/prepare", strings.NewReader(`{"remove": ["tax"]}`))))
 	assert.Equal(t, []string{"v1:active"}, h.Releases())
+}
+
+func TestTreeDropsNoJarThatSomebodyAdded(t *testing.T) {
+	t.Parallel()
+	h := rig.NewSwap(t)
+	tree := h.PlainTree()
+	h.OK("prepare", "early", "--dir", tree)
+	h.OK("deploy", "--platform", h.File("driver-1.jar", fixture.Jar(t, "g:driver:1")))
+	for _, args := range [][]string{{"deploy", "--dir", tree}, {"deploy", "--platform-dir", tree}, {"activate", "early"}} {
+		assert.Contains(t, h.Fails(fault.Refused, "stale_base", args...).Message, "lib/driver-1.jar")
+	}
+	h.OK("deploy", "--platform-dir", tree, "--remove", "driver")
+	assert.NoFileExists(t, h.Home+"/lib/driver-1.jar")
 }

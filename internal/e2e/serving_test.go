@@ -118,3 +118,21 @@ func TestLogOutlivesItsRelease(t *testing.T) {
 	h.Fails(fault.Refused, "release_pruned", "logs", "--release", "v1")
 	assert.Contains(t, h.OK("logs"), "light app listening")
 }
+
+func TestRepeatedRequestLooksAtThePortAgain(t *testing.T) {
+	t.Parallel()
+	h := rig.NewRunning(t)
+	named := []string{"deploy", "v2", "--biz", h.Jar("expenses", "2")}
+	good := []string{"deploy", "--biz", h.Jar("tax", "2"), "--idempotency-key", "good"}
+	bad := []string{"deploy", "--biz", h.Jar("tax", "3", "crash"), "--idempotency-key", "bad"}
+	for range 2 {
+		h.OK(named...)
+		h.OK(good...)
+		h.Fails(fault.RolledBack, "activation_failed", bad...)
+	}
+	h.OK("stop")
+	h.Fails(fault.Failed, "unhealthy", named...)
+	h.Fails(fault.Failed, "unhealthy", good...)
+	h.Fails(fault.Down, "nothing_serves", bad...)
+	assert.Empty(t, h.JVMs())
+}

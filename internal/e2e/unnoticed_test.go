@@ -30,7 +30,7 @@ func TestFilesAreNeverEasierToReadThanTheyWere(t *testing.T) {
 	}
 	h.OK("adopt", "v1")
 	h.OK("deploy", "v2", "--biz", h.Jar("tax", "2"))
-	for name, want := range map[string]fs.FileMode{"app.jar": 0o440, "lib/keys/a.pem": 0o400, "lib/db.password": 0o400, "lib/biz/tax-2.jar": 0o440} {
+	for name, want := range map[string]fs.FileMode{"app.jar": 0o440, "lib/keys/a.pem": 0o400, "lib/db.password": 0o400, "lib/tool.sh": 0o550, "lib/biz/tax-2.jar": 0o440} {
 		assert.Equal(t, want, modeOf(t, h.Home+"/"+name), name)
 	}
 	h.OK("verify")
@@ -108,4 +108,20 @@ func TestAdoptionOnOverlayfs(t *testing.T) {
 		h.OK("eject")
 		assert.False(t, isLink(t, h.Home+"/lib"))
 	})
+}
+
+func TestClosedHomeKeepsItsFilesFromItsGroup(t *testing.T) {
+	t.Parallel()
+	rig.Nobody(t) // whose group is shared
+	h := installed(t)
+	require.NoError(t, os.Chmod(h.Home, 0o700))
+	h.OK("adopt", "v1")
+	assert.Equal(t, fs.FileMode(0o400), modeOf(t, h.Home+"/lib/commons-1.0.jar"))
+
+	fixture.WriteFile(t, h.LightTree()+"/lib/new.key", nil)
+	h.OK("deploy", "--dir", h.Dir+"/tree")
+	h.Serves("tax", "1.0")
+	h.OK("eject")
+	assert.Equal(t, fs.FileMode(0o644), modeOf(t, h.Home+"/lib/commons-1.0.jar"))
+	assert.Equal(t, fs.FileMode(0o640), modeOf(t, h.Home+"/lib/new.key"))
 }

@@ -130,10 +130,8 @@ func (j *job) planMove(status release.Status, m move) (plan, error) {
 		return plan{}, err
 	}
 	if m.target.ID == status.Active.ID && linked && j.inService(status.Active, m.manifest, running) {
-		if j.app.config.Strategy != config.Swap {
-			if err := j.confirmRunning(running); err != nil {
-				return plan{}, err
-			}
+		if err := j.confirmActive(status); err != nil {
+			return plan{}, err
 		}
 		if m.draft == nil {
 			return alreadySo("%s is active already", m.target.ID)

@@ -116,7 +116,7 @@ func TestJVMServesAgainWhicheverWriteOfARestartFails(t *testing.T) {
 		require.NoError(t, err)
 		stored, intended, count := after("sync", "/releases"), after("sync", "/journal"), 0
 		d.Before = func(call disktest.Call) error {
-			if strings.HasSuffix(call.Path, "/journal.copy") { // an operation does without it
+			if strings.HasSuffix(call.Path, "/journal.copy") || strings.HasSuffix(call.Path, "/run/records") { // an operation does without them
 				return nil
 			}
 			if stored(call) && intended(call) {

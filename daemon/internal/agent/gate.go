@@ -18,7 +18,10 @@ import (
 
 // gateInput describes a change of the app to the gate. The intake may be nil.
 func (a *app) gateInput(base, target release.Manifest, intake *release.Intake) gate.Input {
-	open := func(file release.File) (*os.File, error) { return a.OpenBytes(file, intake) }
+	open := a.Open
+	if intake != nil {
+		open = intake.Open
+	}
 	in := gate.Input{
 		Base: gate.Tree{Files: base, Open: open}, Target: gate.Tree{Files: target, Open: open},
 		JDK: a.jdk, Settings: a.config.Gate.Settings(),

@@ -32,7 +32,11 @@ func (a *Agent) Start(caller Caller, in api.Change) (release.Operation, error) {
 		if err != nil || running.PID == 0 || running.Foreign {
 			return j.planRestart(status)
 		}
-		if err := j.confirmRunning(running); err != nil {
+		expected := status.Active
+		if j.app.config.Strategy == config.Swap || expected.ID == "" { // the JVM lags on purpose, or was ejected
+			expected.ID = running.Release
+		}
+		if err := j.confirmRunning(expected); err != nil {
 			return plan{}, err
 		}
 		if j.app.checkUpstream(status, running) != nil {

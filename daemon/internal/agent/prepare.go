@@ -161,7 +161,7 @@ func (p *preparation) plan(j *job) (plan, error) {
 	}
 	arrivals, err := j.arrivals(changes, d)
 	if err == nil && !d.exists {
-		err = p.checkOrder(j, d, arrivals)
+		err = p.checkOrder(j, d, changes, arrivals)
 	}
 	if err != nil {
 		return plan{}, err
@@ -201,11 +201,21 @@ func (p *preparation) plan(j *job) (plan, error) {
 }
 
 // checkOrder refuses a new release that would undo what came later than its jars.
-func (p *preparation) checkOrder(j *job, d *draft, arrivals []arrival) (err error) {
+func (p *preparation) checkOrder(j *job, d *draft, changes []release.Change, arrivals []arrival) (err error) {
 	if err := j.checkPipeline(); err != nil {
 		return err
 	}
-	d.info.Origin, d.info.PutBack = p.from.origin, nil
+	if p.Whole || p.NewPlatform {
+		if err := j.checkDropped(changes, p.Remove); err != nil {
+			return err
+		}
+	}
+	d.info.Origin, d.info.PutBack, d.info.Added = p.from.origin, nil, nil
+	for _, file := range arrivals {
+		if file.over == nil && file.Layer() != release.Biz && slices.Contains(p.from.sent, file.SHA256) {
+			d.info.Added = append(d.info.Added, file.Artifact)
+		}
+	}
 	d.info.PutBack, err = j.checkReplaced(d.info, arrivals, p.from)
 	return err
 }
@@ -218,6 +228,9 @@ func (p *preparation) planDeploy(j *job, status release.Status, d *draft) (plan,
 	if d.exists && !p.Whole && d.info.WentLive && d.info.ID != status.Active.ID {
 		if same, _, err := p.on(j, status.Active); err == nil && same.Content() == status.Active.Content {
 			j.aim(d.info.ID, nil)
+			if err := j.confirmActive(status); err != nil {
+				return plan{}, err
+			}
 			return alreadySo("%s was deployed before, and the active release %s has its changes", d.info.ID, status.Active.ID)
 		}
 	}

@@ -88,6 +88,9 @@ func (j *job) checkPutBack(active release.Info, m *move, changes []release.Chang
 		if _, err := j.checkReplaced(m.target, arrivals, m.from); err != nil {
 			return err
 		}
+		if err := j.checkDropped(changes, union(m.target.Removed, m.removed)); err != nil {
+			return err
+		}
 	}
 	return j.checkSentAgain(active, arrivals)
 }
@@ -120,7 +123,8 @@ func (j *job) checkReplaced(target release.Info, arrivals []arrival, from sender
 		if err != nil {
 			return nil, err
 		}
-		if own || (alone && from.chosen) || j.allows(api.AllowStaleBase) {
+		// One token may serve many projects, so a tree's jars never count as a pipeline's own.
+		if (alone && (own || from.chosen)) || j.allows(api.AllowStaleBase) {
 			wanted = append(wanted, file.Path)
 			continue
 		}
@@ -136,6 +140,24 @@ func (j *job) checkReplaced(target release.Info, arrivals []arrival, from sender
 	return nil, fault.New(fault.Refused, api.AllowStaleBase, "%s; nothing was changed", findings[0].Message).
 		WithHint("send only what you have changed, or bring your copy up to date; to go back on purpose, add %s (or --allow %s for all)", putBackFlags(stale), api.AllowStaleBase).
 		WithFindings(findings...)
+}
+
+// checkDropped refuses a tree that lacks a jar which somebody has added by itself. The gate does so for business jars.
+func (j *job) checkDropped(changes []release.Change, removed []string) error {
+	for _, change := range changes {
+		if change.To != nil || change.Layer == release.Biz || namedIn(removed, *change.From) || j.allows(api.AllowStaleBase) {
+			continue
+		}
+		adder, err := j.app.AddedAlone(*change.From)
+		if err != nil {
+			return err
+		}
+		if adder != "" {
+			return fault.New(fault.Refused, api.AllowStaleBase, "the tree lacks %s, which %s added; nothing was changed", change.From.Path, adder).
+				WithHint("bring your copy up to date; if the jar is to go, send the tree with --remove %s", change.From.Artifact)
+		}
+	}
+	return nil
 }
 
 // isOlder leaves the platform out, whose libraries do go down a version on purpose.
@@ -209,5 +231,5 @@ func (j *job) checkPipeline() error {
 		what = "a whole tree"
 	}
 	return fault.New(fault.Refused, api.AllowStaleBase, "the later pipeline %s has sent %s already, and %s would undo that; nothing was changed", later.Key, what, j.caller.Key).
-		WithHint("`oodrel operation %s` shows what it shipped; to go back on purpose, add --allow %s", later.Operation, api.AllowStaleBase)
+		WithHint("`oodrel operation %s` shows what it shipped; to go back on purpose, or if the job counts from 1 again, add --allow %s once", later.Operation, api.AllowStaleBase)
 }

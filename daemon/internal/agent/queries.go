@@ -82,7 +82,7 @@ func (a *Agent) Download(caller Caller, in api.DownloadInput) (*os.File, error) 
 	if err := caller.MayTouch(in.Path); err != nil {
 		return nil, err
 	}
-	file, err := app.OpenBytes(manifest[i], nil)
+	file, err := app.Open(manifest[i])
 	if err != nil {
 		return nil, fault.New(fault.Refused, "object_damaged", "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", a.command(app, "verify --repair"))
 	}

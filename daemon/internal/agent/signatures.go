@@ -88,7 +88,7 @@ func (j *job) verify(keys signing.Keys, file release.File, d *draft) (key string
 	if err != nil {
 		return "", fmt.Errorf("has signatures that cannot be read: %w", err)
 	}
-	content, err := j.app.OpenBytes(file, d.intake)
+	content, err := j.opener(d)(file)
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}

@@ -193,8 +193,10 @@ func (j *job) replay() (bool, error) {
 		return false, nil
 	}
 	status, err := j.app.Status()
+	failure := j.recheck(status, *record.Operation)
 	j.update(func(operation *release.Operation) {
 		*operation = *record.Operation
+		operation.Error = failure
 		if now := status.Active.ID; operation.Error == nil && len(operation.Changes) > 0 && operation.Active == operation.Release && now != operation.Active {
 			operation.Message = "this repeats a request that was done at " + operation.Finished.Format(time.RFC3339) + "; " + operation.Active + " was active then, and " + cmp.Or(now, "none") + " is now"
 			operation.Findings = append(slices.Clip(operation.Findings), fault.Finding{

@@ -87,7 +87,9 @@ var oodrelsNames = lazy.Regexp(`^\.oodrel-[0-9a-f]+-|\.before-oodrel-.*$`)
 
 // pairApplication follows the application jar through an adoption, an ejection or a new copy in the home.
 func (v *view) pairApplication(loose []*file) []*file {
-	plain := func(p string) string { return path.Join(path.Dir(p), oodrelsNames().ReplaceAllString(path.Base(p), "")) }
+	plain := func(p string) string {
+		return path.Join(path.Dir(p), oodrelsNames().ReplaceAllString(path.Base(p), ""))
+	}
 	return slices.DeleteFunc(loose, func(f *file) bool {
 		inTree := v.target.Declared != nil && f.path == v.target.Declared.Tree+"/app.jar"
 		paired := false

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/discover"
+	"oodrel/daemon/internal/setup/discover"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )

@@ -3,7 +3,7 @@ package daemon
 import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
-	"oodrel/daemon/internal/mcpserver"
+	"oodrel/daemon/internal/server/mcpserver"
 )
 
 // ServeMCP offers a host's operations as tools on standard input and output.

@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/applog"
 	"oodrel/daemon/internal/builds"
-	"oodrel/daemon/internal/keeper"
+	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/sandbox"
 	"oodrel/sandbox/worker"
 )

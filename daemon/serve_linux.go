@@ -24,7 +24,7 @@ import (
 	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/fleet"
-	"oodrel/daemon/internal/metrics"
+	"oodrel/daemon/internal/monitor/metrics"
 	"oodrel/daemon/internal/server"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"

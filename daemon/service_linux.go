@@ -8,7 +8,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/systemd"
+	"oodrel/daemon/internal/setup/systemd"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )

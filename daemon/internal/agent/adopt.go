@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/selfcheck"

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"

@@ -7,7 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/audit"
-	"oodrel/daemon/internal/report"
+	"oodrel/daemon/internal/audit/report"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

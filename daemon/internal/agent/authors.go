@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/approval"
+	"oodrel/daemon/internal/releases/approval"
 	"oodrel/release"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"

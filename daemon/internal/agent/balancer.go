@@ -1,7 +1,7 @@
 package agent
 
 import (
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/front"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/front"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/front"
+	"oodrel/daemon/internal/jvm/front"
 	"oodrel/release"
 )
 

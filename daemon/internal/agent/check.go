@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/applog"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"

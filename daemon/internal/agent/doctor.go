@@ -2,7 +2,7 @@ package agent
 
 import (
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/doctor"
+	"oodrel/daemon/internal/setup/doctor"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

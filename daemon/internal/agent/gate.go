@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/loader"

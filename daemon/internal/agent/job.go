@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/keeper"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -9,8 +9,8 @@ import (
 	"strconv"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/applog"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

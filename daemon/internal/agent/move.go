@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -10,7 +10,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/webhook"
+	"oodrel/daemon/internal/audit/webhook"
 	"oodrel/internal/fault"
 )
 

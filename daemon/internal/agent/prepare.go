@@ -7,7 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/parcel"
+	parcel "oodrel/daemon/internal/releases/upload"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

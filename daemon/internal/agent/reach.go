@@ -3,7 +3,7 @@ package agent
 import (
 	"fmt"
 
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -6,7 +6,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"oodrel/daemon/internal/applog"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/approval"
+	"oodrel/daemon/internal/releases/approval"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/parcel"
-	"oodrel/daemon/internal/signing"
+	"oodrel/daemon/internal/releases/signing"
+	parcel "oodrel/daemon/internal/releases/upload"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

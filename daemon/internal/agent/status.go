@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

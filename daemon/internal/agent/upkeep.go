@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/applog"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )

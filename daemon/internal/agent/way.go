@@ -8,8 +8,8 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/front"
-	"oodrel/daemon/internal/runner"
+	runner "oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/front"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"

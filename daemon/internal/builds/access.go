@@ -6,7 +6,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/workspaces"
+	"oodrel/daemon/internal/builds/workspaces"
 )
 
 // mayOpen refuses a directory that is, lies in or holds a workspace of an app that the caller cannot see.

@@ -15,8 +15,8 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/applog"
-	"oodrel/daemon/internal/runner"
+	"oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -51,7 +51,7 @@ func (j *job) debugSpec(active agent.Active, jars []placed) (sandbox.Spec, error
 	spec := j.spec(nil, config.LevelRead, "", "")
 	spec.Tools, spec.Env = append(spec.Tools, active.Tree, j.copiesDir()), append(spec.Env, mockEnv...)
 	spec.Argv = []string{
-		"java", fmt.Sprint("-Xmx", spec.Limits.Memory/2), "-XX:TieredStopAtLevel=1", "-Dloader.path=" + runner.LoaderPath(active.Config, managed, tree),
+		"java", fmt.Sprint("-Xmx", spec.Limits.Memory/2), "-XX:TieredStopAtLevel=1", "-Dloader.path=" + jvm.LoaderPath(active.Config, managed, tree),
 		"-Dserver.port=" + strconv.Itoa(debugPort), "-Dmanagement.server.port=" + strconv.Itoa(debugPort), "-jar", tree + "/" + release.AppJar,
 	}
 	return spec, j.require("no_jdk")

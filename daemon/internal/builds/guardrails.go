@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/guardrail"
-	"oodrel/daemon/internal/workspaces"
+	"oodrel/daemon/internal/builds/guardrail"
+	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox/files"

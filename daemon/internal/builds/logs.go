@@ -14,7 +14,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/applog"
+	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/release"
 )
 

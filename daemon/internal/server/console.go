@@ -6,7 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/console"
+	"oodrel/daemon/internal/server/console"
 )
 
 // mountConsole needs no token for the page, which holds no data: it asks the API like any other client.

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"oodrel/daemon/internal/a2aserver"
 	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/builds"
+	"oodrel/daemon/internal/server/a2aserver"
 )
 
 // Handler is the whole API. A request keeps the configuration that it began with.

@@ -16,7 +16,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/signing"
+	"oodrel/daemon/internal/releases/signing"
 	"oodrel/release"
 )
 

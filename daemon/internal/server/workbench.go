@@ -9,10 +9,10 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/a2aserver"
 	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/mcpserver"
-	"oodrel/daemon/internal/workbench"
+	"oodrel/daemon/internal/builds/workbench"
+	"oodrel/daemon/internal/server/a2aserver"
+	"oodrel/daemon/internal/server/mcpserver"
 )
 
 func (s *server) bindWorkbench() {

@@ -1,0 +1,76 @@
+package workbench
+
+import (
+	"cmp"
+
+	"oodrel/daemon/api"
+	"oodrel/daemon/config"
+	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/builds"
+	"oodrel/daemon/internal/builds/skills"
+	"oodrel/release"
+)
+
+// Skills lists the skills.
+func (b *Bench) Skills(agent.Caller, struct{}) (api.SkillsOutput, error) {
+	return skills.Load(b.config).List(), nil
+}
+
+// Skill shows one.
+func (b *Bench) Skill(_ agent.Caller, in api.SkillInput) (api.Skill, error) {
+	skill, err := skills.Load(b.config).Get(in.Skill)
+	if err != nil {
+		return api.Skill{}, err
+	}
+	return skill.Skill, nil
+}
+
+// Install is for the whole host, since anybody may then run the skill on a workspace of their own.
+func (b *Bench) Install(caller agent.Caller, in api.InstallInput) (api.Skill, error) {
+	if err := caller.RequireWholeHost(); err != nil {
+		return api.Skill{}, err
+	}
+	return skills.Install(b.config, in.Files)
+}
+
+// Uninstall removes an installed skill.
+func (b *Bench) Uninstall(caller agent.Caller, in api.SkillInput) (api.Skill, error) {
+	if err := caller.RequireWholeHost(); err != nil {
+		return api.Skill{}, err
+	}
+	return skills.Uninstall(b.config, in.Skill)
+}
+
+// Run runs a skill. A built-in one is its operation, with all the checks of that.
+func (b *Bench) Run(caller agent.Caller, in api.SkillRunInput) (api.Job, error) {
+	skill, err := skills.Load(b.config).Get(in.Skill)
+	if err != nil {
+		return api.Job{}, err
+	}
+	call, err := skill.Fill(in.Parameters)
+	if err != nil {
+		return api.Job{}, err
+	}
+	if in.Workspace == "" { // to run/start, that would mean the application itself
+		return api.Job{}, api.BadRequest("a skill needs a workspace")
+	}
+	input := api.BuildInput{WorkspaceInput: in.WorkspaceInput, Args: call.Argv, Detach: in.Detach}
+	switch release.Action(skill.Spec.Operation) {
+	case release.ActionCompile:
+		return b.builds.Compile(caller, input)
+	case release.ActionTest:
+		return b.builds.Test(caller, input)
+	case release.ActionGenerate:
+		return b.builds.Generate(caller, input)
+	case release.ActionPackage:
+		return b.builds.Package(caller, input)
+	case release.ActionDeploy:
+		return b.builds.Deploy(caller, api.DeployInput{BuildInput: input, AppInput: in.AppInput, Release: call.Values["release"]})
+	case release.ActionDebug:
+		return b.builds.Start(caller, api.RunInput{Change: api.Change{AppInput: in.AppInput, Detach: in.Detach}, Workspace: in.Workspace})
+	}
+	input.Args, input.Level = nil, cmp.Or(skill.Spec.Level, config.LevelWrite)
+	return b.builds.RunCommand(caller, builds.Command{
+		BuildInput: input, Action: release.ActionSkill, Name: in.Skill, Argv: call.Argv, Env: call.Env, Files: call.Files, Timeout: skill.Spec.Time(),
+	})
+}

@@ -1,0 +1,112 @@
+package jvm
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/procfs"
+
+	"oodrel/daemon/config"
+	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/fault"
+	"oodrel/loader"
+	"oodrel/release"
+)
+
+// Command is how the configuration says that the JVM starts: from a release's tree, or with no
+// tree, from the files in its home. For an app that something else starts it is the plainest guess.
+func Command(app *config.App, account Account, launch Launch) (loader.Launch, error) {
+	return command(app, account, launch, keeper.Ports{}, "")
+}
+
+func command(app *config.App, account Account, launch Launch, ports keeper.Ports, token string) (loader.Launch, error) {
+	run := app.Run
+	if run == nil {
+		run = &config.Run{Java: "java", Port: app.Port()}
+	}
+	jar, dir := cmp.Or(launch.Jar, app.Jar), cmp.Or(launch.Dir, app.Home)
+	if launch.Jar == "" && dir != app.Home {
+		jar = app.Home + "/" + app.Jar
+	}
+	env, err := environment(app, run, account)
+	if err != nil {
+		return loader.Launch{}, err
+	}
+	// Of two equal options the later wins: the user may change what comes first, and not what follows.
+	var defaults []string
+	options := []string{"-Dloader.path=" + LoaderPath(app, app.LoaderPath, launch.Tree), "-Dserver.port=" + strconv.Itoa(cmp.Or(ports.Serve, run.Port))}
+	if ports.Reload == 0 {
+		options = append(options, "-Dooder.biz.expect="+strings.Join(bizJars(launch.Files), ","))
+	} else {
+		options[0], err = pathWithoutBiz(app, launch)
+		options = append(options, "-Dooder.biz.dir="+launch.Tree+"/"+release.Biz.Dir(), "-Dooder.biz.port="+strconv.Itoa(ports.Reload))
+		env = append(slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, tokenVariable) }), tokenVariable+token)
+	}
+	if ports.Serve != 0 {
+		defaults, options = []string{"-Dserver.forward-headers-strategy=native"}, append(options, "-Dserver.address="+loopback)
+	}
+	if ports.Health != ports.Serve {
+		options = append(options, "-Dmanagement.server.port="+strconv.Itoa(ports.Health), "-Dmanagement.server.address="+loopback)
+	}
+	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, err
+}
+
+func bizJars(files release.Manifest) (names []string) {
+	for _, file := range files {
+		if file.Layer() == release.Biz && loader.IsArchive(file.Path) {
+			names = append(names, file.Name())
+		}
+	}
+	return names
+}
+
+// LoaderPath joins the entries, with real paths into the tree for those that a release manages.
+// That makes a JVM immune to later flips of the pointer.
+func LoaderPath(app *config.App, entries []string, tree string) string {
+	entries = slices.Clone(entries)
+	for i, entry := range entries {
+		if treePath, managed := app.InRelease(entry); managed && tree != "" {
+			entries[i] = tree + "/" + treePath
+		}
+	}
+	return strings.Join(entries, ",")
+}
+
+// LaunchOf reads how a running process was started.
+func LaunchOf(pid int) (launch loader.Launch, err error) {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return launch, err
+	}
+	var errs [3]error
+	launch.Args, errs[0] = process.CmdLine()
+	launch.Env, errs[1] = process.Environ()
+	launch.Dir, errs[2] = process.Cwd()
+	return launch, errors.Join(errs[:]...)
+}
+
+// environment is the account's, then env_file, then env. The file is read at every start.
+func environment(app *config.App, run *config.Run, account Account) ([]string, error) {
+	values := map[string]string{}
+	for _, pair := range account.environment() {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+	}
+	if run.EnvFile != "" {
+		fromFile, err := readEnvFile(app, run.EnvFile)
+		if err != nil {
+			return nil, fault.New(fault.Usage, "bad_env_file", "run.env_file: %w", err).WithHint("it holds one NAME=value on each line")
+		}
+		maps.Copy(values, fromFile)
+	}
+	maps.Copy(values, run.Env)
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		env = append(env, name+"="+values[name])
+	}
+	return env, nil
+}

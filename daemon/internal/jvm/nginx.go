@@ -1,0 +1,133 @@
+package jvm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"oodrel/internal/fault"
+	"oodrel/internal/proc"
+	"oodrel/internal/text"
+)
+
+const (
+	nginxKey = "bluegreen.nginx.reload"
+	// nginxTimeout bounds the reload command, and then the wait for its effect.
+	nginxTimeout = 15 * time.Second
+	// nginxGrace is the wait for an effect that is not expected.
+	nginxGrace = 2 * time.Second
+	// activeWorker is the whole title of a worker that still takes connections.
+	activeWorker = "nginx: worker process"
+)
+
+func (k *Kept) nginxReload() script {
+	return script{nginxKey, k.app.Nginx().Command, nginxTimeout, k.app, k.account}
+}
+
+func nginxFault(format string, args ...any) *fault.Error {
+	return fault.New(fault.Failed, "nginx_failed", format, args...).WithHint("`nginx -t` and nginx's error log tell more; check bluegreen.nginx in the configuration")
+}
+
+// nginxWorkers lists the workers that take connections. There are none if nginx does not run.
+func (k *Kept) nginxWorkers() ([]proc.ID, error) {
+	content, err := text.ReadFile(k.app.Nginx().PIDFile)
+	if content = strings.TrimSpace(content); errors.Is(err, fs.ErrNotExist) || (err == nil && content == "") {
+		return nil, nil
+	}
+	master, bad := strconv.Atoi(content)
+	if err != nil || bad != nil {
+		return nil, nginxFault("%s does not hold nginx's pid: %w", k.app.Nginx().PIDFile, cmp.Or(err, bad))
+	}
+	workers, err := proc.Children(master)
+	return slices.DeleteFunc(workers, func(worker proc.ID) bool { return !takesConnections(worker) }), err
+}
+
+// checkNginx refuses a cut-over that nobody could confirm. With no JVM there is nothing to lose,
+// and nginx cannot start before the upstream file exists.
+func (k *Kept) checkNginx(running Process) error {
+	if _, err := k.nginxReload().program(); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Dir(k.app.Nginx().UpstreamFile)); err != nil {
+		return fault.New(fault.Usage, "bad_config", "bluegreen.nginx.upstream_file: %w", err).WithHint("name a file that nginx includes in its http block")
+	}
+	workers, err := k.nginxWorkers()
+	if err == nil && len(workers) == 0 && running.PID != 0 {
+		return fault.New(fault.Refused, "nginx_failed", "%s names no running nginx, so traffic could not be seen to move", k.app.Nginx().PIDFile).
+			WithHint("start nginx or correct bluegreen.nginx.pid_file; or `oodrel stop` first, at the cost of a gap")
+	}
+	return err
+}
+
+// pointNginx returns once no worker takes connections by the old file. Those workers are what it
+// returns: they may send requests to the old JVM until they end.
+func (k *Kept) pointNginx(jvm Process, mustRun bool) (old []proc.ID, err error) {
+	nginx := k.app.Nginx()
+	if nginx == nil {
+		return nil, nil
+	}
+	if old, err = k.nginxWorkers(); err != nil {
+		return nil, err
+	}
+	if len(old) == 0 && mustRun {
+		return nil, nginxFault("%s names no running nginx", nginx.PIDFile)
+	}
+	before, _ := k.upstreamsNow()
+	if old, err = k.writeUpstreams(k.upstreams(jvm)); err != nil || len(old) == 0 {
+		return nil, err
+	}
+	if err = k.reloadNginx(old, jvm.Spec.Log, nginxTimeout); err != nil && mustRun && before != nil {
+		err = errors.Join(err, k.restoreNginx(before, jvm.Spec.Log))
+	}
+	return old, err
+}
+
+// restoreNginx reloads too, since a slow master may have read the other file and not shown it yet.
+func (k *Kept) restoreNginx(content []byte, log string) error {
+	workers, err := k.writeUpstreams(content)
+	if err == nil {
+		_ = k.reloadNginx(workers, log, nginxGrace) // it mostly fails as the first did; Retire looks at where nginx leads
+	}
+	return err
+}
+
+// TryNginx reloads the file as it is, to find a broken nginx.conf while the old JVM still serves.
+func (k *Kept) TryNginx(log string) error {
+	if k.app.Nginx() == nil {
+		return nil
+	}
+	workers, err := k.nginxWorkers()
+	if written, _ := k.upstreamsNow(); err != nil || len(workers) == 0 || written == nil { // nginx.conf may need the file
+		return err
+	}
+	return k.reloadNginx(workers, log, nginxTimeout)
+}
+
+// reloadNginx judges by the workers. The command only signals: it may succeed although the master
+// dislikes its new configuration, and it may fail after it has had its effect.
+func (k *Kept) reloadNginx(old []proc.ID, log string, patience time.Duration) error {
+	failure := k.nginxReload().run(log)
+	if failure != nil {
+		patience = nginxGrace
+	} else {
+		failure = fmt.Errorf("nginx did not take its new configuration within %s", patience)
+	}
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
+		if slices.ContainsFunc(old, takesConnections) {
+			continue
+		}
+		if fresh, err := k.nginxWorkers(); err != nil || len(fresh) > 0 {
+			return err
+		}
+	}
+	return nginxFault("%w", failure)
+}
+
+func takesConnections(worker proc.ID) bool { return proc.Title(worker) == activeWorker }

@@ -1,0 +1,60 @@
+package jvm
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/digest"
+)
+
+func (k *Kept) configuredPorts() keeper.Ports {
+	return keeper.Ports{Serve: k.app.Port(), Health: k.app.Health.Port}
+}
+
+// settings is a digest of all that the configuration puts into a JVM's command, whatever its release.
+func (k *Kept) settings() (string, error) {
+	plain, err := Command(k.app, k.account, Launch{})
+	return digest.Bytes([]byte(strings.Join(slices.Concat(plain.Args, plain.Env), "\x00"))), err
+}
+
+// Outdated reports a JVM that would be started with other options or another environment today.
+func (k *Kept) Outdated(jvm Process) bool {
+	settings, err := k.settings()
+	return err != nil || settings != jvm.Spec.Settings
+}
+
+// Moved reports a JVM that is not reached where the configuration now says.
+func (k *Kept) Moved(jvm Process) bool {
+	if jvm.Spec.Configured != k.configuredPorts() {
+		return true
+	}
+	if k.app.Overlaps() {
+		return k.WhyNotBeside(jvm) != ""
+	}
+	return jvm.Spec.Ports.Serve != 0
+}
+
+// LastWorked returns the command of a JVM that runs, if the configuration would now give another. Else it returns nil.
+func (k *Kept) LastWorked(jvm Process) *keeper.Spec {
+	spec := jvm.Spec
+	// A JVM that was handed a newer release was not started on it, and one that has moved could not be proved.
+	if jvm.PID == 0 || jvm.Tree == "" || jvm.Tree != spec.Tree || spec.Configured != k.configuredPorts() {
+		return nil
+	}
+	if !jvm.Adopted {
+		if !k.Outdated(jvm) || k.Moved(jvm) {
+			return nil
+		}
+		return &spec
+	}
+	launch, err := LaunchOf(jvm.PID)
+	java, linkErr := os.Readlink(fmt.Sprintf("/proc/%d/exe", jvm.PID))
+	if err != nil || linkErr != nil || len(launch.Args) == 0 {
+		return nil
+	}
+	spec.Argv, spec.Env, spec.Dir, spec.Settings = append([]string{strings.TrimSuffix(java, " (deleted)")}, launch.Args[1:]...), launch.Env, launch.Dir, ""
+	return &spec
+}

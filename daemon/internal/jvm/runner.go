@@ -1,0 +1,183 @@
+// Package jvm starts, stops, finds and probes an application's JVM, whether oodrel's keeper
+// runs it or something else does.
+package jvm
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"time"
+
+	"oodrel/daemon/config"
+	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/fault"
+	"oodrel/internal/proc"
+	"oodrel/release"
+	"oodrel/selfcheck"
+)
+
+// Runner controls one application's JVM. Callers that change anything hold the app's lock.
+type Runner interface {
+	// Find returns the application's process. Its PID is 0 if there is none.
+	Find() (Process, error)
+	// Check refuses, before anything is stopped, a start that is bound to fail.
+	Check(running Process) error
+	// CheckStop does the same for a stop.
+	CheckStop(running Process) error
+	// Start launches a release. It does not wait for health.
+	Start(launch Launch) (*Started, error)
+	// Adopt takes charge of a foreign JVM that runs the release, so that Stop can end it.
+	Adopt(launch Launch, jvm proc.ID) error
+	// Supervise says that the started JVM is the one to keep running.
+	Supervise() error
+	// Stop returns once no JVM runs. The log takes the output of a stop command.
+	Stop(log string) ([]fault.Finding, error)
+	// Tend does the upkeep that needs no lock. The log is the active release's.
+	Tend(log string) error
+}
+
+// Process is what is known of an application's JVM.
+type Process struct {
+	proc.ID
+	// Release and Tree are what the keeper runs, also while it waits to restart it.
+	Release, Tree string
+	// Spec is what the keeper started. It names an earlier release if this one was handed to the live JVM.
+	Spec keeper.Spec
+	// Foreign marks a JVM that oodrel should have started but did not.
+	Foreign bool
+	// Adopted marks one that oodrel took charge of while it ran. Its Spec is not how it was started.
+	Adopted  bool
+	Restarts int
+	// Note says why no JVM runs, if that is known.
+	Note string
+	// Keeper holds the front, if there is one.
+	Keeper proc.ID
+	// Second is the JVM that runs beside this one, or nil.
+	Second *Second
+}
+
+// Second is a JVM that has yet to get the traffic, or has lost it.
+type Second struct {
+	Process
+	// Served marks one that has had the traffic. Leaving is set once it has been told to stop.
+	Served, Leaving bool
+	Percent         int
+	// Until is when its standby ends, or zero.
+	Until time.Time
+}
+
+// Reloads reports whether the JVM takes business jars while it runs.
+func (p Process) Reloads() bool { return p.Spec.Ports.Reload != 0 }
+
+// Health is where this very JVM is asked.
+func (p Process) Health(app *config.App) config.Health {
+	health := app.Health
+	if p.Spec.Ports.Health != 0 {
+		health.Host, health.Port = loopback, p.Spec.Ports.Health
+	}
+	return health
+}
+
+// Port is where this very JVM serves.
+func (p Process) Port(app *config.App) int { return cmp.Or(p.Spec.Ports.Serve, app.Port()) }
+
+// Launch says which release to start.
+type Launch struct {
+	Release, Tree, Log string
+	Files              release.Manifest
+	// Jar is the application jar's real path. Without one, it is the name in the home.
+	Jar string
+	// Umask and Dir are those of the adopted JVM, if there was one.
+	Umask *int
+	Dir   string
+	// Again is the command of a JVM that has worked, to be used in place of the configured one.
+	Again *keeper.Spec
+	// Supervised has the JVM restarted even if it never proves healthy, as at boot.
+	Supervised bool
+	// Plain has the launcher load the business jars, whatever the strategy.
+	Plain bool
+}
+
+// Started is a JVM that has yet to prove itself.
+type Started struct {
+	Process
+	// Ending says how it ended, once it has.
+	Ending func() string
+	// LogTail returns the end of what it has logged.
+	LogTail func() string
+}
+
+// Follow takes up a JVM that a killed operation has started.
+func Follow(app *config.App, jvm Process, log string) *Started {
+	return &Started{Process: jvm, Ending: func() string { return "exit status unknown" }, LogTail: tailOf(app, log)}
+}
+
+// Exited describes the end of the JVM.
+func (s *Started) Exited() error {
+	return withLog(fmt.Errorf("the JVM exited (%s)", s.Ending()), s.LogTail())
+}
+
+// New returns the runner that an app's configuration asks for. runDir is private to it.
+func New(app *config.App, account Account, runDir string) Runner {
+	if app.Run != nil {
+		return &Kept{app: app, account: account, keeper: keeper.Client{Dir: runDir}}
+	}
+	return &external{app: app, account: account}
+}
+
+// Uses lists the paths that the process depends on.
+func (p Process) Uses() ([]string, error) {
+	if p.Tree != "" {
+		paths := []string{p.Tree, p.Spec.Tree, p.Spec.Jar}
+		if p.Second != nil {
+			paths = append(paths, p.Second.Tree, p.Second.Spec.Tree, p.Second.Spec.Jar)
+		}
+		return paths, nil
+	}
+	if p.PID == 0 {
+		return nil, nil
+	}
+	paths, err := selfcheck.OpenFiles(p.PID)
+	if err != nil && !p.Alive() {
+		return nil, nil
+	}
+	return paths, err
+}
+
+// onPort returns the one of the JVMs that listens on the application's port, if any does.
+func onPort(app *config.App, jvms []proc.ID) (proc.ID, error) {
+	if len(jvms) == 0 {
+		return proc.ID{}, nil
+	}
+	listeners, err := listenersOf(app, app.Port())
+	for _, jvm := range jvms {
+		for _, listener := range listeners {
+			if held, _ := listener.HeldBy(jvm.PID); held { // one that has just ended holds nothing
+				return jvm, nil
+			}
+		}
+	}
+	return proc.ID{}, err
+}
+
+func listenersOf(app *config.App, port int) ([]proc.Listener, error) {
+	return proc.ListenersFor(net.ParseIP(app.Health.Host), port)
+}
+
+// checkPorts refuses if anything but the running JVM listens on the application's ports.
+func checkPorts(app *config.App, running Process) error {
+	for port := range map[int]bool{app.Port(): true, app.Health.Port: true} {
+		listeners, err := listenersOf(app, port)
+		if err != nil {
+			return err
+		}
+		for _, listener := range listeners {
+			byJVM, _ := listener.HeldBy(running.PID) // no JVM, or none that can be seen, holds nothing
+			if byKeeper, _ := listener.HeldBy(running.Keeper.PID); !byJVM && !byKeeper {
+				return fault.New(fault.Refused, "port_in_use", "port %d is in use by %s", port, listener.Owner()).
+					WithHint("stop that process, or give the application another port; nothing was changed")
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package jvm
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/fault"
+	"oodrel/internal/lazy"
+)
+
+var (
+	// These would have a trial take ports, write files or run code.
+	notForTrials = lazy.Regexp(`^(@|-D|-Xlog|-Xrun|-agent|-javaagent|-XX:On|-XX:StartFlightRecording|-XX:ArchiveClassesAtExit|-XX:DumpLoadedClassList|-XX:AOT)`)
+	// The JVM that is about to be stopped may hold the memory that a trial lacks.
+	lacksMemory = lazy.Regexp(`insufficient memory|commit_memory|Could not reserve|Failed to reserve`)
+)
+
+func optionVariables() []string {
+	return []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
+}
+
+// try runs `java -version` with the configured options, which fails on whatever would fail the JVM's creation.
+func (k *Kept) try(spec keeper.Spec, more ...string) error {
+	options, env := slices.Clone(k.app.Run.JavaOptions), []string{}
+	for _, pair := range spec.Env {
+		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(optionVariables(), name) {
+			env = append(env, pair)
+		} else if !strings.ContainsAny(value, `"'`) {
+			options = append(strings.Fields(value), options...)
+		}
+	}
+	quiet := []string{"-XX:-AlwaysPreTouch", "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash", "-version"}
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	run := func(args ...string) ([]byte, error) {
+		java := exec.CommandContext(ctx, spec.Argv[0], args...)
+		java.Dir, java.Env, java.WaitDelay = spec.Dir, env, time.Second
+		java.SysProcAttr = &syscall.SysProcAttr{Credential: k.account.Credential()}
+		return java.CombinedOutput()
+	}
+	options = slices.DeleteFunc(options, notForTrials().MatchString)
+	output, err := run(slices.Concat(options, more, quiet)...)
+	if err != nil && len(more) == 0 && strings.Contains(string(output), "CreateCoredumpOnCrash") { // Java 8 knows it by another name
+		output, err = run(slices.Concat(options, quiet[:2], quiet[3:])...)
+	}
+	if err != nil {
+		return fmt.Errorf("java -version: %w %.300s", err, strings.Join(strings.Fields(string(output)), " "))
+	}
+	return nil
+}
+
+// checkOptions refuses options that no JVM would start with, while the old JVM still serves.
+func (k *Kept) checkOptions(spec keeper.Spec, running Process) error {
+	if running.PID == 0 || (!k.Outdated(running) && !running.Adopted) {
+		return nil
+	}
+	err := k.checkAgents(spec.Dir)
+	if err == nil {
+		err = k.try(spec)
+	}
+	if err == nil || lacksMemory().MatchString(err.Error()) {
+		return nil
+	}
+	return fault.New(fault.Usage, "bad_java_options", "no JVM would start with the configured options: %w", err).
+		WithHint("correct run.java_options, or the variables in run.env and run.env_file; nothing was changed")
+}
+
+func (k *Kept) checkAgents(dir string) error {
+	for _, option := range k.app.Run.JavaOptions {
+		if kind, agent, _ := strings.Cut(option, ":"); kind == "-javaagent" || kind == "-agentpath" {
+			agent, _, _ = strings.Cut(agent, "=")
+			if !filepath.IsAbs(agent) {
+				agent = filepath.Join(dir, agent)
+			}
+			if _, err := os.Stat(agent); err != nil {
+				return fmt.Errorf("%s: %w", kind, err)
+			}
+		}
+	}
+	return nil
+}

@@ -38,7 +38,7 @@ differential: need-go need-jvm ## the launcher model against the real launchers,
 	OODREL_DIFFERENTIAL_CASES=500 go test -count=1 -timeout 60m -run TestDifferential ./loader
 
 faults: need-go ## every kind of fault at every file operation
-	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/agent
+	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
 	OODREL_SOAK_ROUNDS=1000 go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e

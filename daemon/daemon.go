@@ -1,4 +1,4 @@
-// Package daemon wires the agent, its API and the service life cycle together. The command line
+// Package daemon wires the services, their API and the service life cycle together. The command line
 // reaches everything through it. On other systems than Linux only the client of a remote host works.
 package daemon
 

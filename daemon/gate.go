@@ -14,7 +14,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/releases/upload"
+	"oodrel/daemon/internal/releases/placement"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/release/gate"
@@ -113,12 +113,12 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	if len(all)+len(remove) == 0 {
 		return nil, nil
 	}
-	items := make([]upload.Item, len(all))
+	items := make([]placement.Item, len(all))
 	var reading errgroup.Group
 	reading.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range all {
 		reading.Go(func() error {
-			treePath, err := upload.Place(file.Role, file.Name)
+			treePath, err := placement.Place(file.Role, file.Name)
 			if items[i].Role = file.Role; err == nil {
 				items[i].File, err = release.Examine(file.Path, treePath)
 			}
@@ -138,7 +138,7 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	if len(atTop) == 1 { // no configuration names it, and there is no doubt
 		jar = atTop[0]
 	}
-	edit, ignored, err := upload.Sort(items, remove, jar, l.open)
+	edit, ignored, err := placement.Sort(items, remove, jar, l.open)
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,8 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/builds"
-	"oodrel/daemon/internal/fleet"
+	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/monitor"
 	"oodrel/daemon/internal/server"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -70,15 +69,15 @@ func reach(cfg *config.Config) (*client.Client, error) {
 }
 
 // openLocal opens the state in this process, as its owner. It names the user from before that.
-func openLocal(cfg *config.Config) (local *agent.Agent, actor string, err error) {
-	actor = server.ActorName(os.Getuid(), os.Getpid())
+func openLocal(cfg *config.Config) (local services, actor string, err error) {
+	actor = auth.ActorName(os.Getuid(), os.Getpid())
 	if uid, gid, owned := stateOwner(cfg); owned && uid != 0 && os.Geteuid() == 0 {
 		if err := become(uid, gid); err != nil {
-			return nil, "", fmt.Errorf("becoming the owner of %s: %w", cfg.StateDir, err)
+			return local, "", fmt.Errorf("becoming the owner of %s: %w", cfg.StateDir, err)
 		}
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	local, err = agent.New(cfg, agent.Options{FS: disk.Host(), Log: log})
+	local, err = openServices(cfg, log, slog.New(slog.NewTextHandler(agentLog(cfg), nil)), nil)
 	return local, actor, err
 }
 
@@ -87,14 +86,12 @@ func serveSelf(cfg *config.Config) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs := builds.New(cfg, local, slog.New(slog.NewTextHandler(agentLog(cfg), nil)), false)
-	go guardOperations(local, jobs, catchSignals())
-	link := fleet.NewLink(cfg.Fleet, local.Log)
-	handler := server.New(local, jobs, server.Options{Version: Version(), Log: local.Log, Fleet: fleet.New(cfg, local, link)})
+	go guardOperations(local, catchSignals())
+	handler := server.New(server.Options{Services: local.Services, Version: Version(), Log: local.Apps.Log})
 	asActor := func(request *http.Request) *http.Request {
-		return request.WithContext(server.WithLocalCaller(request.Context(), actor))
+		return request.WithContext(auth.WithLocalCaller(request.Context(), actor))
 	}
-	return client.InProcess(handler.Transport(asActor), func() { link.Close(); jobs.Close(); local.Close() }), nil
+	return client.InProcess(handler.Transport(asActor), local.close), nil
 }
 
 func stateOwner(cfg *config.Config) (uid, gid int, exists bool) {
@@ -133,16 +130,16 @@ func catchSignals() chan os.Signal {
 }
 
 // guardOperations keeps a hang-up or one Ctrl-C from abandoning an operation half way.
-func guardOperations(local *agent.Agent, jobs *builds.Service, signals chan os.Signal) {
+func guardOperations(local services, signals chan os.Signal) {
 	interrupts := 0
 	for received := range signals {
-		local.Leave()
+		local.Apps.Leave()
 		if received == os.Interrupt {
 			interrupts++
 		}
-		if !local.HasOperated() || interrupts > 1 {
+		if !local.Releases.HasOperated() || interrupts > 1 {
 			if interrupts < 2 {
-				jobs.Close()
+				local.Builds.Close()
 			}
 			os.Exit(128 + int(received.(syscall.Signal)))
 		}
@@ -154,7 +151,7 @@ func guardOperations(local *agent.Agent, jobs *builds.Service, signals chan os.S
 
 // CheckProcess is the self-check of any JVM. It needs no configuration and no state.
 func CheckProcess(pid int, expect string) (api.Report, error) {
-	if err := agent.CheckExpect(expect); err != nil {
+	if err := monitor.CheckExpect(expect); err != nil {
 		return api.Report{}, err
 	}
 	return new(selfcheck.Checker).Check(selfcheck.Target{PID: pid, Expect: expect}), nil

@@ -7,17 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/builds"
-	"oodrel/daemon/internal/fleet"
-	"oodrel/daemon/internal/server"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
@@ -33,21 +29,19 @@ const (
 // generation is all that the daemon makes of one reading of its files. None of it changes afterwards.
 type generation struct {
 	config    *config.Config
-	tokens    *server.Tokens
+	tokens    *auth.Tokens
 	tls       *tls.Config
 	clientCAs config.Authorities
-	agent     *agent.Agent
-	builds    *builds.Service
-	fleet     *fleet.Service
+	services
 }
 
 // readCredentials begins a generation with the files that the configuration names.
-func readCredentials(cfg *config.Config, earlier *server.Tokens) (g *generation, err error) {
+func readCredentials(cfg *config.Config, earlier *auth.Tokens) (g *generation, err error) {
 	if err := cfg.CheckExposure(); err != nil {
 		return nil, err
 	}
 	g = &generation{config: cfg}
-	if g.tokens, err = server.LoadTokens(cfg.Tokens, earlier); err != nil || cfg.TLS == nil {
+	if g.tokens, err = auth.LoadTokens(cfg.Tokens, earlier); err != nil || cfg.TLS == nil {
 		return g, err
 	}
 	pair, err := config.ReadKeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
@@ -105,12 +99,10 @@ func (g *generation) successor() (*generation, error) {
 	if err := next.checkDates(); err != nil && !g.sameCertificate(next) {
 		return nil, err
 	}
-	if next.agent, err = g.agent.Successor(cfg); err != nil {
+	if next.services, err = g.reloaded(cfg); err != nil {
 		return nil, err
 	}
-	next.builds = g.builds.Successor(cfg, next.agent)
-	next.fleet = g.fleet.Successor(cfg, next.agent)
-	return next, next.agent.CheckWebhooks()
+	return next, next.Webhooks.Check()
 }
 
 func (g *generation) changes(next *generation) []string {
@@ -150,7 +142,7 @@ func (p *program) Reload(actor string, dryRun bool) (api.ReloadOutput, error) {
 	out := api.ReloadOutput{Path: next.config.Path, Changes: old.changes(next)}
 	if !dryRun {
 		p.replace(old, next)
-		p.witnessReload(old, next, actor, out.Changes)
+		p.recordReload(old, next, actor, out.Changes)
 	}
 	return out, nil
 }
@@ -166,7 +158,7 @@ func (p *program) LastFailure() error {
 func (p *program) keep(old *generation, actor string, failure *fault.Error) {
 	p.notReloaded.Store(failure)
 	p.metrics.NotLoaded()
-	old.agent.Witness(actor, actionReload, "the earlier configuration stays", failure)
+	old.Audit.RecordChange(actor, actionReload, "the earlier configuration stays", failure)
 	p.log.Error("not reloaded, so the earlier configuration stays: "+failure.Message, "code", failure.Code, "hint", failure.Hint, "actor", actor)
 }
 
@@ -174,26 +166,26 @@ func (p *program) replace(old, next *generation) {
 	p.notReloaded.Store(nil)
 	p.metrics.Loaded(next.apps(), next.expiry())
 	p.current.Store(next)
-	p.handler.Replace(next.agent, next.builds, p.serverOptions(next))
+	p.handler.Replace(p.serverOptions(next))
 	p.stopWatch()
-	next.agent.BootAdded(old.agent)
+	next.Releases.BootAdded(old.Releases)
 	p.watch(next)
 }
 
-func (p *program) witnessReload(old, next *generation, actor string, changes []string) {
+func (p *program) recordReload(old, next *generation, actor string, changes []string) {
 	summary := "nothing changed"
 	if len(changes) > 0 {
 		summary = strings.Join(changes, "; ")
 	}
-	next.agent.Witness(actor, actionReload, summary, nil)
+	next.Audit.RecordChange(actor, actionReload, summary, nil)
 	for _, token := range old.tokens.Changes(next.tokens) {
 		switch token.What {
-		case server.TokenAdded:
-			witnessToken(next.agent, next.config, actor, actionTokenCreate, token.Name)
-		case server.TokenChanged:
-			witnessToken(next.agent, next.config, actor, actionTokenChange, token.Name)
-		case server.TokenRevoked:
-			next.agent.Witness(actor, actionTokenRevoke, "token "+token.Name, nil)
+		case auth.TokenAdded:
+			recordToken(next.Audit, next.config, actor, actionTokenCreate, token.Name)
+		case auth.TokenChanged:
+			recordToken(next.Audit, next.config, actor, actionTokenChange, token.Name)
+		case auth.TokenRevoked:
+			next.Audit.RecordChange(actor, actionTokenRevoke, "token "+token.Name, nil)
 		}
 	}
 	p.log.Info("reloaded", "changes", summary, "actor", actor)
@@ -202,7 +194,7 @@ func (p *program) witnessReload(old, next *generation, actor string, changes []s
 // handOver is how long a new watch waits for the old one, which may be in a recovery that takes a JVM's start.
 const handOver = 5 * time.Second
 
-// watch has an agent look after the apps, once the one before has let go.
+// watch has a generation look after the apps, once the one before has let go.
 func (p *program) watch(g *generation) {
 	watching, stop := context.WithCancel(context.Background())
 	earlier, ended := p.watchEnded, make(chan struct{})
@@ -215,9 +207,6 @@ func (p *program) watch(g *generation) {
 			case <-time.After(handOver):
 			}
 		}
-		var member sync.WaitGroup
-		member.Go(func() { g.fleet.Run(watching) })
-		g.agent.Watch(watching)
-		member.Wait()
+		g.watch(watching)
 	})
 }

@@ -21,8 +21,7 @@ import (
 	"github.com/kardianos/service"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/builds"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/fleet"
 	"oodrel/daemon/internal/monitor/metrics"
 	"oodrel/daemon/internal/server"
@@ -74,7 +73,6 @@ type program struct {
 	log    *slog.Logger
 
 	lock    *flock.Flock
-	link    *fleet.Link
 	metrics *metrics.Metrics
 	handler *server.Handler
 	servers []*http.Server
@@ -110,13 +108,13 @@ func (p *program) Start(service.Service) error {
 		p.log.Error(err.Error(), "code", fault.From(err).Code, "hint", fault.From(err).Hint)
 	}
 	// Callers wait in the listeners' backlog meanwhile.
-	first.agent.Boot()
-	witnessStart(first.agent, p.config)
+	first.Releases.Boot()
+	recordStart(first.Audit, p.config)
 	p.watch(first)
 	p.current.Store(first)
-	p.metrics.WatchFleet(func() *fleet.Service { return p.current.Load().fleet })
-	p.handler = server.New(first.agent, first.builds, p.serverOptions(first))
-	p.serve(local, p.handler, server.WithPeer)
+	p.metrics.WatchFleet(func() *fleet.Service { return p.current.Load().Fleet })
+	p.handler = server.New(p.serverOptions(first))
+	p.serve(local, p.handler, auth.WithPeer)
 	if scrapes != nil {
 		open := http.NewServeMux()
 		open.Handle("GET /metrics", p.metrics.Handler(metrics.Everything))
@@ -144,17 +142,17 @@ func (p *program) firstGeneration() (*generation, error) {
 	}
 	p.metrics = metrics.New(Version().Version, first.apps())
 	p.metrics.Loaded(first.apps(), first.expiry())
-	if first.agent, err = agent.New(p.config, agent.Options{FS: disk.Host(), Log: p.log, Observer: p.metrics}); err != nil {
+	if first.services, err = openServices(p.config, p.log, p.log, p.metrics); err != nil {
 		return nil, err
 	}
-	first.builds = builds.New(p.config, first.agent, p.log, true)
-	p.link = fleet.NewLink(p.config.Fleet, p.log)
-	first.fleet = fleet.New(p.config, first.agent, p.link)
-	return first, first.agent.CheckWebhooks()
+	return first, first.Webhooks.Check()
 }
 
 func (p *program) serverOptions(g *generation) server.Options {
-	return server.Options{Version: Version(), Log: p.log, Fleet: g.fleet, Tokens: g.tokens, ClientCAs: g.clientCAs, Metrics: p.metrics.Handler, Refused: p.metrics.Refused, Reloader: p}
+	return server.Options{
+		Services: g.Services, Version: Version(), Log: p.log, Tokens: g.tokens, ClientCAs: g.clientCAs,
+		Metrics: p.metrics.Handler, Refused: p.metrics.Refused, Reloader: p,
+	}
 }
 
 func (p *program) tellSystemd(state string) {
@@ -222,7 +220,7 @@ func (p *program) Stop(service.Service) error {
 	p.reloading.Unlock()
 	p.tellSystemd(systemd.SdNotifyStopping)
 	last := p.current.Load()
-	last.agent.Leave()
+	last.Apps.Leave()
 	draining, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	var drained sync.WaitGroup
@@ -233,11 +231,11 @@ func (p *program) Stop(service.Service) error {
 			}
 		})
 	}
-	last.builds.Close()
-	last.agent.Close()
+	last.Builds.Close()
+	last.Releases.Close()
 	time.AfterFunc(drainTime, giveUp)
 	drained.Wait()
 	p.work.Wait()
-	p.link.Close()
+	last.link.Close()
 	return p.lock.Close()
 }

@@ -7,7 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/setup/systemd"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -75,11 +75,11 @@ func AfterStop(configPath string) error {
 		}
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil))
-	local, err := agent.New(cfg, agent.Options{FS: disk.Host(), Log: log})
+	local, err := apps.Open(cfg, apps.Options{FS: disk.Host(), Log: log})
 	if err != nil {
 		return err
 	}
-	defer local.Close()
+	defer local.Tidy()
 	log.Info("the host is shutting down, so the applications are stopped")
 	return local.Halt()
 }

@@ -15,7 +15,6 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/audit"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -117,8 +116,8 @@ func announceToken(cfg *config.Config, name string) (*api.ReloadOutput, error) {
 	if daemon == nil {
 		local, actor, err := openLocal(cfg)
 		if err == nil {
-			witnessToken(local, cfg, actor, actionTokenCreate, name)
-			local.Close()
+			recordToken(local.Audit, cfg, actor, actionTokenCreate, name)
+			local.close()
 		}
 		return nil, err
 	}
@@ -129,8 +128,8 @@ func announceToken(cfg *config.Config, name string) (*api.ReloadOutput, error) {
 	return &reloaded, err
 }
 
-func witnessToken(a *agent.Agent, cfg *config.Config, actor, action, name string) {
-	a.Witness(actor, action, describeToken(cfg.Tokens[slices.IndexFunc(cfg.Tokens, func(token config.Token) bool { return token.Name == name })]), nil)
+func recordToken(recorder *audit.Recorder, cfg *config.Config, actor, action, name string) {
+	recorder.RecordChange(actor, action, describeToken(cfg.Tokens[slices.IndexFunc(cfg.Tokens, func(token config.Token) bool { return token.Name == name })]), nil)
 }
 
 func describeToken(token config.Token) string {
@@ -143,8 +142,8 @@ func describeToken(token config.Token) string {
 	return message
 }
 
-// witnessStart records who may do what, since the file can have changed while no daemon ran.
-func witnessStart(a *agent.Agent, cfg *config.Config) {
+// recordStart records who may do what, since the file can have changed while no daemon ran.
+func recordStart(recorder *audit.Recorder, cfg *config.Config) {
 	var rules []string
 	for _, name := range slices.Sorted(maps.Keys(cfg.Apps)) {
 		for _, rule := range cfg.Apps[name].Approvals {
@@ -157,5 +156,5 @@ func witnessStart(a *agent.Agent, cfg *config.Config) {
 	for _, token := range cfg.Tokens {
 		rules = append(rules, describeToken(token))
 	}
-	a.Witness(audit.Itself, actionStart, "oodrel "+Version().Version+" serves "+cfg.Path+"; "+strings.Join(rules, "; "), nil)
+	recorder.RecordChange(audit.Itself, actionStart, "oodrel "+Version().Version+" serves "+cfg.Path+"; "+strings.Join(rules, "; "), nil)
 }

@@ -87,3 +87,13 @@ func Diff(from, to Manifest) []Change {
 	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.Files()[0].Path, b.Files()[0].Path) })
 	return changes
 }
+
+// Arriving lists the files that the changes bring in.
+func Arriving(changes []Change) (files []File) {
+	for _, change := range changes {
+		if change.To != nil {
+			files = append(files, *change.To)
+		}
+	}
+	return files
+}

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"slices"
 	"time"
 
 	"oodrel/internal/fault"
@@ -100,6 +101,12 @@ const maxListedChanges = 100
 func (o *Operation) SetChanges(changes []Change) {
 	listed := min(len(changes), maxListedChanges)
 	o.Changes, o.Omitted = changes[:listed], len(changes)-listed
+}
+
+// Clone returns a copy whose steps and findings are its own.
+func (o Operation) Clone() Operation {
+	o.Steps, o.Findings = slices.Clone(o.Steps), slices.Clone(o.Findings)
+	return o
 }
 
 // Step is one stage of an operation.

@@ -194,7 +194,7 @@ type FleetHost struct {
 }
 
 // Down reports an unhealthy JVM that is oodrel's to keep up; under swap it is not.
-func (h FleetHost) Down() bool { return !h.Healthy && h.Strategy != "swap" }
+func (h FleetHost) Down() bool { return !h.Healthy && !config.Strategy(h.Strategy).LeavesJVM() }
 
 // Drift is a jar that a host does not have as the fleet wants it.
 type Drift struct {

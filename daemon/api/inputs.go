@@ -186,3 +186,17 @@ type LookupInput struct {
 	ID  string `json:"id,omitempty"`
 	Key string `json:"key,omitempty"`
 }
+
+// Or returns the duration, or the default if none was given.
+func (d *Duration) Or(otherwise time.Duration) time.Duration {
+	if d == nil {
+		return otherwise
+	}
+	return time.Duration(*d)
+}
+
+// MaxNote is the length in bytes of a note's value, a reason or a comment.
+const MaxNote = 1024
+
+// ChangeOf is the input of a change that only names its app.
+func ChangeOf(app string) Change { return Change{AppInput: AppInput{App: app}} }

@@ -28,6 +28,9 @@ type Override struct {
 	PutBack []string `json:"put_back,omitempty" jsonschema:"jars that may come back although they were replaced or rolled back, by name"`
 }
 
+// Allows reports whether the check of that name is waived.
+func (o Override) Allows(name string) bool { return slices.Contains(o.Allow, name) }
+
 // OfGate lists the waived checks that are the gate's.
 func (o Override) OfGate() []string {
 	return slices.DeleteFunc(slices.Clone(o.Allow), func(code string) bool { return slices.Contains(ownCodes(), code) })

@@ -60,17 +60,6 @@ type Token struct {
 	Budget     Budget   `yaml:"budget"`
 }
 
-// Strategy is how a release gets into service.
-type Strategy string
-
-// The strategies.
-const (
-	Restart   Strategy = "restart"
-	Swap      Strategy = "swap"
-	BlueGreen Strategy = "bluegreen"
-	Reload    Strategy = "reload"
-)
-
 // App is one application on this host.
 type App struct {
 	Home         string         `yaml:"home"`

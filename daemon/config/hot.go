@@ -63,11 +63,6 @@ func (b *Balancer) UnmarshalYAML(decode func(any) error) error {
 	return decode((*balancer)(b))
 }
 
-// Overlaps reports whether a new JVM starts beside the old one, each on ports of its own.
-func (a *App) Overlaps() bool {
-	return a.Strategy == BlueGreen || (a.Strategy == Reload && a.Reload.Otherwise == BlueGreen)
-}
-
 // Nginx is nil unless nginx moves the traffic.
 func (a *App) Nginx() *Nginx {
 	if !a.Overlaps() {
@@ -79,7 +74,7 @@ func (a *App) Nginx() *Nginx {
 var upstreamName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_.+-]*$`)
 
 func (a *App) checkHot(check checks) {
-	check.require(a.Run != nil || (a.Strategy != BlueGreen && a.Strategy != Reload), "strategy", "%s needs `run`: oodrel must start the JVM itself", a.Strategy)
+	check.require(a.Run != nil || !a.Strategy.traits().hot, "strategy", "%s needs `run`: oodrel must start the JVM itself", a.Strategy)
 	check.require(a.Bake >= 0, "bake", "must not be negative")
 	check.require(a.BlueGreen.Standby >= 0, "bluegreen.standby", "must not be negative")
 	check.require(a.BlueGreen.Address == "" || net.ParseIP(a.BlueGreen.Address) != nil, "bluegreen.address", "must be an IP address of this host, not %q", a.BlueGreen.Address)

@@ -130,7 +130,7 @@ func (a *App) check(check checks) {
 			"%q is not a pattern such as config/*.yml, without ./ or ../", pattern)
 	}
 	a.Gate.check(check.within("gate"))
-	oneOf(check, "strategy", a.Strategy, Restart, BlueGreen, Reload, Swap)
+	oneOf(check, "strategy", a.Strategy, AllStrategies()...)
 	a.checkHot(check)
 	check.require(a.Keep >= 1, "keep", "must be at least 1, not %d", a.Keep)
 	check.require(a.KeepPrepared >= 0, "keep_prepared", "must not be negative")
@@ -138,7 +138,7 @@ func (a *App) check(check checks) {
 	check.positive("log.retain", a.Log.Retain)
 	check.require(a.Log.Keep >= 0 && a.Log.Keep <= 100, "log.keep", "must be from 0 to 100, not %d", a.Log.Keep)
 	check.require(a.Run == nil || a.Service == nil, "run", "cannot stand beside `service`: either oodrel starts the JVM, or something else does")
-	check.require(a.Run != nil || a.Service != nil || a.Strategy != Restart, "strategy", "%s needs `run` or `service`", a.Strategy)
+	check.require(a.Run != nil || a.Service != nil || a.Strategy.LeavesJVM() || a.Strategy.traits().hot, "strategy", "%s needs `run` or `service`", a.Strategy)
 	if a.Run != nil {
 		a.Run.check(check.within("run"))
 	}

@@ -33,3 +33,17 @@ func Errors(findings []Finding) []Finding {
 	}
 	return failing
 }
+
+// FindingOf reports a failure as one finding among others.
+func FindingOf(err error, path string) Finding {
+	cause := From(err)
+	return Finding{Code: cause.Code, Severity: SeverityError, Path: path, Message: cause.Message, Hint: cause.Hint}
+}
+
+// Refusal makes the first finding the reason to refuse, and attaches the others. Without findings it is nil.
+func Refusal(findings []Finding) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	return New(Refused, findings[0].Code, "%s", findings[0].Message).WithHint("%s", findings[0].Hint).WithFindings(findings[1:]...)
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	xunicode "golang.org/x/text/encoding/unicode"
@@ -66,4 +67,9 @@ func Nearest(word string, candidates []string) string {
 		}
 	}
 	return nearest
+}
+
+// IsPlain reports valid text of up to limit bytes, with no control characters but line ends and tabs.
+func IsPlain(s string, limit int) bool {
+	return len(s) <= limit && utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return IsControl(r) && !strings.ContainsRune("\r\n\t", r) })
 }

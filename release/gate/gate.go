@@ -67,8 +67,11 @@ func (g *Gate) Check(in Input) []fault.Finding {
 	r.target, r.base = files.classPath(in.Target, in.LoaderPath, r.system), files.classPath(in.Base, in.LoaderPath, r.system)
 	r.fresh, r.gone = r.target.lacking(r.base), r.base.lacking(r.target)
 	r.target.ownPackages, r.base.ownPackages = r.ownPackages(), r.ownPackages()
-	problems := slices.Concat(r.newProblems(), r.domainShrinks(), r.bizChanges(), r.migrations())
-	return r.report(append(problems, r.system.doubts()...))
+	var problems []problem
+	for _, check := range changeChecks {
+		problems = append(problems, check(r)...)
+	}
+	return r.report(problems)
 }
 
 // newProblems judges the target by itself, then excuses what the base had wrong already.
@@ -115,13 +118,11 @@ func (r *review) newProblems() []problem {
 	return problems
 }
 
-func (r *review) judge(path *classPath, jars []*jar) []problem {
-	problems := slices.Concat(path.twoVersions(), path.shadowed(jars), path.unmetRequirements())
-	for _, j := range jars {
-		problems = append(problems, slices.Concat(r.judgeCode(path, j), path.brokenServices(j))...)
+func (r *review) judge(path *classPath, jars []*jar) (problems []problem) {
+	for _, check := range classPathChecks {
+		problems = append(problems, check(r, path, jars)...)
 	}
-	// Last, because a jar whose index is cached is not opened until it is needed.
-	return append(problems, path.unreadable()...)
+	return problems
 }
 
 // affected lists the jars that the change could have broken. It spares an hourly release the

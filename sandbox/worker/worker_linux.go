@@ -21,8 +21,8 @@ const missedBeats = 3
 
 // Worker is the host's end of one sandbox.
 type Worker struct {
-	// Door is the sandbox's one way out, which each job sets for itself.
-	Door Door
+	// Gateway is the sandbox's one way out, which each job sets for itself.
+	Gateway Gateway
 
 	box      *sandbox.Box
 	limits   sandbox.Limits
@@ -44,7 +44,7 @@ func start(spec sandbox.Spec, heartbeat time.Duration, log *slog.Logger) (*Worke
 	}
 	defer theirOut.Close()
 	w := &Worker{limits: spec.Limits, tasks: tasks, messages: make(chan message), ended: make(chan struct{})}
-	spec.Argv, spec.Stdin, spec.Stdout, spec.Serve = []string{sandbox.Self, Verb, heartbeat.String()}, theirIn, theirOut, w.Door.Serve
+	spec.Argv, spec.Stdin, spec.Stdout, spec.Serve = []string{sandbox.Self, Verb, heartbeat.String()}, theirIn, theirOut, w.Gateway.Serve
 	if w.box, err = sandbox.Start(spec); err != nil {
 		return nil, errors.Join(err, tasks.Close(), answers.Close())
 	}

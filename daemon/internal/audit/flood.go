@@ -21,10 +21,10 @@ const (
 	floodSources = 10
 )
 
-// Flood keeps callers that have no token from filling the log: past a ration, they are only counted.
+// Flood keeps callers that have no token from filling the log: past a limit, they are only counted.
 type Flood struct {
 	mu sync.Mutex
-	// repaid is when the ration will be whole again.
+	// repaid is when the allowance will be whole again.
 	repaid time.Time
 
 	first, last    time.Time

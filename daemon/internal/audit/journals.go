@@ -12,23 +12,23 @@ import (
 	"oodrel/release"
 )
 
-// Happening is a journal's record that belongs in the log.
-type Happening struct {
+// JournalEntry is a journal's record that belongs in the log.
+type JournalEntry struct {
 	Entry api.AuditEntry
 	release.Placed
 }
 
 // Walk visits all that an app's journal has to tell.
-func Walk(name string, journal *release.App, visit func(Happening)) error {
+func Walk(name string, journal *release.App, visit func(JournalEntry)) error {
 	return walk(name, journal, 0, time.Time{}, visit)
 }
 
 // walk starts at a line's offset. last is the time of what came before.
-func walk(name string, journal *release.App, offset int64, last time.Time, visit func(Happening)) error {
+func walk(name string, journal *release.App, offset int64, last time.Time, visit func(JournalEntry)) error {
 	// A prune that was asked for is its operation's to tell. Any other follows an activation at once.
 	var pruning *release.Placed
 	tellPruning := func() {
-		visit(Happening{Placed: *pruning, Entry: api.AuditEntry{
+		visit(JournalEntry{Placed: *pruning, Entry: api.AuditEntry{
 			Time: last, App: name, Actor: Itself, Action: release.ActionPrune, Outcome: release.OutcomeSucceeded,
 			Message: clip("pruned "+strings.Join(pruning.Pruned, ", "), 2000), Pruned: pruning.Pruned,
 		}})
@@ -44,7 +44,7 @@ func walk(name string, journal *release.App, offset int64, last time.Time, visit
 		switch pruning = nil; {
 		case operation != nil && operation.Outcome.Final():
 			last = operation.Finished
-			visit(Happening{Of(*operation), placed})
+			visit(JournalEntry{Of(*operation), placed})
 		case operation == nil && len(placed.Pruned) > 0:
 			pruning = &placed
 		}
@@ -59,7 +59,7 @@ func walk(name string, journal *release.App, offset int64, last time.Time, visit
 	return nil
 }
 
-func (h Happening) mark() mark { return mark{h.Offset, h.CRC, h.Entry.Time} }
+func (h JournalEntry) position() position { return position{h.Offset, h.CRC, h.Entry.Time} }
 
 // follow appends what the journals have gained since the log's last line.
 func follow(w *writer, journals map[string]*release.App) (failures error) {
@@ -79,20 +79,20 @@ func followApp(w *writer, name string, journal *release.App) error {
 		if err != nil {
 			return err
 		}
-		state.Journal, offset = nearest.mark(), nearest.End
+		state.Journal, offset = nearest.position(), nearest.End
 		w.add(api.AuditEntry{
 			Time: time.Now().UTC(), App: name, Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Code: "journal_changed",
 			Message: "the journal is not as it was when it was last read: it was edited, restored or removed",
 		}, true, state)
 	}
-	return walk(name, journal, offset, state.Journal.Time, func(h Happening) {
-		state.Journal = h.mark()
+	return walk(name, journal, offset, state.Journal.Time, func(h JournalEntry) {
+		state.Journal = h.position()
 		w.add(h.Entry, true, state)
 	})
 }
 
-// after returns where the record after the mark starts, if the marked one is still in its place.
-func after(journal *release.App, m mark) (offset int64, found bool) {
+// after returns where the record after the position starts, if the marked one is still in its place.
+func after(journal *release.App, m position) (offset int64, found bool) {
 	if m.CRC == "" {
 		return 0, true
 	}
@@ -103,9 +103,9 @@ func after(journal *release.App, m mark) (offset int64, found bool) {
 }
 
 // relocate finds the marked record in a journal that was changed by hand, or else the last one that is no newer.
-func relocate(name string, journal *release.App, m mark) (nearest Happening, err error) {
+func relocate(name string, journal *release.App, m position) (nearest JournalEntry, err error) {
 	exact := false
-	err = Walk(name, journal, func(h Happening) {
+	err = Walk(name, journal, func(h JournalEntry) {
 		if same := h.CRC == m.CRC; same || (!exact && !h.Entry.Time.After(m.Time)) {
 			nearest, exact = h, same
 		}

@@ -29,12 +29,12 @@ type line struct {
 
 // appState is how far the log has followed one app.
 type appState struct {
-	Journal mark `json:"journal,omitzero"`
-	Drift   bool `json:"drift,omitempty"`
+	Journal position `json:"journal,omitzero"`
+	Drift   bool     `json:"drift,omitempty"`
 }
 
-// mark is the last record of a journal that the log has. Its zero value stands before the first.
-type mark struct {
+// position is the last record of a journal that the log has. Its zero value stands before the first.
+type position struct {
 	Offset int64     `json:"offset"`
 	CRC    string    `json:"crc"`
 	Time   time.Time `json:"time"`

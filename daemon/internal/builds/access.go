@@ -5,12 +5,12 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workspaces"
 )
 
 // mayOpen refuses a directory that is, lies in or holds a workspace of an app that the caller cannot see.
-func (s *Service) mayOpen(caller agent.Caller, dir string) error {
+func (s *Service) mayOpen(caller auth.Caller, dir string) error {
 	if err := caller.RequireWorkspace(dir); err != nil || caller.SeesAllApps() {
 		return err
 	}
@@ -25,7 +25,7 @@ func (s *Service) mayOpen(caller agent.Caller, dir string) error {
 }
 
 // isOwn reports a workspace that is known to be the caller's business. One that is not bound may be any app's.
-func (s *Service) isOwn(caller agent.Caller, dir string) bool {
+func (s *Service) isOwn(caller auth.Caller, dir string) bool {
 	if s.mayOpen(caller, dir) != nil {
 		return false
 	}
@@ -37,7 +37,7 @@ func (s *Service) isOwn(caller agent.Caller, dir string) bool {
 }
 
 // maySeeJob passes another app's job off as none.
-func (s *Service) maySeeJob(caller agent.Caller, job api.Job) error {
+func (s *Service) maySeeJob(caller auth.Caller, job api.Job) error {
 	switch {
 	case job.App != "" && caller.RequireApp(job.App) != nil:
 		return fs.ErrNotExist
@@ -47,7 +47,7 @@ func (s *Service) maySeeJob(caller agent.Caller, job api.Job) error {
 	return fs.ErrNotExist
 }
 
-func maySeeRun(caller agent.Caller, workspace, app string) error {
+func maySeeRun(caller auth.Caller, workspace, app string) error {
 	if caller.RequireApp(app) != nil {
 		return caller.NotItsWorkspace()
 	}

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -23,14 +23,13 @@ type spending struct {
 	Seconds float64 `json:"seconds"`
 }
 
-// checkBudget is called with the jobs locked.
-func (s *Service) checkBudget(caller agent.Caller) error {
+func (s *Service) checkBudget(caller auth.Caller, jobs []*job) error {
 	if caller.Token == nil {
 		return nil
 	}
 	open := 0
-	for _, other := range s.jobs {
-		if other.caller.Name == caller.Name && !other.snapshot().Outcome.Final() {
+	for _, other := range jobs {
+		if other.Caller.Name == caller.Name && !other.snapshot().Outcome.Final() {
 			open++
 		}
 	}
@@ -42,7 +41,7 @@ func (s *Service) checkBudget(caller agent.Caller) error {
 }
 
 // charge adds to the build time of this day in UTC, and fails once that is used up.
-func (s *Service) charge(caller agent.Caller, used time.Duration) error {
+func (s *Service) charge(caller auth.Caller, used time.Duration) error {
 	if caller.Token == nil || caller.Token.Budget.BuildTime == 0 {
 		return nil
 	}
@@ -73,7 +72,7 @@ func (s *Service) charge(caller agent.Caller, used time.Duration) error {
 
 // meter charges a job's time as it passes, so that jobs side by side cannot each spend the rest.
 func (j *job) meter() (stop func()) {
-	if j.caller.Token == nil || j.caller.Token.Budget.BuildTime == 0 {
+	if j.Caller.Token == nil || j.Caller.Token.Budget.BuildTime == 0 {
 		return func() {}
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -82,10 +81,10 @@ func (j *job) meter() (stop func()) {
 		for last, ticks := time.Now(), time.Tick(chargeEvery); ; {
 			select {
 			case <-stopping:
-				_ = j.charge(j.caller, time.Since(last)) // the work is done, and the next job is refused
+				_ = j.charge(j.Caller, time.Since(last)) // the work is done, and the next job is refused
 				return
 			case now := <-ticks:
-				if err := j.charge(j.caller, now.Sub(last)); err != nil {
+				if err := j.charge(j.Caller, now.Sub(last)); err != nil {
 					j.cancel(err)
 				}
 				last = now

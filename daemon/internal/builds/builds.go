@@ -11,7 +11,8 @@ import (
 	"sync"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/ops"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
@@ -21,44 +22,44 @@ import (
 
 // Service serves the builds of one configuration.
 type Service struct {
-	config *config.Config
-	agent  *agent.Agent
-	*lineage
+	config   *config.Config
+	releases Releases
+	audit    Audit
+	*shared
 }
 
-// lineage is what a service shares with those that follow it when the configuration is reloaded.
-type lineage struct {
-	log *slog.Logger
-	// lasts is set in the daemon, where work can outlive its caller.
-	lasts        bool
-	pool, clerks *worker.Pool
-	digests      digest.Cache
+// shared is what a service shares with those that follow it when the configuration is reloaded.
+type shared struct {
+	log               *slog.Logger
+	jobs              ops.Runner[*job]
+	pool, fileWorkers *worker.Pool
+	digests           digest.Cache
 	// stamping keeps the walks that no queue bounds to one at a time.
 	stamping sync.Mutex
 	// charging guards the files that count build time.
 	charging sync.Mutex
 
-	open    context.Context
-	close   context.CancelCauseFunc
-	working sync.WaitGroup
+	open  context.Context
+	close context.CancelCauseFunc
+	// debugging counts the debug runs.
+	debugging sync.WaitGroup
 
 	mu   sync.Mutex
-	jobs map[string]*job      // those that have not ended, by id
 	runs map[string]*debugRun // by workspace
 }
 
 // New starts nothing.
-func New(cfg *config.Config, releases *agent.Agent, log *slog.Logger, lasts bool) *Service {
-	s := &Service{config: cfg, agent: releases, lineage: &lineage{log: log, lasts: lasts, jobs: map[string]*job{}, runs: map[string]*debugRun{}}}
+func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger, daemon bool) *Service {
+	s := &Service{config: cfg, releases: releases, audit: recorder, shared: &shared{log: log, jobs: ops.Runner[*job]{Lasts: daemon}, runs: map[string]*debugRun{}}}
 	s.pool = &worker.Pool{Workers: cfg.Sandbox.Workers, Queue: cfg.Sandbox.Queue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log}
-	s.clerks = &worker.Pool{Workers: maxClerks, Queue: maxClerkQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools")}
+	s.fileWorkers = &worker.Pool{Workers: maxFileWorkers, Queue: maxFileQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools")}
 	s.open, s.close = context.WithCancelCause(context.Background())
 	return s
 }
 
-// Successor serves another configuration with the same workers, jobs and debug runs. Only the last is closed.
-func (s *Service) Successor(cfg *config.Config, releases *agent.Agent) *Service {
-	return &Service{config: cfg, agent: releases, lineage: s.lineage}
+// Reloaded serves another configuration with the same workers, jobs and debug runs. Only the last is closed.
+func (s *Service) Reloaded(cfg *config.Config, releases Releases, recorder Audit) *Service {
+	return &Service{config: cfg, releases: releases, audit: recorder, shared: s.shared}
 }
 
 // Config is the configuration that it serves.
@@ -69,13 +70,14 @@ func (s *Service) Close() {
 	s.mu.Lock()
 	s.close(fault.New(fault.Failed, "interrupted", "oodrel was stopped during the job").WithHint("run it again"))
 	s.mu.Unlock()
-	s.working.Wait()
+	s.jobs.Close()
+	s.debugging.Wait()
 	s.pool.Close()
-	s.clerks.Close()
+	s.fileWorkers.Close()
 }
 
 // Open opens a directory that the caller may build in. The caller closes it.
-func (s *Service) Open(caller agent.Caller, dir string) (*sandbox.Workspace, error) {
+func (s *Service) Open(caller auth.Caller, dir string) (*sandbox.Workspace, error) {
 	if !filepath.IsAbs(dir) {
 		return nil, fault.New(fault.Usage, "no_workspace", "%.200q is not an absolute path", dir).WithHint("name a directory of the host, below sandbox.workspace_roots")
 	}

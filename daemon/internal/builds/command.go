@@ -5,7 +5,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -23,8 +23,8 @@ type Command struct {
 }
 
 // RunCommand runs a program in a workspace's worker.
-func (s *Service) RunCommand(caller agent.Caller, c Command) (api.Job, error) {
-	return s.submit(order{caller: caller, action: c.Action, BuildInput: c.BuildInput, particulars: c, meta: map[string]string{string(c.Action): c.Name}, work: func(j *job) (string, error) {
+func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
+	return s.submit(request{caller: caller, action: c.Action, BuildInput: c.BuildInput, particulars: c, meta: map[string]string{string(c.Action): c.Name}, work: func(j *job) (string, error) {
 		if j.shown = c.Files; c.Timeout > 0 {
 			tooLong := fault.New(fault.Failed, "time_limit", "%s ran for more than %s, and was ended", c.Name, c.Timeout).WithHint("raise the skill's timeout if it needs that long")
 			defer time.AfterFunc(c.Timeout, func() { j.cancel(tooLong) }).Stop()
@@ -34,8 +34,8 @@ func (s *Service) RunCommand(caller agent.Caller, c Command) (api.Job, error) {
 }
 
 // Generate runs only the step that comes before each compile.
-func (s *Service) Generate(caller agent.Caller, in api.BuildInput) (api.Job, error) {
-	return s.submit(order{caller: caller, action: release.ActionGenerate, BuildInput: in, work: func(j *job) (string, error) {
+func (s *Service) Generate(caller auth.Caller, in api.BuildInput) (api.Job, error) {
+	return s.submit(request{caller: caller, action: release.ActionGenerate, BuildInput: in, work: func(j *job) (string, error) {
 		if j.project.Generate == nil && !j.isMaven() {
 			return "", fault.New(fault.Usage, "bad_project", "%s has no pom.xml, and declares no generate command", j.workspace.Path).WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
 		}

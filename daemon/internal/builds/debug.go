@@ -8,7 +8,8 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -28,26 +29,26 @@ type debugRun struct {
 func appLogPath(dir string) string { return dir + "/app.log" }
 
 // Start starts the application, or a workspace's debug run.
-func (s *Service) Start(caller agent.Caller, in api.RunInput) (api.Job, error) {
+func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	if in.Workspace == "" {
-		return asJob(caller, in, s.agent.Start)
+		return asJob(caller, in, s.releases.Start)
 	}
 	if err := checkDebug(caller, in); err != nil {
 		return api.Job{}, err
 	}
-	if !s.lasts {
+	if !s.jobs.Lasts {
 		return api.Job{}, fault.New(fault.Usage, "no_daemon", "a debug run is reached through the daemon, and none runs").WithHint("start `oodrel serve`")
 	}
 	var err error
-	var base agent.Active
+	var base apps.Active
 	if in.App, err = s.boundApp(caller, in.Workspace, in.App); err == nil {
-		base, err = s.agent.Active(caller, in.App)
+		base, err = s.releases.Active(caller, in.App)
 	}
 	if err != nil {
 		return api.Job{}, err
 	}
 	input := api.BuildInput{WorkspaceInput: api.WorkspaceInput{Workspace: in.Workspace}, Detach: in.Detach}
-	return s.submit(order{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App, work: func(j *job) (string, error) {
+	return s.submit(request{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App, work: func(j *job) (string, error) {
 		active, jars, err := j.buildFor(in.App)
 		if err == nil {
 			err = j.debug(active, jars)
@@ -61,9 +62,9 @@ func (s *Service) Start(caller agent.Caller, in api.RunInput) (api.Job, error) {
 }
 
 // Stop stops the application, or a workspace's debug run.
-func (s *Service) Stop(caller agent.Caller, in api.RunInput) (api.Job, error) {
+func (s *Service) Stop(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	if in.Workspace == "" {
-		return asJob(caller, in, s.agent.Stop)
+		return asJob(caller, in, s.releases.Stop)
 	}
 	if err := checkDebug(caller, in); err != nil {
 		return api.Job{}, err
@@ -83,21 +84,21 @@ func (s *Service) Stop(caller agent.Caller, in api.RunInput) (api.Job, error) {
 	return result, err
 }
 
-func asJob(caller agent.Caller, in api.RunInput, act func(agent.Caller, api.Change) (api.Operation, error)) (job api.Job, err error) {
+func asJob(caller auth.Caller, in api.RunInput, act func(auth.Caller, api.Change) (api.Operation, error)) (job api.Job, err error) {
 	if err = caller.Require(config.Operate); err == nil {
 		job.Operation, err = act(caller, in.Change)
 	}
 	return job, err
 }
 
-func checkDebug(caller agent.Caller, in api.RunInput) error {
+func checkDebug(caller auth.Caller, in api.RunInput) error {
 	if in.DryRun {
 		return api.BadRequest("a debug run has no dry run")
 	}
 	return caller.Require(config.Build)
 }
 
-func (s *Service) endDebugRun(caller agent.Caller, workspace string) (*debugRun, error) {
+func (s *Service) endDebugRun(caller auth.Caller, workspace string) (*debugRun, error) {
 	s.mu.Lock()
 	run := s.runs[workspace]
 	s.mu.Unlock()

@@ -14,7 +14,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/disk"
@@ -25,7 +25,7 @@ import (
 )
 
 // debugSpec gives the application nothing of its home, options or environment: those hold its secrets.
-func (j *job) debugSpec(active agent.Active, jars []placed) (sandbox.Spec, error) {
+func (j *job) debugSpec(active apps.Active, jars []placed) (sandbox.Spec, error) {
 	edit := release.Edit{AppName: active.Config.Jar}
 	copies := map[string]string{}
 	for _, jar := range jars {
@@ -57,13 +57,13 @@ func (j *job) debugSpec(active agent.Active, jars []placed) (sandbox.Spec, error
 	return spec, j.require("no_jdk")
 }
 
-func (j *job) debug(active agent.Active, jars []placed) error {
+func (j *job) debug(active apps.Active, jars []placed) error {
 	spec, err := j.debugSpec(active, jars)
 	if err != nil {
 		return err
 	}
-	j.step("start it in the sandbox")
-	if _, err := j.endDebugRun(j.caller, j.workspace.Path); err != nil {
+	j.Step("start it in the sandbox")
+	if _, err := j.endDebugRun(j.Caller, j.workspace.Path); err != nil {
 		return err
 	}
 	log := applog.Writer{Path: appLogPath(j.dir), Limit: int64(j.Limits.Output)}
@@ -94,7 +94,7 @@ func (j *job) launch(run *debugRun, spec sandbox.Spec) (err error) {
 	}
 	run.transport = &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return run.box.Dial(debugPort) }}
 	j.runs[run.workspace] = run
-	j.working.Go(func() {
+	j.debugging.Go(func() {
 		lasting, end := context.WithTimeout(j.open, j.DebugTime)
 		defer end()
 		defer context.AfterFunc(lasting, run.box.Kill)()

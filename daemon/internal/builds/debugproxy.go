@@ -6,12 +6,12 @@ import (
 	"net/http/httputil"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
 // Proxy returns what serves a debug run to this caller.
-func (s *Service) Proxy(caller agent.Caller, id string) (http.Handler, error) {
+func (s *Service) Proxy(caller auth.Caller, id string) (http.Handler, error) {
 	run := s.debugRun(id)
 	if run == nil {
 		return nil, fault.New(fault.Usage, "no_such_operation", "there is no debug run %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")

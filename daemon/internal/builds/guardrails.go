@@ -7,7 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/fault"
@@ -16,7 +17,7 @@ import (
 )
 
 // boundApp returns the app that a workspace is bound to, or else the one that was named.
-func (s *Service) boundApp(caller agent.Caller, dir, named string) (string, error) {
+func (s *Service) boundApp(caller auth.Caller, dir, named string) (string, error) {
 	workspace, err := s.Open(caller, dir)
 	if err != nil {
 		return "", err
@@ -34,11 +35,11 @@ func (s *Service) boundApp(caller agent.Caller, dir, named string) (string, erro
 func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 	record, err := workspaces.In(j.config.StateDir).Nearest(j.workspace.Path)
 	app := cmp.Or(record.App, shipsTo)
-	if err != nil || app == "" || (record.App == "" && j.caller.Token == nil) {
+	if err != nil || app == "" || (record.App == "" && j.Caller.Token == nil) {
 		return err
 	}
-	j.step("check the guardrails")
-	active, err := j.agent.Active(j.caller, app)
+	j.Step("check the guardrails")
+	active, err := j.releases.Active(j.Caller, app)
 	if err != nil {
 		return err
 	}
@@ -49,7 +50,7 @@ func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 		if err != nil {
 			return err
 		}
-		refused, _ := record.Judge(active.Config.AllGuardrails(), changes, j.caller.TokenActor())
+		refused, _ := record.Judge(active.Config.AllGuardrails(), changes, j.Caller.TokenActor())
 		for _, refusal := range refused[:min(len(refused), 20)] {
 			refusal.Note = "this is so in " + jar.Name() + ", compared with the active release"
 			refusals = append(refusals, refusal)
@@ -61,7 +62,7 @@ func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 	return nil
 }
 
-func (j *job) changesOf(jar release.File, active agent.Active, module string) ([]guardrail.Change, error) {
+func (j *job) changesOf(jar release.File, active apps.Active, module string) ([]guardrail.Change, error) {
 	layer, released := release.Biz, ""
 	if old := guardrail.Counterpart(active.Files, jar); old != nil {
 		if layer, released = old.Layer(), filepath.Join(active.Tree, old.Path); old.SHA256 == jar.SHA256 {

@@ -111,8 +111,8 @@ func (h host) tooLong() error {
 	return fault.New(fault.Failed, "time_limit", "the build ran for more than %s, and was ended", h.Limits.Time).WithHint("raise sandbox.limits.time if it needs that long")
 }
 
-// ration is the output that a job has left.
-type ration struct {
+// outputBudget is the output that a job has left.
+type outputBudget struct {
 	mu    sync.Mutex
 	limit config.Size
 	used  int64
@@ -120,12 +120,12 @@ type ration struct {
 	spent func(error)
 }
 
-type rationed struct {
-	*ration
+type limitedOutput struct {
+	*outputBudget
 	to io.Writer
 }
 
-func (r rationed) Write(data []byte) (int, error) {
+func (r limitedOutput) Write(data []byte) (int, error) {
 	r.mu.Lock()
 	allowed := max(0, min(int64(len(data)), int64(r.limit)-r.used))
 	r.used += allowed

@@ -16,7 +16,8 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/releases/upload"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -27,8 +28,8 @@ import (
 const maxJars = 1000
 
 // Package builds a workspace's jars.
-func (s *Service) Package(caller agent.Caller, in api.BuildInput) (api.Job, error) {
-	return s.submit(order{caller: caller, action: release.ActionPackage, BuildInput: in, work: func(j *job) (string, error) {
+func (s *Service) Package(caller auth.Caller, in api.BuildInput) (api.Job, error) {
+	return s.submit(request{caller: caller, action: release.ActionPackage, BuildInput: in, work: func(j *job) (string, error) {
 		defer j.dropCopies()
 		jars, err := j.build()
 		if err == nil {
@@ -50,7 +51,7 @@ func (j *job) build() ([]release.File, error) {
 	if err := j.runTool("build", j.project.Build, []string{"clean", "package", "-DskipTests"}, nil, j.online()); err != nil {
 		return nil, err
 	}
-	j.step("collect the jars")
+	j.Step("collect the jars")
 	names, err := j.findJars(began)
 	if err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func (j *job) collect(name string, room int64) (release.File, error) {
 	}
 	defer file.Close()
 	if info.Size() > room {
-		return release.File{}, agent.TooLarge(j.config.Limits.Upload)
+		return release.File{}, upload.TooLarge(j.config.Limits.Upload)
 	}
 	kept := j.copyOf(release.File{Path: name})
 	err = disk.Fill(disk.Host(), kept, 0o444, func(to disk.File) error {
@@ -159,7 +160,10 @@ func (j *job) place(jars []release.File, active release.Manifest) (chosen []plac
 		case len(jars) == 1 || j.project.Jars != nil || (i >= 0 && next.layer == release.Biz):
 			chosen = append(chosen, next)
 		case i < 0 || active[i].SHA256 != jar.SHA256:
-			j.note(fault.SeverityWarning, "jar_left_out", "to ship it, list it under `jars` in "+config.ProjectFile, "%s differs from what is in service, and is not shipped, since it replaces no business jar", jar.Path)
+			j.Note(fault.Finding{
+				Code: "jar_left_out", Severity: fault.SeverityWarning, Hint: "to ship it, list it under `jars` in " + config.ProjectFile,
+				Message: jar.Path + " differs from what is in service, and is not shipped, since it replaces no business jar",
+			})
 		}
 	}
 	if len(chosen) == 0 {

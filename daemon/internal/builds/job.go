@@ -3,24 +3,20 @@ package builds
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/daemon/internal/jvm/applog"
-	"oodrel/internal/digest"
+	"oodrel/daemon/internal/ops"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -30,8 +26,8 @@ import (
 // job is one request for a project's worker. Only its own goroutine changes it; others take snapshots.
 type job struct {
 	*Service
+	*ops.Progress
 	host
-	caller    agent.Caller
 	workspace *sandbox.Workspace
 	project   config.Project
 	args      []string
@@ -41,20 +37,17 @@ type job struct {
 	// leaveWorker lets the project's next job in, before this one has ended.
 	leaveWorker func()
 	dir         string
-	output      rationed
+	output      limitedOutput
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	done   chan struct{}
-
-	guard     sync.Mutex
-	record    record
-	stepStart time.Time
+	// record holds the operation that the Progress tracks, and is guarded by it.
+	record record
 }
 
-// order is a request for a job. Its work returns the result in one sentence.
-type order struct {
-	caller agent.Caller
+// request asks for a job. Its work returns the result in one sentence.
+type request struct {
+	caller auth.Caller
 	action release.Action
 	api.BuildInput
 	// app is set for a job that builds on an app's release. Any other belongs to the app that its workspace is bound to.
@@ -65,90 +58,98 @@ type order struct {
 	work        func(*job) (string, error)
 }
 
-func (s *Service) submit(o order) (api.Job, error) {
-	if o.Detach && !s.lasts {
-		return api.Job{}, fault.New(fault.Usage, "no_daemon", "no daemon runs that could carry on with a detached job").WithHint("leave --detach out")
-	}
-	level, err := s.config.Sandbox.Policy.Grant(o.Level)
+func (s *Service) submit(r request) (api.Job, error) {
+	j, err := s.newJob(r)
 	if err != nil {
 		return api.Job{}, err
 	}
-	workspace, err := s.Open(o.caller, o.Workspace)
-	if err != nil {
-		return api.Job{}, err
-	}
-	bound, err := workspaces.In(s.config.StateDir).Nearest(workspace.Path)
-	if err != nil {
-		workspace.Close()
-		return api.Job{}, err
-	}
-	j := &job{Service: s, caller: o.caller, workspace: workspace, args: o.Args, done: make(chan struct{})}
-	particulars, _ := json.Marshal([]any{o.action, workspace.Path, level, o.Args, o.particulars}) // inputs came as JSON
-	j.record = record{Fingerprint: digest.Bytes(particulars), Job: api.Job{Workspace: workspace.Path, Level: level, Diagnostics: []api.Diagnostic{}, Operation: api.Operation{
-		ID: newID(), App: cmp.Or(o.app, bound.App), Action: o.action, Actor: o.caller.Name, Outcome: release.OutcomeQueued, Started: time.Now().UTC(), Key: o.caller.Key, Meta: o.meta,
-	}}}
-	j.ctx, j.cancel = context.WithCancelCause(s.open)
-	id, err := s.admit(j, o.work)
-	if id != j.record.ID {
+	answering, err := s.jobs.Start(j, ops.Task[*job]{
+		First:      j.findFirst,
+		Admit:      j.admit,
+		Run:        func() bool { return j.run(r.work) },
+		Afterwards: s.forgetOldJobs,
+	})
+	if answering != j.Progress {
 		j.cancel(nil)
-		workspace.Close()
+		j.workspace.Close()
 	}
 	if err != nil {
 		return api.Job{}, err
 	}
-	if running := s.running(id); running != nil && !o.Detach {
-		<-running.done
-	}
-	result, err := s.Get(o.caller, api.LookupInput{ID: id})
+	operation, _ := answering.Answer(r.Detach) // the job's own record has the error too
+	result, err := s.Get(r.caller, api.LookupInput{ID: operation.ID})
 	if err == nil && result.Error != nil {
 		return result, result.Error
 	}
 	return result, err
 }
 
-// admit returns the id of the job, or of an earlier one with its key.
-func (s *Service) admit(j *job, work func(*job) (string, error)) (id string, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open.Err() != nil {
-		return "", fault.New(fault.Busy, "stopping", "the daemon is stopping").WithHint("send the request again")
+func (s *Service) newJob(r request) (*job, error) {
+	level, err := s.config.Sandbox.Policy.Grant(r.Level)
+	if err = cmp.Or(s.jobs.CheckDetach(r.Detach), err); err != nil {
+		return nil, err
 	}
-	if dir := s.findDir("", j.caller); dir != "" {
-		earlier, err := readRecord(dir)
-		if err == nil && earlier.Fingerprint != j.record.Fingerprint {
-			return "", agent.KeyReused(j.caller.Key)
-		}
-		return earlier.ID, err
+	workspace, err := s.Open(r.caller, r.Workspace)
+	if err != nil {
+		return nil, err
 	}
-	if err := s.checkBudget(j.caller); err != nil {
-		return "", err
+	bound, err := workspaces.In(s.config.StateDir).Nearest(workspace.Path)
+	if err != nil {
+		workspace.Close()
+		return nil, err
 	}
-	if j.turn, err = s.pool.Enqueue(j.workspace.Path); err != nil {
-		return "", err
+	j := &job{Service: s, workspace: workspace, args: r.Args}
+	j.record.Fingerprint = ops.Fingerprint(r.action, workspace.Path, level, r.Args, r.particulars)
+	j.record.Job = api.Job{
+		Operation: api.Operation{ID: newID(), App: cmp.Or(r.app, bound.App), Action: r.action, Meta: r.meta},
+		Workspace: workspace.Path, Level: level, Diagnostics: []api.Diagnostic{},
 	}
-	j.dir = s.newDir(j.record.ID, j.caller)
+	j.Progress = ops.Track(r.caller, &release.Request{Fingerprint: j.record.Fingerprint}, &j.record.Operation)
+	j.ctx, j.cancel = context.WithCancelCause(s.open)
+	return j, nil
+}
+
+// findFirst reads the record of an earlier job with the caller's idempotency key.
+func (j *job) findFirst() (*ops.Progress, error) {
+	dir := j.findDir("", j.Caller)
+	if dir == "" {
+		return nil, nil
+	}
+	first, err := readRecord(dir)
+	first.App = j.record.App // its workspace may have been bound since
+	return ops.Stored(first.Operation, &release.Request{Fingerprint: first.Fingerprint}), err
+}
+
+// admit gives the job its place in the worker's queue, and its directory.
+func (j *job) admit(open []*job) (err error) {
+	if err := j.checkBudget(j.Caller, open); err != nil {
+		return err
+	}
+	if j.turn, err = j.pool.Enqueue(j.workspace.Path); err != nil {
+		return err
+	}
+	j.dir = j.newDir(j.record.ID, j.Caller)
 	if err := errors.Join(os.MkdirAll(j.dir, 0o700), j.save()); err != nil {
 		j.turn.Done()
-		return "", errors.Join(err, os.RemoveAll(j.dir))
+		return errors.Join(err, os.RemoveAll(j.dir))
 	}
-	s.jobs[j.record.ID] = j
-	s.working.Go(func() { j.run(work) })
-	return j.record.ID, nil
+	return nil
 }
 
+// running returns a job that has not ended or could not be saved, or nil.
 func (s *Service) running(id string) *job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.jobs[id]
+	found, _ := s.jobs.Find(id, auth.Caller{})
+	return found
 }
 
-func (j *job) run(work func(*job) (string, error)) {
+func (j *job) run(work func(*job) (string, error)) (saved bool) {
 	message, err := j.perform(work)
 	j.turn.Done()
 	j.cancel(nil)
 	j.workspace.Close()
+	j.EndStep()
 	j.update(func(result *api.Job) {
-		j.endStep()
+		result.Findings = fault.Abridge(result.Findings)
 		result.Outcome, result.Message, result.Finished = release.OutcomeSucceeded, message, time.Now().UTC()
 		if result.Deployment != nil && result.Deployment.Outcome == release.OutcomeAwaiting {
 			result.Outcome = release.OutcomeAwaiting
@@ -162,16 +163,11 @@ func (j *job) run(work func(*job) (string, error)) {
 	ended := j.snapshot()
 	log := j.log.With("job", ended.ID, "action", ended.Action, "workspace", ended.Workspace, "actor", ended.Actor, "outcome", ended.Outcome)
 	log.Info(ended.Message)
-	j.agent.Record(auditEntry(ended))
-	if err := j.save(); err != nil {
+	j.audit.Record(auditEntry(ended))
+	if err = j.save(); err != nil {
 		log.Error("the job's record was not saved, so it stays in memory", "error", err)
-	} else {
-		j.mu.Lock()
-		delete(j.jobs, ended.ID)
-		j.mu.Unlock()
 	}
-	close(j.done)
-	j.forgetOldJobs()
+	return err == nil
 }
 
 // auditEntry leaves a deploy to the operation that the job has handed its jars to.
@@ -235,38 +231,19 @@ func (j *job) perform(work func(*job) (string, error)) (string, error) {
 	if j.project, err = config.LoadProject(j.workspace.Root); err != nil {
 		return "", err
 	}
-	j.output = rationed{&ration{limit: j.Limits.Output}, file}
+	j.output = limitedOutput{&outputBudget{limit: j.Limits.Output}, file}
 	defer time.AfterFunc(j.Limits.Time, func() { j.cancel(j.tooLong()) }).Stop()
 	return work(j)
 }
 
-func (j *job) snapshot() api.Job {
-	j.guard.Lock()
-	defer j.guard.Unlock()
-	snapshot := j.record.Job
-	snapshot.Steps, snapshot.Findings = slices.Clone(snapshot.Steps), slices.Clone(snapshot.Findings)
+func (j *job) snapshot() (snapshot api.Job) {
+	j.update(func(result *api.Job) {
+		snapshot = *result
+		snapshot.Operation = result.Clone()
+	})
 	return snapshot
 }
 
 func (j *job) update(change func(*api.Job)) {
-	j.guard.Lock()
-	defer j.guard.Unlock()
-	change(&j.record.Job)
-}
-
-func (j *job) step(format string, args ...any) {
-	j.update(func(result *api.Job) {
-		j.endStep()
-		result.Steps, j.stepStart = append(result.Steps, release.Step{Name: fmt.Sprintf(format, args...)}), time.Now()
-	})
-}
-
-func (j *job) endStep() { j.record.EndStep(j.stepStart) }
-
-func (j *job) note(severity fault.Severity, code, hint, format string, args ...any) {
-	j.update(func(result *api.Job) {
-		if len(result.Findings) < 50 {
-			result.Findings = append(result.Findings, fault.Finding{Code: code, Severity: severity, Message: fmt.Sprintf(format, args...), Hint: hint})
-		}
-	})
+	j.Update(func(*release.Operation) { change(&j.record.Job) })
 }

@@ -13,13 +13,13 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/release"
 )
 
 // Logs reads any channel. Each is a file that readers follow at their own pace, so none can stall its writer.
-func (s *Service) Logs(caller agent.Caller, in api.LogsInput) (api.LogsOutput, error) {
+func (s *Service) Logs(caller auth.Caller, in api.LogsInput) (api.LogsOutput, error) {
 	out, err := s.readChannel(caller, in)
 	if !utf8.ValidString(out.Text) { // which JSON cannot carry
 		out.Raw = []byte(out.Text)
@@ -27,7 +27,7 @@ func (s *Service) Logs(caller agent.Caller, in api.LogsInput) (api.LogsOutput, e
 	return out, err
 }
 
-func (s *Service) readChannel(caller agent.Caller, in api.LogsInput) (api.LogsOutput, error) {
+func (s *Service) readChannel(caller auth.Caller, in api.LogsInput) (api.LogsOutput, error) {
 	ofJob := in.Job != "" || in.Workspace != ""
 	switch {
 	case in.Lines != nil && *in.Lines < 0:
@@ -47,11 +47,11 @@ func (s *Service) readChannel(caller agent.Caller, in api.LogsInput) (api.LogsOu
 	if err := caller.Require(config.Read); err != nil {
 		return api.LogsOutput{}, err
 	}
-	return s.agent.Logs(caller, in)
+	return s.releases.Logs(caller, in)
 }
 
 // jobLog replays the named job, or else the newest. Without a name it moves on once that has been read to its end.
-func (s *Service) jobLog(caller agent.Caller, in api.LogsInput, pathIn func(dir string) string) (api.LogsOutput, error) {
+func (s *Service) jobLog(caller auth.Caller, in api.LogsInput, pathIn func(dir string) string) (api.LogsOutput, error) {
 	fits, err := s.jobFilter(caller, in)
 	if err != nil {
 		return api.LogsOutput{}, err
@@ -81,7 +81,7 @@ func (s *Service) jobLog(caller agent.Caller, in api.LogsInput, pathIn func(dir 
 	return out, nil
 }
 
-func (s *Service) jobFilter(caller agent.Caller, in api.LogsInput) (fits func(api.Job) bool, err error) {
+func (s *Service) jobFilter(caller auth.Caller, in api.LogsInput) (fits func(api.Job) bool, err error) {
 	if in.Job != "" {
 		_, err := s.Get(caller, api.LookupInput{ID: in.Job})
 		return func(api.Job) bool { return true }, err

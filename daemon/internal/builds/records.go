@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
@@ -43,14 +43,14 @@ func (s *Service) jobsDir() string { return filepath.Join(s.config.StateDir, "bu
 func outputPath(dir string) string { return dir + "/output.log" }
 
 // keyMark is part of a job's directory name, so that a key is found without reading any record.
-func keyMark(caller agent.Caller) string {
+func keyMark(caller auth.Caller) string {
 	if caller.Key == "" {
 		return "."
 	}
 	return "." + digest.Bytes([]byte(caller.Principal() + "\x00" + caller.Key))[:20]
 }
 
-func (s *Service) newDir(id string, caller agent.Caller) string {
+func (s *Service) newDir(id string, caller auth.Caller) string {
 	return filepath.Join(s.jobsDir(), strings.TrimSuffix(id+keyMark(caller), "."))
 }
 
@@ -69,7 +69,7 @@ func idOf(dir string) string {
 }
 
 // findDir finds a job by its id, or else by the caller's key.
-func (s *Service) findDir(id string, caller agent.Caller) string {
+func (s *Service) findDir(id string, caller auth.Caller) string {
 	if id == "" && caller.Key == "" {
 		return ""
 	}
@@ -107,7 +107,7 @@ func readRecord(dir string) (r record, err error) {
 }
 
 // describe leaves the output out.
-func (s *Service) describe(caller agent.Caller, dir string) (api.Job, error) {
+func (s *Service) describe(caller auth.Caller, dir string) (api.Job, error) {
 	var r record
 	var err error
 	if running := s.running(idOf(dir)); running != nil {
@@ -119,7 +119,7 @@ func (s *Service) describe(caller agent.Caller, dir string) (api.Job, error) {
 }
 
 // Get finds a job that waits, runs or has ended.
-func (s *Service) Get(caller agent.Caller, in api.LookupInput) (api.Job, error) {
+func (s *Service) Get(caller auth.Caller, in api.LookupInput) (api.Job, error) {
 	if (in.ID == "") == (in.Key == "") {
 		return api.Job{}, api.BadRequest("name the job by either its id or its key")
 	}
@@ -153,7 +153,7 @@ func endOfOutput(dir string) (text string, cut bool, err error) {
 }
 
 // List lists the jobs that the caller may see.
-func (s *Service) List(caller agent.Caller, _ struct{}) (api.JobsOutput, error) {
+func (s *Service) List(caller auth.Caller, _ struct{}) (api.JobsOutput, error) {
 	out := api.JobsOutput{Jobs: []api.Job{}}
 	for _, dir := range s.dirs() {
 		if found, err := s.describe(caller, dir); err == nil { // else it is another's, or a power cut took its record
@@ -165,7 +165,7 @@ func (s *Service) List(caller agent.Caller, _ struct{}) (api.JobsOutput, error) 
 }
 
 // Cancel ends a job, and returns it as it has ended.
-func (s *Service) Cancel(caller agent.Caller, in api.LookupInput) (api.Job, error) {
+func (s *Service) Cancel(caller auth.Caller, in api.LookupInput) (api.Job, error) {
 	found, err := s.Get(caller, in)
 	if err != nil || found.Outcome.Final() {
 		return found, err
@@ -178,7 +178,7 @@ func (s *Service) Cancel(caller agent.Caller, in api.LookupInput) (api.Job, erro
 		return api.Job{}, fault.New(fault.Refused, "no_daemon", "job %s is run by a command of its own", found.ID).WithHint("press Ctrl-C there")
 	}
 	running.cancel(fault.New(fault.Failed, "cancelled", "%s cancelled the job", caller.Name).WithHint("run it again if it is wanted"))
-	<-running.done
+	<-running.Done()
 	return s.Get(caller, in)
 }
 

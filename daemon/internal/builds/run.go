@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/disk"
 	"oodrel/sandbox"
 	"oodrel/sandbox/toolchain"
@@ -23,7 +23,7 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 	if err != nil {
 		return 0, err
 	}
-	workspace, err := s.Open(agent.Caller{}, dir)
+	workspace, err := s.Open(auth.Caller{}, dir)
 	if err != nil {
 		return 0, err
 	}
@@ -38,16 +38,16 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 	if s.ownsCache(workspace.Path) {
 		home, cache = s.homes(workspace.Path, level)
 	}
-	spec, output := h.spec(workspace, level, home, cache), &ration{limit: h.Limits.Output, spent: end}
-	spec.Argv, spec.Stdin, spec.Stdout, spec.Stderr = argv, os.Stdin, rationed{output, os.Stdout}, rationed{output, os.Stderr}
+	spec, output := h.spec(workspace, level, home, cache), &outputBudget{limit: h.Limits.Output, spent: end}
+	spec.Argv, spec.Stdin, spec.Stdout, spec.Stderr = argv, os.Stdin, limitedOutput{output, os.Stdout}, limitedOutput{output, os.Stderr}
 	// Maven 3.9 reads the first, and 3.8 needs `-s "$MAVEN_SETTINGS"`.
 	spec.Env = append(h.env(level == config.LevelNetwork), "MAVEN_ARGS=-s "+toolchain.SettingsPath, "MAVEN_SETTINGS="+toolchain.SettingsPath)
 	if level == config.LevelNetwork {
-		var door worker.Door
+		var gateway worker.Gateway
 		handler, shut := h.network(level, log)
 		defer shut()
-		door.Open(handler)
-		spec.Serve = door.Serve
+		gateway.Open(handler)
+		spec.Serve = gateway.Serve
 	}
 	box, err := sandbox.Start(spec)
 	if err != nil {

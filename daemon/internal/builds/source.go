@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/digest"
 	"oodrel/sandbox/files"
 )
@@ -71,7 +71,7 @@ func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 }
 
 // Stamp reads no file, so that it can be asked often.
-func (s *Service) Stamp(caller agent.Caller, in api.StampInput) (out api.StampOutput, err error) {
+func (s *Service) Stamp(caller auth.Caller, in api.StampInput) (out api.StampOutput, err error) {
 	workspace, err := s.Open(caller, in.Workspace)
 	if err != nil {
 		return out, err

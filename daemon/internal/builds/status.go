@@ -12,7 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -34,7 +34,7 @@ func problemOf(err error) fault.Finding {
 }
 
 // Status runs a real trial, and looks at all else that a build needs.
-func (s *Service) Status(caller agent.Caller, in api.SandboxInput) (api.SandboxOutput, error) {
+func (s *Service) Status(caller auth.Caller, in api.SandboxInput) (api.SandboxOutput, error) {
 	v := survey{api.SandboxOutput{Level: s.config.Sandbox.Policy.Level, Workers: []api.SandboxWorker{}, Findings: []fault.Finding{}}}
 	h, mirrorErr := findHost(s.config.Sandbox)
 	walls, findings := sandbox.Trial(h.UID, h.limits())
@@ -88,7 +88,7 @@ func (s *Service) surveyAccess(v *survey) {
 	}
 }
 
-func (s *Service) surveyCache(v *survey, caller agent.Caller, dir string) {
+func (s *Service) surveyCache(v *survey, caller auth.Caller, dir string) {
 	if dir == "" {
 		v.check("dependency cache", "one for each workspace; `oodrel sandbox status DIR` looks at it")
 		return
@@ -113,7 +113,7 @@ func (s *Service) surveyCache(v *survey, caller agent.Caller, dir string) {
 }
 
 // Provision mends what it can, and with a workspace, fills its dependency cache.
-func (s *Service) Provision(caller agent.Caller, in api.ProvisionInput) (api.Job, error) {
+func (s *Service) Provision(caller auth.Caller, in api.ProvisionInput) (api.Job, error) {
 	if s.config.Sandbox.Policy.Level != config.LevelNetwork { // the mirrors are then more than a build may have
 		if err := caller.Require(config.Operate); err != nil {
 			return api.Job{}, err
@@ -137,7 +137,7 @@ func (s *Service) Provision(caller agent.Caller, in api.ProvisionInput) (api.Job
 		return result, nil
 	}
 	input := api.BuildInput{WorkspaceInput: api.WorkspaceInput(in.SandboxInput), Detach: in.Detach}
-	return s.submit(order{caller: caller, action: release.ActionProvision, BuildInput: input, work: (*job).provision})
+	return s.submit(request{caller: caller, action: release.ActionProvision, BuildInput: input, work: (*job).provision})
 }
 
 // provision runs a whole build, since Maven's plugins fetch part of what they need only as they run.

@@ -9,7 +9,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -23,19 +23,19 @@ import (
 var mockEnv = []string{"mock=true", "MOCK=true", "_JAVA_OPTIONS=-Dmock=true"}
 
 // Compile compiles a workspace in its resident compiler.
-func (s *Service) Compile(caller agent.Caller, in api.BuildInput) (api.Job, error) {
+func (s *Service) Compile(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	if len(in.Args) > 0 {
 		return api.Job{}, api.BadRequest("a compile takes no arguments").WithHint("javac's options come from the pom, or from javac_options in %s", config.ProjectFile)
 	}
-	return s.submit(order{caller: caller, action: release.ActionCompile, BuildInput: in, work: (*job).compile})
+	return s.submit(request{caller: caller, action: release.ActionCompile, BuildInput: in, work: (*job).compile})
 }
 
 // Test runs a workspace's tests.
-func (s *Service) Test(caller agent.Caller, in api.BuildInput) (api.Job, error) {
+func (s *Service) Test(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	if level, err := s.config.Sandbox.Policy.Grant(in.Level); err == nil && level == config.LevelNetwork {
 		in.Level = config.LevelWrite
 	}
-	return s.submit(order{caller: caller, action: release.ActionTest, BuildInput: in, work: func(j *job) (string, error) {
+	return s.submit(request{caller: caller, action: release.ActionTest, BuildInput: in, work: func(j *job) (string, error) {
 		return "the tests pass", j.runTool("test", j.project.Test, []string{"test", "-Dmock=true"}, mockEnv, false)
 	}})
 }
@@ -44,7 +44,7 @@ func (j *job) level() config.Level { return j.snapshot().Level }
 
 func (j *job) online() bool { return j.level() == config.LevelNetwork }
 
-// task has the project's worker perform one task. The door is open for that task alone.
+// task has the project's worker perform one task. The gateway is open for that task alone.
 func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	action := j.snapshot().Action
 	home, cache := j.homes(j.workspace.Path, j.level())
@@ -68,7 +68,7 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	if task.Env = append(j.env(online), task.Env...); online {
 		handler, end := j.network(j.level(), j.log.With("job", j.record.ID, "workspace", j.workspace.Path))
 		defer end()
-		defer seated.Door.Open(handler)()
+		defer seated.Gateway.Open(handler)()
 	}
 	result, err := seated.Run(j.ctx, task, j.output)
 	if err == nil && result.Error != nil {
@@ -106,7 +106,7 @@ func (j *job) compile() (string, error) {
 		}
 		project.Maven = toolchain.MavenArgs(j.tools, j.online())
 	}
-	j.step("compile")
+	j.Step("compile")
 	result, err := j.task(worker.Task{Compile: project}, j.online())
 	failures := j.keepDiagnostics(result.Compiled.Diagnostics)
 	switch {
@@ -162,7 +162,7 @@ func (j *job) runTool(name string, declared, goals, env []string, online bool) e
 }
 
 func (j *job) command(name string, argv, env []string, online bool) error {
-	j.step("%s", name)
+	j.Step("%s", name)
 	result, err := j.task(worker.Task{Argv: argv, Env: env}, online)
 	if err != nil {
 		return err

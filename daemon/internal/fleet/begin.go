@@ -13,7 +13,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/releases/upload"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/loader"
@@ -27,7 +28,7 @@ const (
 )
 
 // maySteer is a first look by name. Each host judges the effect.
-func maySteer(caller agent.Caller, shipment api.Shipment) error {
+func maySteer(caller auth.Caller, shipment api.Shipment) error {
 	for _, jar := range shipment.Jars {
 		// A removal may name no file, so whoever has asked for it is trusted with it.
 		if err := caller.MayTouch(cmp.Or(jar.Layer, release.Biz).Dir() + "/" + jar.Name); err != nil && (jar.SHA256 != "" || shipment.Actor != caller.Name) {
@@ -38,7 +39,7 @@ func maySteer(caller agent.Caller, shipment api.Shipment) error {
 }
 
 // newRollout names it after the key, if there is one, so that a repeated request finds it.
-func (s *Service) newRollout(caller agent.Caller, app, id string, pace api.Pace) (r api.Rollout, err error) {
+func (s *Service) newRollout(caller auth.Caller, app, id string, pace api.Pace) (r api.Rollout, err error) {
 	now := time.Now().UTC()
 	if id == "" && caller.Key != "" {
 		id = "fleet-" + digest.Bytes([]byte(caller.Principal() + " " + caller.Key))[:12]
@@ -58,9 +59,9 @@ func (s *Service) newRollout(caller agent.Caller, app, id string, pace api.Pace)
 }
 
 // Deploy uploads the jars once, and begins their rollout. It closes the upload.
-func (s *Service) Deploy(caller agent.Caller, in api.FleetDeployInput, upload *agent.Upload) (api.Rollout, error) {
-	r, err := s.describeDeploy(caller, in, upload)
-	if upload.Close(); err != nil {
+func (s *Service) Deploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
+	r, err := s.describeDeploy(caller, in, files)
+	if files.Close(); err != nil {
 		return api.Rollout{}, err
 	}
 	r, err = s.begin(r, in.Detach, func(now *state, _ *api.Rollout) error {
@@ -75,10 +76,10 @@ func (s *Service) Deploy(caller agent.Caller, in api.FleetDeployInput, upload *a
 	return r, err
 }
 
-func (s *Service) describeDeploy(caller agent.Caller, in api.FleetDeployInput, upload *agent.Upload) (api.Rollout, error) {
+func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
 	r, err := s.newRollout(caller, in.App, in.Release, in.Pace)
 	if err == nil {
-		err = agent.CheckPrepare(agent.Caller{}, api.PrepareInput{Change: api.Change{Meta: in.Meta}, Override: in.Override, Trial: api.Trial{Bake: in.Bake}, Activate: true})
+		err = s.releases.CheckPrepare(auth.Caller{}, api.PrepareInput{Change: api.Change{Meta: in.Meta}, Override: in.Override, Trial: api.Trial{Bake: in.Bake}, Activate: true})
 	}
 	if err == nil {
 		r.Select, err = cleanSelector(in.Select)
@@ -97,7 +98,7 @@ func (s *Service) describeDeploy(caller agent.Caller, in api.FleetDeployInput, u
 		}
 		r.Jars = append(r.Jars, api.FleetJar{Identity: loader.Identity{Artifact: identity.Artifact}, Name: name})
 	}
-	r.LeftOut, err = upload.Each(func(role api.Role, file release.File, body io.Reader) error {
+	r.LeftOut, err = files.Each(func(role api.Role, file release.File, body io.Reader) error {
 		if role.IsTree() || len(r.Jars) >= maxJars {
 			return api.BadRequest("a rollout takes up to %d single jars, and no tree", maxJars).WithHint("`oodrel copy` takes a whole release to a host")
 		}
@@ -167,7 +168,7 @@ func (s *Service) pruneJars() {
 }
 
 // Rollback takes back the last rollout that has succeeded, or one jar of the last that had it.
-func (s *Service) Rollback(caller agent.Caller, in api.FleetRollbackInput) (api.Rollout, error) {
+func (s *Service) Rollback(caller auth.Caller, in api.FleetRollbackInput) (api.Rollout, error) {
 	r, err := s.newRollout(caller, in.App, "", in.Pace)
 	selector, selectorErr := cleanSelector(in.Select)
 	if err = cmp.Or(err, selectorErr, api.CheckAllow(in.Allow)); err != nil {
@@ -188,7 +189,7 @@ func (s *Service) Rollback(caller agent.Caller, in api.FleetRollbackInput) (api.
 				}
 			}
 			if len(r.Jars) > 0 && shipped.Irreversible && !slices.Contains(in.Allow, api.AllowIrreversible) {
-				return fault.New(fault.Refused, api.AllowIrreversible, "%s is marked irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
+				return fault.New(fault.Refused, api.AllowIrreversible, "%s is known irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
 			} else if len(r.Jars) > 0 {
 				return maySteer(caller, api.Shipment{Actor: shipped.Actor, Jars: r.Jars})
 			}

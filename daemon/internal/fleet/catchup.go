@@ -18,7 +18,7 @@ const recentHistory = 200
 // catchUp takes back what was abandoned, and brings what the fleet wants now in one release. It says why it has not.
 func (m *member) catchUp(ctx context.Context, s state) error {
 	wanted := s.wanted(m.labels)
-	var missed, undone []wish
+	var missed, undone []wantedJar
 	for _, w := range wanted {
 		if settled, err := m.settled(w); err != nil {
 			return err
@@ -27,8 +27,8 @@ func (m *member) catchUp(ctx context.Context, s state) error {
 		}
 	}
 	for i := range s.Undone {
-		for _, w := range wishesOf(&s.Undone[i]) {
-			if id, _, err := m.marks.get(w); err != nil {
+		for _, w := range wantedOf(&s.Undone[i]) {
+			if id, _, err := m.carriers.get(w); err != nil {
 				return err
 			} else if id != "" {
 				undone = append(undone, w)
@@ -61,8 +61,8 @@ func (m *member) catchUp(ctx context.Context, s state) error {
 }
 
 // permitted leaves out a jar that was changed on the host since its rollout began, and one that the rollout's token may not touch here.
-func (m *member) permitted(here host, missed []wish) (allowed []wish, barred error) {
-	history, err := m.agent.History(m.caller(nil), api.HistoryInput{AppInput: api.AppInput{App: m.app}, Limit: recentHistory})
+func (m *member) permitted(here host, missed []wantedJar) (allowed []wantedJar, barred error) {
+	history, err := m.releases.History(m.caller(nil), api.HistoryInput{AppInput: api.AppInput{App: m.app}, Limit: recentHistory})
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (m *member) permitted(here host, missed []wish) (allowed []wish, barred err
 }
 
 // isOverruledBy passes over a host's first release.
-func (w wish) isOverruledBy(done release.Operation) bool {
+func (w wantedJar) isOverruledBy(done release.Operation) bool {
 	return done.Actor != actor && done.From != "" && done.Active != "" && done.Active != done.From && done.Started.After(w.from.Started) &&
 		slices.ContainsFunc(done.Changes, func(change release.Change) bool { return len(w.displaces(change.Files())) > 0 })
 }
@@ -96,7 +96,7 @@ func (m *member) missedIrreversible(s state) (bool, error) {
 		if !selects(shipped.Select, m.labels) {
 			continue
 		}
-		for _, w := range wishesOf(&shipped) {
+		for _, w := range wantedOf(&shipped) {
 			if settled, err := m.settled(w); settled || err != nil {
 				return false, err
 			}
@@ -117,9 +117,9 @@ func (m *member) isCurrent(ctx context.Context, s state) error {
 	return err
 }
 
-func (m *member) bring(ctx context.Context, s state, here host, missed []wish) error {
+func (m *member) bring(ctx context.Context, s state, here host, missed []wantedJar) error {
 	if here.holdsAll(missed) {
-		return m.marks.set(missed, func(wish) string { return "" })
+		return m.carriers.set(missed, func(wantedJar) string { return "" })
 	}
 	// Other jars get another try. Another base does not, so a rollback on the host never sets off what has failed.
 	var particulars string
@@ -127,7 +127,7 @@ func (m *member) bring(ctx context.Context, s state, here host, missed []wish) e
 		particulars += fmt.Sprint(" ", w.from.ID, " ", w.Key(), " ", w.SHA256)
 	}
 	id := onBase(missed[0].from.ID, here.Active+particulars)
-	o := order{member: m, caller: m.caller(nil), id: id, wishes: missed, key: onBase(missed[0].from.ID, particulars)}
+	o := delivery{member: m, caller: m.caller(nil), id: id, wanted: missed, key: onBase(missed[0].from.ID, particulars)}
 	_, err := o.tried()
 	if err != nil {
 		return fault.From(err).WithHint("once the cause is mended, roll it out again")
@@ -155,17 +155,17 @@ func (m *member) bring(ctx context.Context, s state, here host, missed []wish) e
 }
 
 // takeBackUndone acts once for each jar, so an operator who puts one back in is not overruled.
-func (m *member) takeBackUndone(ctx context.Context, s state, wanted, undone []wish) error {
+func (m *member) takeBackUndone(ctx context.Context, s state, wanted, undone []wantedJar) error {
 	for len(undone) > 0 {
 		first := undone[0].from
-		batch := slices.DeleteFunc(slices.Clone(undone), func(w wish) bool { return w.from != first })
+		batch := slices.DeleteFunc(slices.Clone(undone), func(w wantedJar) bool { return w.from != first })
 		undone = undone[len(batch):]
 		here, err := m.look()
 		brought, broughtErr := m.brought(here, batch)
-		brought = slices.DeleteFunc(brought, func(w wish) bool { return w.isAmong(wanted) })
+		brought = slices.DeleteFunc(brought, func(w wantedJar) bool { return w.isAmong(wanted) })
 		if err = cmp.Or(err, broughtErr, m.refused[first.ID]); err == nil && len(brought) > 0 {
 			if err = m.isCurrent(ctx, s); err == nil {
-				err = m.takeBack(m.caller(nil), here, brought, slices.DeleteFunc(slices.Clone(undone), func(w wish) bool { return w.isAmong(wanted) }))
+				err = m.takeBack(m.caller(nil), here, brought, slices.DeleteFunc(slices.Clone(undone), func(w wantedJar) bool { return w.isAmong(wanted) }))
 			}
 			if wake(m.toReport); !passes(err) {
 				m.refused[first.ID] = err
@@ -174,7 +174,7 @@ func (m *member) takeBackUndone(ctx context.Context, s state, wanted, undone []w
 		if err != nil && len(brought) > 0 {
 			return err
 		}
-		if err := m.marks.set(batch, func(wish) string { return "" }); err != nil {
+		if err := m.carriers.set(batch, func(wantedJar) string { return "" }); err != nil {
 			return err
 		}
 	}

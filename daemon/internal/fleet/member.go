@@ -11,7 +11,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
@@ -21,10 +21,10 @@ const actor = "fleet"
 // member is one app of this host in its fleet.
 type member struct {
 	*Service
-	app    string
-	log    *slog.Logger
-	labels map[string]string
-	marks  *marks
+	app      string
+	log      *slog.Logger
+	labels   map[string]string
+	carriers *carriers
 
 	toWork, toConduct, toReport chan struct{}
 
@@ -63,7 +63,7 @@ func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	for app := range s.config.Apps {
 		m := &member{
-			Service: s, app: app, log: s.link.log.With("app", app), labels: labelsOf(s.settings.Name, s.settings.Labels), marks: marksOf(s.config.StateDir, app),
+			Service: s, app: app, log: s.link.log.With("app", app), labels: labelsOf(s.settings.Name, s.settings.Labels), carriers: carriersOf(s.config.StateDir, app),
 			toWork: make(chan struct{}, 1), toConduct: make(chan struct{}, 1), toReport: make(chan struct{}, 1), refused: map[string]error{}, asked: map[string]bool{},
 		}
 		// A host that fell silent in mid-activation would be left out, and the next wave would begin beside it.
@@ -146,19 +146,19 @@ func (m *member) abortIfCalledOff() {
 	r, now := m.state.Rollout, m.progress
 	m.mu.Unlock()
 	if r.Open() && r.Phase == api.TakingBack && now.rollout == r.ID && now.attempt < r.Attempt && now.step == api.StepActivating {
-		_, _ = m.agent.Abort(m.caller(&r.Shipment), api.AppInput{App: m.app}) // before the bake there is nothing to end
+		_, _ = m.releases.Abort(m.caller(&r.Shipment), api.AppInput{App: m.app}) // before the bake there is nothing to end
 	}
 }
 
 // caller is what a host lets its fleet do, within the limits of whoever has begun the rollout.
-func (m *member) caller(r *api.Shipment) agent.Caller {
+func (m *member) caller(r *api.Shipment) auth.Caller {
 	rights := &config.Token{Name: "(fleet)", Scopes: []config.Scope{config.Read, config.Push, config.Operate}, Layers: m.settings.Layers}
 	if r != nil {
 		if rights.Jars = r.OnlyJars; r.OnlyLayers != nil {
 			rights.Layers = slices.DeleteFunc(slices.Clone(r.OnlyLayers), func(layer string) bool { return m.settings.Layers != nil && !slices.Contains(m.settings.Layers, layer) })
 		}
 	}
-	return agent.Caller{Name: actor, Token: rights}
+	return auth.Caller{Name: actor, Token: rights}
 }
 
 func (m *member) work(ctx context.Context) {

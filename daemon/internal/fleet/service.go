@@ -9,7 +9,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -24,22 +24,18 @@ const (
 type Service struct {
 	config   *config.Config
 	settings *config.Fleet
-	agent    *agent.Agent
+	releases Releases
+	monitor  Monitor
 	link     *Link
 }
 
-// New starts nothing. The link is nil on a host that is in no fleet.
-func New(cfg *config.Config, releases *agent.Agent, link *Link) *Service {
-	return &Service{config: cfg, settings: cfg.Fleet, agent: releases, link: link}
-}
-
-// Successor serves another configuration over the same link.
-func (s *Service) Successor(cfg *config.Config, releases *agent.Agent) *Service {
-	return New(cfg, releases, s.link)
+// New starts nothing. The link outlasts a reload, and is nil on a host that is in no fleet.
+func New(cfg *config.Config, releases Releases, monitor Monitor, link *Link) *Service {
+	return &Service{config: cfg, settings: cfg.Fleet, releases: releases, monitor: monitor, link: link}
 }
 
 // appOf finds the app that a caller means, which this host itself need not have.
-func (s *Service) appOf(caller agent.Caller, named string) (string, error) {
+func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 	if s.link == nil {
 		return "", fault.New(fault.Usage, "no_fleet", "this host is in no fleet").WithHint("add `fleet` to its configuration; see docs/fleet.md")
 	}
@@ -67,7 +63,7 @@ func (s *Service) appOf(caller agent.Caller, named string) (string, error) {
 }
 
 // Status lists the hosts.
-func (s *Service) Status(caller agent.Caller, in api.AppInput) (out api.FleetOutput, err error) {
+func (s *Service) Status(caller auth.Caller, in api.AppInput) (out api.FleetOutput, err error) {
 	if out.App, err = s.appOf(caller, in.App); err != nil {
 		return out, err
 	}
@@ -86,7 +82,7 @@ func (s *Service) Status(caller agent.Caller, in api.AppInput) (out api.FleetOut
 }
 
 // Forget removes a silent host's report. If the host comes back, it reports again.
-func (s *Service) Forget(caller agent.Caller, in api.ForgetInput) (api.FleetOutput, error) {
+func (s *Service) Forget(caller auth.Caller, in api.ForgetInput) (api.FleetOutput, error) {
 	out, err := s.Status(caller, in.AppInput)
 	i := slices.IndexFunc(out.Hosts, func(h api.FleetHost) bool { return h.Name == in.Host && h.Silent })
 	if err != nil || i < 0 {
@@ -105,7 +101,7 @@ func noRollout(app string) error {
 }
 
 // Rollout shows the latest one.
-func (s *Service) Rollout(caller agent.Caller, in api.RolloutInput) (api.Rollout, error) {
+func (s *Service) Rollout(caller auth.Caller, in api.RolloutInput) (api.Rollout, error) {
 	app, err := s.appOf(caller, in.App)
 	if err != nil {
 		return api.Rollout{}, err
@@ -115,7 +111,7 @@ func (s *Service) Rollout(caller agent.Caller, in api.RolloutInput) (api.Rollout
 		if err != nil || now.Rollout == nil {
 			return api.Rollout{}, cmp.Or(err, noRollout(app))
 		}
-		if now.revision > in.After || time.Since(began) > longPoll || s.agent.IsLeaving() {
+		if now.revision > in.After || time.Since(began) > longPoll || s.releases.IsLeaving() {
 			return *now.Rollout, nil
 		}
 	}
@@ -123,7 +119,7 @@ func (s *Service) Rollout(caller agent.Caller, in api.RolloutInput) (api.Rollout
 
 // await follows a rollout until it ends or needs a person. It goes on whatever becomes of the caller.
 func (s *Service) await(r api.Rollout) (api.Rollout, error) {
-	for heard := time.Now(); r.Open() && !r.Held() && time.Since(heard) < patience && !s.agent.IsLeaving(); time.Sleep(pollInterval) {
+	for heard := time.Now(); r.Open() && !r.Held() && time.Since(heard) < patience && !s.releases.IsLeaving(); time.Sleep(pollInterval) {
 		now, err := s.link.load(context.Background(), r.App)
 		if err != nil || now.revision < r.Revision {
 			continue
@@ -145,7 +141,7 @@ func (s state) past(r api.Rollout) api.Rollout {
 	return r
 }
 
-func (s *Service) steer(caller agent.Caller, in api.AppInput, change func(*api.Rollout)) (api.Rollout, error) {
+func (s *Service) steer(caller auth.Caller, in api.AppInput, change func(*api.Rollout)) (api.Rollout, error) {
 	app, err := s.appOf(caller, in.App)
 	if err != nil {
 		return api.Rollout{}, err
@@ -167,12 +163,12 @@ func (s *Service) steer(caller agent.Caller, in api.AppInput, change func(*api.R
 }
 
 // Pause lets the hosts whose turn it is finish.
-func (s *Service) Pause(caller agent.Caller, in api.AppInput) (api.Rollout, error) {
+func (s *Service) Pause(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
 	return s.steer(caller, in, func(r *api.Rollout) { r.Paused = true })
 }
 
 // Resume has a halted rollout try again where it has failed, and accepts the hosts that it has lost.
-func (s *Service) Resume(caller agent.Caller, in api.AppInput) (api.Rollout, error) {
+func (s *Service) Resume(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
 	return s.steer(caller, in, func(r *api.Rollout) {
 		if r.Paused = false; !r.Halted {
 			return
@@ -185,7 +181,7 @@ func (s *Service) Resume(caller agent.Caller, in api.AppInput) (api.Rollout, err
 }
 
 // Abort takes a rollout back. If the way back is what has halted, it gives up.
-func (s *Service) Abort(caller agent.Caller, in api.AppInput) (api.Rollout, error) {
+func (s *Service) Abort(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
 	return s.steer(caller, in, func(r *api.Rollout) {
 		switch {
 		case r.Phase != api.TakingBack:

@@ -121,37 +121,37 @@ func (s state) follows(earlier state) bool {
 	return s.revision > earlier.revision || (s.Epoch != earlier.Epoch && s.Epoch != "")
 }
 
-// wish is one jar of one shipment.
-type wish struct {
+// wantedJar is one jar of one shipment.
+type wantedJar struct {
 	api.FleetJar
 	from *api.Shipment
 }
 
-func (w wish) isAmong(wishes []wish) bool {
-	return slices.ContainsFunc(wishes, func(other wish) bool { return other.Key() == w.Key() && other.SHA256 == w.SHA256 })
+func (w wantedJar) isAmong(wanted []wantedJar) bool {
+	return slices.ContainsFunc(wanted, func(other wantedJar) bool { return other.Key() == w.Key() && other.SHA256 == w.SHA256 })
 }
 
 func hasKey(jars []api.FleetJar, like api.FleetJar) bool {
 	return slices.ContainsFunc(jars, func(jar api.FleetJar) bool { return jar.Key() == like.Key() })
 }
 
-func wishesOf(shipment *api.Shipment) (wishes []wish) {
+func wantedOf(shipment *api.Shipment) (wanted []wantedJar) {
 	for _, jar := range shipment.Jars {
-		wishes = append(wishes, wish{jar, shipment})
+		wanted = append(wanted, wantedJar{jar, shipment})
 	}
-	return wishes
+	return wanted
 }
 
 // wanted gives the last word on each jar, for a host with these labels.
-func (s state) wanted(labels map[string]string) (wishes []wish) {
+func (s state) wanted(labels map[string]string) (wanted []wantedJar) {
 	for i := range slices.Backward(s.Shipped) {
-		for _, next := range wishesOf(&s.Shipped[i]) {
-			if selects(next.from.Select, labels) && !slices.ContainsFunc(wishes, func(later wish) bool { return later.Key() == next.Key() }) {
-				wishes = append(wishes, next)
+		for _, next := range wantedOf(&s.Shipped[i]) {
+			if selects(next.from.Select, labels) && !slices.ContainsFunc(wanted, func(later wantedJar) bool { return later.Key() == next.Key() }) {
+				wanted = append(wanted, next)
 			}
 		}
 	}
-	return wishes
+	return wanted
 }
 
 func (s *state) ship(shipment api.Shipment) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/config"
 	"oodrel/internal/fault"
 )
 
@@ -70,25 +71,25 @@ func (m *member) isMyTurn(ctx context.Context, r *api.Rollout) (bool, error) {
 }
 
 func (m *member) goForward(ctx context.Context, r *api.Rollout, here host, now progress) (api.Step, error) {
-	order := order{member: m, caller: m.caller(&r.Shipment), id: r.ID, wishes: wishesOf(&r.Shipment), key: fmt.Sprint(r.ID, " attempt ", r.Attempt)}
-	prepared, known, knownErr := order.known()
-	tried, err := order.tried()
+	delivery := delivery{member: m, caller: m.caller(&r.Shipment), id: r.ID, wanted: wantedOf(&r.Shipment), key: fmt.Sprint(r.ID, " attempt ", r.Attempt)}
+	prepared, known, knownErr := delivery.known()
+	tried, err := delivery.tried()
 	switch {
 	case err != nil:
 		return "", cmp.Or(knownErr, err)
-	case here.holdsAll(order.wishes):
-		return m.watchOver(here, order)
+	case here.holdsAll(delivery.wanted):
+		return m.watchOver(here, delivery)
 	case knownErr != nil:
 		return "", knownErr
 	case tried || now.step == api.StepActivated || now.step == api.StepUnchanged:
 		return "", fault.New(fault.Failed, "undone_locally", "%s was rolled back or replaced on the host itself", r.ID).WithHint("`oodrel history` shows by whom")
 	case known && prepared.Base != here.Active: // what was deployed on the host meanwhile stays
-		if _, err := m.permitted(here, order.wishes); err != nil {
+		if _, err := m.permitted(here, delivery.wanted); err != nil {
 			return "", err
 		}
-		order.id = onBase(r.ID, here.Active)
+		delivery.id = onBase(r.ID, here.Active)
 	}
-	if step, err := order.stage(ctx, here); err != nil || step != api.StepPrepared {
+	if step, err := delivery.stage(ctx, here); err != nil || step != api.StepPrepared {
 		return step, err
 	}
 	if mine, err := m.isMyTurn(ctx, r); !mine {
@@ -96,15 +97,15 @@ func (m *member) goForward(ctx context.Context, r *api.Rollout, here host, now p
 	}
 	now.step = api.StepActivating
 	m.setProgress(now)
-	return order.activate()
+	return delivery.activate()
 }
 
 // watchOver holds a host that has had its turn to its health, for as long as the rollout goes on.
-func (m *member) watchOver(here host, o order) (api.Step, error) {
-	if brought, err := m.brought(here, o.wishes); err != nil || len(brought) == 0 {
-		return api.StepUnchanged, cmp.Or(err, m.marks.set(o.wishes, func(wish) string { return "" }))
+func (m *member) watchOver(here host, o delivery) (api.Step, error) {
+	if brought, err := m.brought(here, o.wanted); err != nil || len(brought) == 0 {
+		return api.StepUnchanged, cmp.Or(err, m.carriers.set(o.wanted, func(wantedJar) string { return "" }))
 	}
-	if here.Strategy == "swap" || here.Healthy {
+	if config.Strategy(here.Strategy).LeavesJVM() || here.Healthy {
 		return api.StepActivated, nil
 	}
 	// One probe that fails must not undo a fleet's release.
@@ -118,7 +119,7 @@ func (m *member) watchOver(here host, o order) (api.Step, error) {
 func (m *member) goBack(ctx context.Context, r *api.Rollout, here host) (api.Step, error) {
 	source := r.Shipment
 	source.ID = cmp.Or(r.Undoes, r.ID)
-	brought, err := m.brought(here, wishesOf(&source))
+	brought, err := m.brought(here, wantedOf(&source))
 	// The host's own work need not be waited for where the fleet has brought nothing.
 	if here.InProgress != nil && (len(brought) > 0 || here.InProgress.Actor == actor) {
 		return "", errStale

@@ -30,7 +30,7 @@ func (m *member) view() api.FleetHost {
 	}
 	if view.Platform = platform.Content(); err == nil && here.PID != 0 && here.InProgress == nil {
 		var check api.Report
-		check, err = m.agent.SelfCheck(m.caller(nil), api.CheckInput{AppInput: api.AppInput{App: m.app}})
+		check, err = m.monitor.SelfCheck(m.caller(nil), api.CheckInput{AppInput: api.AppInput{App: m.app}})
 		if failing := fault.Errors(check.Findings); len(failing) > 0 {
 			view.Healthy, view.Drift = false, append(view.Drift, api.Drift{Why: "the self-check fails: " + failing[0].Message})
 		}
@@ -44,7 +44,7 @@ func (m *member) view() api.FleetHost {
 // drift passes over the jars of an open rollout, which hosts are meant to differ in.
 func (m *member) drift(s state, here host, behind string) []api.Drift {
 	drift, wanted := []api.Drift{}, s.wanted(m.labels)
-	moving := func(w wish) bool {
+	moving := func(w wantedJar) bool {
 		return s.Rollout.Open() && hasKey(s.Rollout.Jars, w.FleetJar)
 	}
 	for _, w := range wanted {
@@ -61,8 +61,8 @@ func (m *member) drift(s state, here host, behind string) []api.Drift {
 	}
 	abandoned := slices.Concat(s.Undone, s.left())
 	for i := range abandoned {
-		for _, w := range wishesOf(&abandoned[i]) {
-			brought, _ := m.brought(here, []wish{w}) // as above
+		for _, w := range wantedOf(&abandoned[i]) {
+			brought, _ := m.brought(here, []wantedJar{w}) // as above
 			has := len(brought) > 0 || (w.Withdrawn && here.holds(w) && selects(w.from.Select, m.labels))
 			if has && !moving(w) && !w.isAmong(wanted) {
 				next := cmp.Or(behind, "`oodrel rollback --jar "+w.Key()+"` on the host takes it back, or roll out another")

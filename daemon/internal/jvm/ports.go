@@ -39,7 +39,7 @@ func pickPorts(app *config.App, launch Launch) (ports keeper.Ports, err error) {
 	if app.Overlaps() && app.Health.Port != app.Port() {
 		wanted = append(wanted, &ports.Health)
 	}
-	if app.Strategy == config.Reload && !launch.Plain {
+	if app.Strategy.Reloads() && !launch.Plain {
 		wanted = append(wanted, &ports.Reload)
 	}
 	if wanted == nil {

@@ -11,34 +11,34 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
 	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
 const (
-	// witnessedKey marks a request that witness has heard of.
-	witnessedKey = "witnessed"
+	// auditedKey marks a request that auditCall has heard of.
+	auditedKey = "audited"
 	// inputKey holds a request's input, once it has been decoded.
 	inputKey = "input"
 )
 
 func (s *server) bindAudit() {
-	bind(s, api.Audit, s.agent.Audit)
-	bind(s, api.AuditVerify, s.agent.VerifyAudit)
-	bind(s, api.ReleaseReport, s.agent.Report)
-	bind(s, api.Webhooks, s.agent.Webhooks)
-	bind(s, api.WebhookPing, s.agent.PingWebhook)
-	s.echo.Pre(s.witnessOthers, keepOpening)
+	bind(s, api.Audit, s.Audit.List)
+	bind(s, api.AuditVerify, s.Audit.Verify)
+	bind(s, api.ReleaseReport, s.Monitor.Report)
+	bind(s, api.Webhooks, s.Webhooks.List)
+	bind(s, api.WebhookPing, s.Webhooks.Ping)
+	s.echo.Pre(s.auditOthers, keepOpening)
 }
 
-// witnessOthers hears of the denials that witness does not: those before any route, or of one that is no operation.
-func (s *server) witnessOthers(next echo.HandlerFunc) echo.HandlerFunc {
+// auditOthers hears of the denials that auditCall does not: those before any route, or of one that is no operation.
+func (s *server) auditOthers(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		err := next(c)
-		if isDenial(err) && c.Get(witnessedKey) == nil {
-			var caller agent.Caller
+		if isDenial(err) && c.Get(auditedKey) == nil {
+			var caller auth.Caller
 			if fault.Is(err, "forbidden") {
 				caller, _ = s.identify(c.Request()) // else it is nobody
 			}
@@ -60,11 +60,11 @@ func isDenial(err error) bool {
 	return status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusTooManyRequests
 }
 
-// witness hears how each call of an operation ended, also one that was not admitted, before it is answered.
+// auditCall hears how each call of an operation ended, also one that was not admitted, before it is answered.
 // It records every POST that no job has taken on, every denial, and every call with an api.Audited input,
 // so a new operation needs nothing here.
-func (s *server) witness(c echo.Context, spec api.Spec, caller agent.Caller, output any, err error) {
-	c.Set(witnessedKey, true)
+func (s *server) auditCall(c echo.Context, spec api.Spec, caller auth.Caller, output any, err error) {
+	c.Set(auditedKey, true)
 	changes := spec.Method == http.MethodPost && (spec.Name != api.Missing.Name || err != nil)
 	input, audited := c.Get(inputKey).(api.Audited)
 	if (!changes && !audited && !isDenial(err)) || s.reloaderRecorded(spec, err) {
@@ -76,7 +76,7 @@ func (s *server) witness(c echo.Context, spec api.Spec, caller agent.Caller, out
 	}
 	// A build job records itself. To end one, or its debug run, is another act and perhaps another's.
 	endsJob := result.Workspace != "" && (spec.Name == api.JobCancel.Name || spec.Name == api.Stop.Name)
-	if !endsJob && (result.Workspace != "" || s.agent.Tracks(caller, result.Operation)) {
+	if !endsJob && (result.Workspace != "" || s.Releases.Audits(caller, result.Operation)) {
 		return
 	}
 	asked := openingOf(c)
@@ -102,7 +102,7 @@ func (s *server) witness(c echo.Context, spec api.Spec, caller agent.Caller, out
 		entry.Path, entry.Message = subject.Path, cmp.Or(entry.Message, subject.Note)
 	}
 	if _, takesApp := spec.Input.FieldByName("App"); takesApp && entry.App == "" && caller.Name != "" {
-		entry.App = s.agent.Meant(caller, asked.App)
+		entry.App = s.Apps.NameFor(caller, asked.App)
 	}
 	if err != nil {
 		entry = audit.Failed(entry, err)
@@ -131,14 +131,14 @@ func actionOf(spec api.Spec, asked opening) release.Action {
 	return release.Action(path.Base(spec.Name))
 }
 
-func (s *server) record(c echo.Context, caller agent.Caller, entry api.AuditEntry, err error) {
+func (s *server) record(c echo.Context, caller auth.Caller, entry api.AuditEntry, err error) {
 	entry.Actor, entry.Origin = cmp.Or(caller.Name, audit.Anonymous), originOf(c.Request())
-	refusal, _ := errors.AsType[*turnedAway](err)
-	if limited := refusal != nil && refusal.retryAfter > 0; caller.Name == "" || (limited && refusal.quiet) {
+	refusal, _ := errors.AsType[*auth.TurnedAway](err)
+	if limited := refusal != nil && refusal.RetryAfter > 0; caller.Name == "" || (limited && refusal.Quiet) {
 		entry.Release = "" // nothing that a stranger has written is kept
-		s.agent.RecordStranger(entry, limited)
+		s.Audit.RecordStranger(entry, limited)
 	} else {
-		s.agent.Record(entry)
+		s.Audit.Record(entry)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // mountConsole needs no token for the page, which holds no data: it asks the API like any other client.
 func (s *server) mountConsole() {
-	bind(s, api.Whoami, s.agent.Whoami)
+	bind(s, api.Whoami, s.whoami)
 	serve := func(c echo.Context, name string) error {
 		if !console.Serve(c.Response(), c.Request(), name) {
 			return echo.ErrNotFound

@@ -10,7 +10,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/releases/upload"
 	"oodrel/internal/fault"
 )
 
@@ -54,7 +54,7 @@ func decodeJSON(input any, body io.Reader) error {
 
 // explainRead names the limit or the accident that ended a request's body.
 func (s *server) explainRead(err error) error {
-	limits := s.agent.Limits()
+	limits := s.Apps.Config.Limits
 	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 	_, cut := errors.AsType[cutShort](err)
 	guard, _ := errors.AsType[*fault.Error](err)
@@ -62,7 +62,7 @@ func (s *server) explainRead(err error) error {
 	case guard != nil:
 		return guard
 	case tooLarge:
-		return agent.TooLarge(limits.Upload)
+		return upload.TooLarge(limits.Upload)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return fault.New(fault.Refused, "too_slow", "the request did not arrive within %s", limits.RequestTime).
 			WithHint("raise limits.request_time in the host's configuration; nothing was stored")

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
@@ -31,11 +32,11 @@ func (s *server) writeError(err error, c echo.Context) {
 	if status == http.StatusUnauthorized {
 		c.Response().Header().Set("WWW-Authenticate", "Bearer")
 	}
-	refusal, stranger := errors.AsType[*turnedAway](err)
-	if stranger && refusal.retryAfter > 0 {
-		c.Response().Header().Set("Retry-After", strconv.Itoa(refusal.retryAfter))
+	refusal, stranger := errors.AsType[*auth.TurnedAway](err)
+	if stranger && refusal.RetryAfter > 0 {
+		c.Response().Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfter))
 	}
-	if (stranger && !refusal.quiet) || (!stranger && (status == http.StatusUnauthorized || status == http.StatusForbidden)) {
+	if (stranger && !refusal.Quiet) || (!stranger && (status == http.StatusUnauthorized || status == http.StatusForbidden)) {
 		s.Log.Warn(failure.Message, "code", failure.Code, "from", c.Request().RemoteAddr, "route", c.Path())
 	}
 	// If this fails the caller has gone, and an operation is in the history all the same.

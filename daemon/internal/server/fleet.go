@@ -4,17 +4,17 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 )
 
 func (s *server) bindFleet() {
-	s.route(api.FleetDeploy.Spec, func(c echo.Context, caller agent.Caller) (any, error) {
+	s.route(api.FleetDeploy.Spec, func(c echo.Context, caller auth.Caller) (any, error) {
 		var input api.FleetDeployInput
-		upload, err := s.receive(c, caller, form{&input, &input.Meta, &input.Signatures})
+		files, err := s.receive(c, caller, form{&input, &input.Meta, &input.Signatures})
 		if err != nil {
 			return nil, err
 		}
-		return s.Fleet.Deploy(caller, input, upload)
+		return s.Fleet.Deploy(caller, input, files)
 	})
 	bind(s, api.FleetRollback, s.Fleet.Rollback)
 	bind(s, api.FleetPause, s.Fleet.Pause)

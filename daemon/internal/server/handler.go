@@ -8,32 +8,31 @@ import (
 	"sync/atomic"
 	"time"
 
-	"oodrel/daemon/internal/agent"
-	"oodrel/daemon/internal/builds"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/server/a2aserver"
 )
 
 // Handler is the whole API. A request keeps the configuration that it began with.
 type Handler struct {
 	current  atomic.Pointer[server]
-	throttle throttle
+	throttle auth.Throttle
 	// handshakes has reports of its own, so that a port scan does not hide refused tokens.
-	handshakes throttle
-	budgets    callBudgets
+	handshakes auth.Throttle
+	budgets    auth.Budgets
 	// tasks is made when it is first needed.
 	tasks func() *a2aserver.Server
 }
 
 // New returns the handler of the whole API.
-func New(a *agent.Agent, b *builds.Service, options Options) *Handler {
+func New(options Options) *Handler {
 	h := &Handler{tasks: sync.OnceValue(a2aserver.New)}
-	h.current.Store(newServer(h, a, b, options))
+	h.current.Store(newServer(h, options))
 	return h
 }
 
 // Replace serves new requests with another configuration, and ends those whose token is gone.
-func (h *Handler) Replace(a *agent.Agent, b *builds.Service, options Options) {
-	h.current.Swap(newServer(h, a, b, options)).Tokens.retire(options.Tokens)
+func (h *Handler) Replace(options Options) {
+	h.current.Swap(newServer(h, options)).Tokens.Retire(options.Tokens)
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, request *http.Request) {
@@ -60,8 +59,8 @@ func (w errorWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (s *server) mayReport(budget *throttle) bool {
-	allowed, last := budget.mayReport(time.Now())
+func (s *server) mayReport(budget *auth.Throttle) bool {
+	allowed, last := budget.MayReport(time.Now())
 	if last {
 		s.Log.Warn("too many strangers are refused to log each; for the rest of this minute, only oodrel_access_refusals_total counts them")
 	}

@@ -15,8 +15,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/signing"
+	"oodrel/daemon/internal/releases/upload"
 	"oodrel/release"
 )
 
@@ -36,53 +37,53 @@ type form struct {
 
 func formOf(input *api.PrepareInput) form { return form{input, &input.Meta, &input.Signatures} }
 
-func (s *server) prepare(c echo.Context, caller agent.Caller) (any, error) {
+func (s *server) prepare(c echo.Context, caller auth.Caller) (any, error) {
 	var input api.PrepareInput
-	upload, err := s.receive(c, caller, formOf(&input))
+	files, err := s.receive(c, caller, formOf(&input))
 	if err != nil {
 		return nil, err
 	}
-	return s.agent.Prepare(caller, input, upload)
+	return s.Releases.Prepare(caller, input, files)
 }
 
 // receive takes multipart as well as JSON, so that `curl -F` is enough for CI.
-func (s *server) receive(c echo.Context, caller agent.Caller, into form) (*agent.Upload, error) {
+func (s *server) receive(c echo.Context, caller auth.Caller, into form) (*upload.Upload, error) {
 	if err := caller.RequireUploads(); err != nil {
 		return nil, err
 	}
-	request, limit := c.Request(), int64(s.agent.Limits().Upload)
+	request, limit := c.Request(), int64(s.Apps.Config.Limits.Upload)
 	if request.ContentLength > limit {
 		return nil, s.explainRead(&http.MaxBytesError{Limit: limit})
 	}
-	upload, err := s.agent.NewUpload(caller)
+	files, err := s.Releases.NewUpload(caller)
 	if err != nil {
 		return nil, err
 	}
 	body := http.MaxBytesReader(c.Response().Writer, request.Body, limit)
 	if kind, parameters, _ := mime.ParseMediaType(request.Header.Get("Content-Type")); kind == "multipart/form-data" {
 		// The multipart reader asks for 4 KB at a time, which would be one system call each.
-		err = readParts(bufio.NewReaderSize(body, 128<<10), parameters["boundary"], into, upload.Receive)
+		err = readParts(bufio.NewReaderSize(body, 128<<10), parameters["boundary"], into, files.Receive)
 	} else {
 		err = decodeJSON(into.input, body)
 	}
 	if err != nil {
-		upload.Close()
+		files.Close()
 		return nil, s.explainRead(err)
 	}
-	return upload, nil
+	return files, nil
 }
 
 // readParts takes fields and files in any order.
 func readParts(from io.Reader, boundary string, into form, receive func(api.Role, string, io.Reader) error) error {
-	fields, rationed := url.Values{}, &io.LimitedReader{R: from}
-	parts := multipart.NewReader(rationed, boundary)
+	fields, limited := url.Values{}, &io.LimitedReader{R: from}
+	parts := multipart.NewReader(limited, boundary)
 	for count := 0; ; {
-		rationed.N = maxPartHeaders
+		limited.N = maxPartHeaders
 		part, err := parts.NextRawPart()
-		if rationed.N == 0 {
+		if limited.N == 0 {
 			return api.BadRequest("the headers of a part do not end within %d bytes", maxPartHeaders).WithHint("check the boundary in Content-Type; with curl, leave that header to -F")
 		}
-		rationed.N = math.MaxInt64
+		limited.N = math.MaxInt64
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the closing boundary is missing
 			return applyFields(into, fields)
 		}

@@ -2,7 +2,7 @@ package server
 
 import (
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
@@ -13,7 +13,7 @@ type Reloader interface {
 	LastFailure() error
 }
 
-func (s *server) reload(caller agent.Caller, in api.ReloadInput) (api.ReloadOutput, error) {
+func (s *server) reload(caller auth.Caller, in api.ReloadInput) (api.ReloadOutput, error) {
 	if err := caller.RequireUnlimited(); err != nil {
 		return api.ReloadOutput{}, err
 	}
@@ -25,8 +25,8 @@ func (s *server) reload(caller agent.Caller, in api.ReloadInput) (api.ReloadOutp
 }
 
 // status adds to each app that the file does not say how it is run.
-func (s *server) status(caller agent.Caller, in api.AppInput) (api.StatusOutput, error) {
-	out, err := s.agent.Status(caller, in)
+func (s *server) status(caller auth.Caller, in api.AppInput) (api.StatusOutput, error) {
+	out, err := s.Monitor.Status(caller, in)
 	if err != nil || s.Reloader == nil {
 		return out, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/auth"
 )
 
 // Input ends up in errors, the history and the audit log, so a request with a secret in it is refused whole.
@@ -17,7 +18,7 @@ import (
 
 // ownSecret is "" for one so short that honest input could hold it.
 func ownSecret(request *http.Request) string {
-	if secret := bearer(request); len(secret) >= longSecret {
+	if secret := bearer(request); len(secret) >= auth.LongSecret {
 		return secret
 	}
 	return ""

@@ -12,20 +12,36 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/audit/webhook"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/fleet"
+	"oodrel/daemon/internal/monitor"
+	"oodrel/daemon/internal/releases"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
-// Options is what a server needs beside its agent.
+// Services are those of one configuration.
+type Services struct {
+	Apps     *apps.Set
+	Audit    *audit.Recorder
+	Webhooks *webhook.Notifier
+	Releases *releases.Service
+	Monitor  *monitor.Monitor
+	Builds   *builds.Service
+	Fleet    *fleet.Service
+}
+
+// Options is what a server needs.
 type Options struct {
+	Services
 	Version api.VersionOutput
 	Log     *slog.Logger
-	Fleet   *fleet.Service
 	// The rest is the daemon's. A command that serves itself has no listener, and nobody could scrape it.
-	Tokens    *Tokens
+	Tokens    *auth.Tokens
 	ClientCAs config.Authorities
 	Metrics   func(sees func(app string) bool) http.Handler
 	// Refused counts a stranger who was turned away.
@@ -37,54 +53,52 @@ type Options struct {
 type server struct {
 	Options
 	handler *Handler
-	agent   *agent.Agent
-	builds  *builds.Service
 	echo    *echo.Echo
 }
 
-func newServer(h *Handler, a *agent.Agent, b *builds.Service, options Options) *server {
-	s := &server{Options: options, handler: h, agent: a, builds: b, echo: echo.New()}
+func newServer(h *Handler, options Options) *server {
+	s := &server{Options: options, handler: h, echo: echo.New()}
 	s.echo.HTTPErrorHandler = s.writeError
 	s.echo.Use(s.requireCertificate)
 
 	bind(s, api.Status, s.status)
 	bind(s, api.ReloadConfig, s.reload)
-	bind(s, api.SelfCheck, a.SelfCheck)
-	bind(s, api.Version, func(agent.Caller, struct{}) (api.VersionOutput, error) { return options.Version, nil })
+	bind(s, api.SelfCheck, s.Monitor.SelfCheck)
+	bind(s, api.Version, func(auth.Caller, struct{}) (api.VersionOutput, error) { return options.Version, nil })
 	bind(s, api.Lookup, s.lookup)
-	bind(s, api.Missing, a.Missing)
+	bind(s, api.Missing, s.Releases.Missing)
 	s.route(api.Prepare.Spec, s.prepare)
-	bind(s, api.Activate, a.Activate)
-	bind(s, api.Rollback, a.Rollback)
-	bind(s, api.Promote, a.Promote)
-	bind(s, api.Abort, a.Abort)
-	bind(s, api.Prune, a.Prune)
-	bind(s, api.Recover, a.Recover)
-	bind(s, api.Repair, a.Repair)
-	bind(s, api.Adopt, a.Adopt)
-	bind(s, api.Eject, a.Eject)
-	bind(s, api.Doctor, a.Doctor)
-	bind(s, api.Verify, a.Verify)
-	bind(s, api.List, a.List)
-	bind(s, api.Show, a.Show)
-	bind(s, api.Diff, a.Diff)
-	bind(s, api.History, a.History)
-	bind(s, api.Start, b.Start)
-	bind(s, api.Stop, b.Stop)
-	bind(s, api.Restart, a.Restart)
+	bind(s, api.Activate, s.Releases.Activate)
+	bind(s, api.Rollback, s.Releases.Rollback)
+	bind(s, api.Promote, s.Releases.Promote)
+	bind(s, api.Abort, s.Releases.Abort)
+	bind(s, api.Prune, s.Releases.Prune)
+	bind(s, api.Recover, s.Releases.Recover)
+	bind(s, api.Repair, s.Releases.Repair)
+	bind(s, api.Adopt, s.Releases.Adopt)
+	bind(s, api.Eject, s.Releases.Eject)
+	bind(s, api.Doctor, s.Monitor.Doctor)
+	bind(s, api.Verify, s.Releases.Verify)
+	bind(s, api.List, s.Releases.List)
+	bind(s, api.Show, s.Releases.Show)
+	bind(s, api.Diff, s.Releases.Diff)
+	bind(s, api.History, s.Releases.History)
+	bind(s, api.Start, s.Builds.Start)
+	bind(s, api.Stop, s.Builds.Stop)
+	bind(s, api.Restart, s.Releases.Restart)
 	s.route(api.Logs.Spec, s.logs)
 
-	bind(s, api.Compile, b.Compile)
-	bind(s, api.Generate, b.Generate)
-	bind(s, api.Test, b.Test)
-	bind(s, api.Package, b.Package)
-	bind(s, api.Deploy, b.Deploy)
-	bind(s, api.Provision, b.Provision)
-	bind(s, api.SandboxStatus, b.Status)
-	bind(s, api.SourceStamp, b.Stamp)
-	bind(s, api.JobGet, b.Get)
-	bind(s, api.JobList, b.List)
-	bind(s, api.JobCancel, b.Cancel)
+	bind(s, api.Compile, s.Builds.Compile)
+	bind(s, api.Generate, s.Builds.Generate)
+	bind(s, api.Test, s.Builds.Test)
+	bind(s, api.Package, s.Builds.Package)
+	bind(s, api.Deploy, s.Builds.Deploy)
+	bind(s, api.Provision, s.Builds.Provision)
+	bind(s, api.SandboxStatus, s.Builds.Status)
+	bind(s, api.SourceStamp, s.Builds.Stamp)
+	bind(s, api.JobGet, s.Builds.Get)
+	bind(s, api.JobList, s.Builds.List)
+	bind(s, api.JobCancel, s.Builds.Cancel)
 	s.bindGovernance()
 	s.bindAudit()
 	s.bindWorkbench()
@@ -107,7 +121,7 @@ func newServer(h *Handler, a *agent.Agent, b *builds.Service, options Options) *
 	return s
 }
 
-func (s *server) route(spec api.Spec, serve func(echo.Context, agent.Caller) (any, error)) {
+func (s *server) route(spec api.Spec, serve func(echo.Context, auth.Caller) (any, error)) {
 	s.echo.Add(spec.Method, api.Prefix+spec.Name, func(c echo.Context) error {
 		c.Response().Header().Set("X-Content-Type-Options", "nosniff")
 		var output any
@@ -115,7 +129,7 @@ func (s *server) route(spec api.Spec, serve func(echo.Context, agent.Caller) (an
 		if err == nil {
 			output, err = serve(c, caller)
 		}
-		s.witness(c, spec, caller, output, err)
+		s.auditCall(c, spec, caller, output, err)
 		return answer(c, output, err)
 	})
 }
@@ -143,18 +157,18 @@ func answer(c echo.Context, output any, err error) error {
 }
 
 // lookup finds a build job too.
-func (s *server) lookup(caller agent.Caller, in api.LookupInput) (release.Operation, error) {
-	operation, err := s.agent.Lookup(caller, in)
+func (s *server) lookup(caller auth.Caller, in api.LookupInput) (release.Operation, error) {
+	operation, err := s.Releases.Lookup(caller, in)
 	if fault.Is(err, "no_such_operation") && caller.Require(config.Build, config.Read) == nil {
-		if job, err := s.builds.Get(caller, in); err == nil {
+		if job, err := s.Builds.Get(caller, in); err == nil {
 			return job.Operation, nil
 		}
 	}
 	return operation, err
 }
 
-func bind[In, Out any](s *server, endpoint api.Endpoint[In, Out], handle func(agent.Caller, In) (Out, error)) {
-	s.route(endpoint.Spec, func(c echo.Context, caller agent.Caller) (any, error) {
+func bind[In, Out any](s *server, endpoint api.Endpoint[In, Out], handle func(auth.Caller, In) (Out, error)) {
+	s.route(endpoint.Spec, func(c echo.Context, caller auth.Caller) (any, error) {
 		var input In
 		var err error
 		if endpoint.Method == http.MethodGet {
@@ -171,8 +185,8 @@ func bind[In, Out any](s *server, endpoint api.Endpoint[In, Out], handle func(ag
 }
 
 // bindDownload is bind for an answer that is a file.
-func bindDownload[In any](s *server, endpoint api.Endpoint[In, api.Bytes], send func(agent.Caller, In, io.Writer) error) {
-	s.route(endpoint.Spec, func(c echo.Context, caller agent.Caller) (any, error) {
+func bindDownload[In any](s *server, endpoint api.Endpoint[In, api.Bytes], send func(auth.Caller, In, io.Writer) error) {
+	s.route(endpoint.Spec, func(c echo.Context, caller auth.Caller) (any, error) {
 		var input In
 		if err := decodeQuery(&input, c.Request().URL.RawQuery); err != nil {
 			return nil, err
@@ -180,7 +194,7 @@ func bindDownload[In any](s *server, endpoint api.Endpoint[In, api.Bytes], send 
 		c.Set(inputKey, input)
 		c.Response().Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
 		// A reader that takes nothing must not hold on to what is sending. In-process there is no deadline to set.
-		_ = http.NewResponseController(c.Response().Writer).SetWriteDeadline(time.Now().Add(s.agent.Limits().RequestTime))
+		_ = http.NewResponseController(c.Response().Writer).SetWriteDeadline(time.Now().Add(s.Apps.Config.Limits.RequestTime))
 		err := send(caller, input, c.Response())
 		if err != nil && !c.Response().Committed {
 			c.Response().Header().Del(echo.HeaderContentType)

@@ -12,7 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/fault"
 )
 
@@ -23,12 +23,12 @@ const (
 )
 
 // logs answers once, or over a WebSocket, with each new piece.
-func (s *server) logs(c echo.Context, caller agent.Caller) (any, error) {
+func (s *server) logs(c echo.Context, caller auth.Caller) (any, error) {
 	var input api.LogsInput
 	if err := decodeQuery(&input, c.Request().URL.RawQuery); err != nil {
 		return nil, err
 	}
-	piece, err := s.builds.Logs(caller, input)
+	piece, err := s.Builds.Logs(caller, input)
 	if err != nil || !c.IsWebSocket() {
 		return piece, err
 	}
@@ -36,7 +36,7 @@ func (s *server) logs(c echo.Context, caller agent.Caller) (any, error) {
 	if err != nil {
 		return nil, nil // it has answered
 	}
-	reading, valid := conn.CloseRead(context.Background()), s.Tokens.validity(caller)
+	reading, valid := conn.CloseRead(context.Background()), s.Tokens.Validity(caller)
 	// This also ends a write to a reader that takes nothing.
 	defer context.AfterFunc(valid, func() { _ = conn.Close(websocket.StatusPolicyViolation, "unauthorized") })()
 	for first := true; err == nil && !piece.Ended; first = false {
@@ -63,18 +63,15 @@ func (s *server) logs(c echo.Context, caller agent.Caller) (any, error) {
 }
 
 // nextPiece holds a stream to the configuration of now, since it may stay open for days.
-func (s *server) nextPiece(request *http.Request, caller agent.Caller, input api.LogsInput) (api.LogsOutput, error) {
-	if caller.Token != nil {
-		token := s.Tokens.match(bearer(request))
-		if token == nil {
-			return api.LogsOutput{}, revoked(caller.Token.Name)
-		}
-		caller = token.caller()
+func (s *server) nextPiece(request *http.Request, caller auth.Caller, input api.LogsInput) (api.LogsOutput, error) {
+	caller, err := s.Tokens.Renew(caller, bearer(request))
+	if err != nil {
+		return api.LogsOutput{}, err
 	}
 	if err := cmp.Or(s.checkCertificate(request), caller.Require(api.Logs.Scopes...)); err != nil {
 		return api.LogsOutput{}, err
 	}
-	return s.builds.Logs(caller, input)
+	return s.Builds.Logs(caller, input)
 }
 
 // debug passes any request on to a debug run, for as long as its token is valid.
@@ -86,13 +83,13 @@ func (s *server) debug(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	proxy, err := s.builds.Proxy(caller, c.Param("run"))
+	proxy, err := s.Builds.Proxy(caller, c.Param("run"))
 	if err != nil {
 		return err
 	}
 	ctx, end := context.WithCancel(c.Request().Context())
 	defer end()
-	defer context.AfterFunc(s.Tokens.validity(caller), end)()
+	defer context.AfterFunc(s.Tokens.Validity(caller), end)()
 	proxy.ServeHTTP(c.Response(), c.Request().WithContext(ctx))
 	return nil
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -9,14 +8,14 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workbench"
 	"oodrel/daemon/internal/server/a2aserver"
 	"oodrel/daemon/internal/server/mcpserver"
 )
 
 func (s *server) bindWorkbench() {
-	bench := workbench.New(s.agent, s.builds)
+	bench := workbench.New(s.Releases, s.Builds)
 	bind(s, api.FileRead, bench.Read)
 	bind(s, api.FileList, bench.List)
 	bind(s, api.FileSearch, bench.Search)
@@ -41,12 +40,12 @@ func (s *server) bindWorkbench() {
 	bind(s, api.SkillRun, bench.Run)
 
 	s.echo.Any("/mcp", s.protocol(api.Whoami.Scopes, s.mcp))
-	s.echo.POST(a2aserver.Path, s.protocol(api.SkillRun.Scopes, func(c echo.Context, caller agent.Caller, daemon *client.Client) error {
+	s.echo.POST(a2aserver.Path, s.protocol(api.SkillRun.Scopes, func(c echo.Context, caller auth.Caller, daemon *client.Client) error {
 		s.handler.tasks().Serve(c.Response(), c.Request(), caller.Principal(), daemon)
 		return nil
 	}))
 	s.echo.GET(a2aserver.CardPath, func(c echo.Context) error {
-		listed, err := bench.Skills(agent.Caller{}, struct{}{})
+		listed, err := bench.Skills(auth.Caller{}, struct{}{})
 		if err != nil {
 			return err
 		}
@@ -54,7 +53,7 @@ func (s *server) bindWorkbench() {
 	})
 }
 
-func (s *server) mcp(c echo.Context, caller agent.Caller, daemon *client.Client) error {
+func (s *server) mcp(c echo.Context, caller auth.Caller, daemon *client.Client) error {
 	scopes := mcpserver.LocalScopes
 	if caller.Token != nil {
 		scopes = caller.Token.Scopes
@@ -67,7 +66,7 @@ func (s *server) mcp(c echo.Context, caller agent.Caller, daemon *client.Client)
 }
 
 // protocol admits a caller, and gives the handler a client that makes its calls as that caller, also after the request has ended.
-func (s *server) protocol(scopes []config.Scope, serve func(echo.Context, agent.Caller, *client.Client) error) echo.HandlerFunc {
+func (s *server) protocol(scopes []config.Scope, serve func(echo.Context, auth.Caller, *client.Client) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		outer := c.Request()
 		caller, err := s.identify(outer)
@@ -80,7 +79,7 @@ func (s *server) protocol(scopes []config.Scope, serve func(echo.Context, agent.
 		bounded := *outer // net/http looks at the body of its own afterwards
 		bounded.Body = http.MaxBytesReader(c.Response(), outer.Body, maxJSON)
 		c.SetRequest(&bounded)
-		ctx := context.WithValue(context.Background(), peerKey{}, outer.Context().Value(peerKey{}))
+		ctx := auth.Detached(outer.Context())
 		return serve(c, caller, client.InProcess(s.handler.Transport(func(inner *http.Request) *http.Request {
 			inner = inner.WithContext(ctx)
 			inner.RemoteAddr, inner.TLS = outer.RemoteAddr, outer.TLS

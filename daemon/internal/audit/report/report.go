@@ -36,7 +36,7 @@ type gathering struct {
 	requests map[string]bool
 }
 
-func (g *gathering) take(h audit.Happening) {
+func (g *gathering) take(h audit.JournalEntry) {
 	if !audit.Concerns(h.Entry, g.Release.ID) {
 		return
 	}

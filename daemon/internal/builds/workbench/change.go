@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
@@ -13,7 +13,7 @@ import (
 // revision makes a file's next content from the present one.
 type revision func(e *editing, name string, old files.Content) (files.Content, error)
 
-func (b *Bench) changeOne(caller agent.Caller, in api.FileInput, restores bool, revise revision) (result api.FileResult, err error) {
+func (b *Bench) changeOne(caller auth.Caller, in api.FileInput, restores bool, revise revision) (result api.FileResult, err error) {
 	if in.Expect != "" && in.Expect != api.Absent && !digest.Valid(in.Expect) {
 		return result, api.BadRequest("expect must be the 64 digits of a SHA-256, or the word %s", api.Absent)
 	}
@@ -54,7 +54,7 @@ func noSuchFile(name string) error {
 }
 
 // Write creates or replaces a file.
-func (b *Bench) Write(caller agent.Caller, in api.FileWriteInput) (api.FileResult, error) {
+func (b *Bench) Write(caller auth.Caller, in api.FileWriteInput) (api.FileResult, error) {
 	if in.Text == nil {
 		return api.FileResult{}, api.BadRequest("the field text is missing")
 	}
@@ -65,7 +65,7 @@ func (b *Bench) Write(caller agent.Caller, in api.FileWriteInput) (api.FileResul
 }
 
 // Edit makes one replacement.
-func (b *Bench) Edit(caller agent.Caller, in api.FileEditInput) (api.FileResult, error) {
+func (b *Bench) Edit(caller auth.Caller, in api.FileEditInput) (api.FileResult, error) {
 	if in.Old == "" || in.New == nil {
 		return api.FileResult{}, api.BadRequest("an edit needs the fields old and new")
 	}
@@ -82,7 +82,7 @@ func (b *Bench) Edit(caller agent.Caller, in api.FileEditInput) (api.FileResult,
 }
 
 // Delete deletes a file.
-func (b *Bench) Delete(caller agent.Caller, in api.FileInput) (api.FileResult, error) {
+func (b *Bench) Delete(caller auth.Caller, in api.FileInput) (api.FileResult, error) {
 	return b.changeOne(caller, in, false, func(_ *editing, name string, old files.Content) (files.Content, error) {
 		if !old.Exists() {
 			return old, noSuchFile(name)
@@ -92,9 +92,9 @@ func (b *Bench) Delete(caller agent.Caller, in api.FileInput) (api.FileResult, e
 }
 
 // Restore is judged like any change, since a build can write a backup.
-func (b *Bench) Restore(caller agent.Caller, in api.FileInput) (api.FileResult, error) {
+func (b *Bench) Restore(caller auth.Caller, in api.FileInput) (api.FileResult, error) {
 	return b.changeOne(caller, in, true, func(e *editing, name string, _ files.Content) (files.Content, error) {
-		answer, err := e.clerk.Do(files.Request{Backup: name}, io.Discard)
+		answer, err := e.worker.Do(files.Request{Backup: name}, io.Discard)
 		return answer.Content, err
 	})
 }

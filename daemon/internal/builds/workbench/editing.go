@@ -5,7 +5,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
@@ -16,9 +16,9 @@ import (
 // editing is one call that changes files. Every change goes through its judge, and then its apply.
 type editing struct {
 	*Bench
-	caller    agent.Caller
+	caller    auth.Caller
 	workspace string
-	clerk     builds.Clerk
+	worker    builds.FileWorker
 	record    workspaces.Record
 	// rules is nil on a host without apps.
 	rules   []config.Guardrail
@@ -48,7 +48,7 @@ func notBound(dir string, above workspaces.Record) error {
 	return fault.New(fault.Refused, "not_bound", "%s is bound to no app, so its guardrails are not known", dir).WithHint("run `oodrel workspace bind %s` (workspace/bind)", dir)
 }
 
-func (b *Bench) editIn(caller agent.Caller, dir string, work func(*editing) error) error {
+func (b *Bench) editIn(caller auth.Caller, dir string, work func(*editing) error) error {
 	if err := b.requireWritable(); err != nil {
 		return err
 	}
@@ -57,8 +57,8 @@ func (b *Bench) editIn(caller agent.Caller, dir string, work func(*editing) erro
 		return err
 	}
 	defer workspace.Close()
-	return b.builds.WithClerk(workspace, func(clerk builds.Clerk) error {
-		e := &editing{Bench: b, caller: caller, workspace: workspace.Path, clerk: clerk}
+	return b.builds.WithFileWorker(workspace, func(worker builds.FileWorker) error {
+		e := &editing{Bench: b, caller: caller, workspace: workspace.Path, worker: worker}
 		if err := e.findRules(); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (e *editing) findRules() (err error) {
 	if e.record.App == "" {
 		return notBound(e.workspace, workspaces.Record{})
 	}
-	active, err := e.agent.Active(e.caller, e.record.App)
+	active, err := e.releases.Active(e.caller, e.record.App)
 	if err != nil && !fault.Is(err, "no_active_release") {
 		return err
 	}
@@ -89,7 +89,7 @@ func (e *editing) findRules() (err error) {
 }
 
 func (e *editing) load(name string) (files.Content, error) {
-	answer, err := e.clerk.Do(files.Request{Load: name}, io.Discard)
+	answer, err := e.worker.Do(files.Request{Load: name}, io.Discard)
 	return answer.Content, err
 }
 
@@ -144,7 +144,7 @@ func (e *editing) apply(judged edit) (api.FileResult, error) {
 	if err := e.records.KeepBaseline(e.workspace, judged.Path, judged.jar, judged.baseline, judged.SHA256); err != nil {
 		return result, err
 	}
-	answer, err := e.clerk.Do(files.Request{Put: &judged.Put}, io.Discard)
+	answer, err := e.worker.Do(files.Request{Put: &judged.Put}, io.Discard)
 	result.Backup = answer.Backup
 	return result, err
 }

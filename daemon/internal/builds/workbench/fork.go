@@ -11,7 +11,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/fault"
@@ -28,7 +28,7 @@ var forkScript string
 var forkName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 // git is a build job, since whoever can write to a repository can have git run anything.
-func (b *Bench) git(caller agent.Caller, origin, verb, name string) error {
+func (b *Bench) git(caller auth.Caller, origin, verb, name string) error {
 	if sources := map[string]string{"add": origin, "diff": filepath.Join(origin, builds.ForksDir, name)}[verb]; sources != "" {
 		if err := b.requireWritable(); err != nil {
 			return err
@@ -49,7 +49,7 @@ func (b *Bench) git(caller agent.Caller, origin, verb, name string) error {
 }
 
 // Fork gives a task a copy of the sources as they are now, under the same guardrails.
-func (b *Bench) Fork(caller agent.Caller, in api.ForkInput) (api.Workspace, error) {
+func (b *Bench) Fork(caller auth.Caller, in api.ForkInput) (api.Workspace, error) {
 	origin, err := b.realPath(caller, in.Workspace)
 	if err != nil {
 		return api.Workspace{}, err
@@ -85,7 +85,7 @@ func (b *Bench) Fork(caller agent.Caller, in api.ForkInput) (api.Workspace, erro
 	return b.describe(fork), err
 }
 
-func (b *Bench) fork(caller agent.Caller, dir string) (record workspaces.Record, err error) {
+func (b *Bench) fork(caller auth.Caller, dir string) (record workspaces.Record, err error) {
 	if dir, err = b.realPath(caller, dir); err == nil {
 		record, err = b.records.Nearest(dir)
 	}
@@ -107,7 +107,7 @@ func (s *patchStart) Write(p []byte) (int, error) {
 }
 
 // Diff hands a fork's change back.
-func (b *Bench) Diff(caller agent.Caller, in api.WorkspaceInput) (out api.DiffText, err error) {
+func (b *Bench) Diff(caller auth.Caller, in api.WorkspaceInput) (out api.DiffText, err error) {
 	fork, err := b.fork(caller, in.Workspace)
 	if err == nil {
 		err = b.git(caller, fork.ForkOf, "diff", filepath.Base(fork.Path))
@@ -126,7 +126,7 @@ func (b *Bench) Diff(caller agent.Caller, in api.WorkspaceInput) (out api.DiffTe
 }
 
 // Drop deletes a fork.
-func (b *Bench) Drop(caller agent.Caller, in api.WorkspaceInput) (api.Workspace, error) {
+func (b *Bench) Drop(caller auth.Caller, in api.WorkspaceInput) (api.Workspace, error) {
 	fork, err := b.fork(caller, in.Workspace)
 	if err == nil {
 		err = b.git(caller, fork.ForkOf, "remove", filepath.Base(fork.Path))

@@ -3,7 +3,7 @@ package workbench
 import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/digest"
@@ -12,7 +12,7 @@ import (
 )
 
 // Push judges all its files before it changes any.
-func (b *Bench) Push(caller agent.Caller, in api.PushInput) (api.PushOutput, error) {
+func (b *Bench) Push(caller auth.Caller, in api.PushInput) (api.PushOutput, error) {
 	out := api.PushOutput{Files: []api.FileResult{}}
 	if len(in.Files) > api.MaxPushedFiles {
 		return out, fault.New(fault.Refused, "too_large", "one call takes %d files at most", api.MaxPushedFiles).WithHint("send the rest in another")
@@ -57,7 +57,7 @@ func (e *editing) judgePush(in api.PushInput) (edits []edit, err error) {
 			return nil, api.BadRequest("the digest, the size and the piece of %s do not fit together", name)
 		case old.SHA256 != file.Expect:
 			return nil, files.Conflict(name, old.SHA256, file.Expect)
-		case file.Offset == 0 && end == file.Size: // the clerk holds it to its digest
+		case file.Offset == 0 && end == file.Size: // the file worker holds it to its digest
 			next.Data = file.Data
 		}
 		judged := unjudged(name, old, next)

@@ -5,19 +5,19 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/skills"
 	"oodrel/release"
 )
 
 // Skills lists the skills.
-func (b *Bench) Skills(agent.Caller, struct{}) (api.SkillsOutput, error) {
+func (b *Bench) Skills(auth.Caller, struct{}) (api.SkillsOutput, error) {
 	return skills.Load(b.config).List(), nil
 }
 
 // Skill shows one.
-func (b *Bench) Skill(_ agent.Caller, in api.SkillInput) (api.Skill, error) {
+func (b *Bench) Skill(_ auth.Caller, in api.SkillInput) (api.Skill, error) {
 	skill, err := skills.Load(b.config).Get(in.Skill)
 	if err != nil {
 		return api.Skill{}, err
@@ -26,7 +26,7 @@ func (b *Bench) Skill(_ agent.Caller, in api.SkillInput) (api.Skill, error) {
 }
 
 // Install is for the whole host, since anybody may then run the skill on a workspace of their own.
-func (b *Bench) Install(caller agent.Caller, in api.InstallInput) (api.Skill, error) {
+func (b *Bench) Install(caller auth.Caller, in api.InstallInput) (api.Skill, error) {
 	if err := caller.RequireWholeHost(); err != nil {
 		return api.Skill{}, err
 	}
@@ -34,7 +34,7 @@ func (b *Bench) Install(caller agent.Caller, in api.InstallInput) (api.Skill, er
 }
 
 // Uninstall removes an installed skill.
-func (b *Bench) Uninstall(caller agent.Caller, in api.SkillInput) (api.Skill, error) {
+func (b *Bench) Uninstall(caller auth.Caller, in api.SkillInput) (api.Skill, error) {
 	if err := caller.RequireWholeHost(); err != nil {
 		return api.Skill{}, err
 	}
@@ -42,7 +42,7 @@ func (b *Bench) Uninstall(caller agent.Caller, in api.SkillInput) (api.Skill, er
 }
 
 // Run runs a skill. A built-in one is its operation, with all the checks of that.
-func (b *Bench) Run(caller agent.Caller, in api.SkillRunInput) (api.Job, error) {
+func (b *Bench) Run(caller auth.Caller, in api.SkillRunInput) (api.Job, error) {
 	skill, err := skills.Load(b.config).Get(in.Skill)
 	if err != nil {
 		return api.Job{}, err

@@ -7,7 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/sandbox/files"
@@ -15,15 +15,15 @@ import (
 
 // Bench serves one configuration, and keeps nothing in memory.
 type Bench struct {
-	config  *config.Config
-	agent   *agent.Agent
-	builds  *builds.Service
-	records workspaces.Records
+	config   *config.Config
+	releases builds.Releases
+	builds   *builds.Service
+	records  workspaces.Records
 }
 
 // New starts nothing.
-func New(releases *agent.Agent, jobs *builds.Service) *Bench {
-	return &Bench{config: jobs.Config(), agent: releases, builds: jobs, records: workspaces.In(jobs.Config().StateDir)}
+func New(releases builds.Releases, jobs *builds.Service) *Bench {
+	return &Bench{config: jobs.Config(), releases: releases, builds: jobs, records: workspaces.In(jobs.Config().StateDir)}
 }
 
 // inside also takes a path as a compiler prints it, with the workspace in front.
@@ -32,7 +32,7 @@ func inside(workspace, name string) (string, error) {
 }
 
 // look makes one call that changes nothing. It cleans the path first, which is a field of the request.
-func (b *Bench) look(caller agent.Caller, dir string, path *string, request *files.Request, output io.Writer) (answer files.Answer, err error) {
+func (b *Bench) look(caller auth.Caller, dir string, path *string, request *files.Request, output io.Writer) (answer files.Answer, err error) {
 	workspace, err := b.builds.Open(caller, dir)
 	if err != nil {
 		return answer, err
@@ -41,15 +41,15 @@ func (b *Bench) look(caller agent.Caller, dir string, path *string, request *fil
 	if *path, err = inside(dir, *path); err != nil {
 		return answer, err
 	}
-	err = b.builds.WithClerk(workspace, func(clerk builds.Clerk) (err error) {
-		answer, err = clerk.Do(*request, output)
+	err = b.builds.WithFileWorker(workspace, func(worker builds.FileWorker) (err error) {
+		answer, err = worker.Do(*request, output)
 		return err
 	})
 	return answer, err
 }
 
 // Read reads lines.
-func (b *Bench) Read(caller agent.Caller, in api.FileReadInput) (api.Excerpt, error) {
+func (b *Bench) Read(caller auth.Caller, in api.FileReadInput) (api.Excerpt, error) {
 	if in.From < 0 || in.To < 0 || (in.To > 0 && in.To < in.From) {
 		return api.Excerpt{}, api.BadRequest("lines count from 1, and `to` cannot come before `from`")
 	}
@@ -58,13 +58,13 @@ func (b *Bench) Read(caller agent.Caller, in api.FileReadInput) (api.Excerpt, er
 }
 
 // List lists files.
-func (b *Bench) List(caller agent.Caller, in api.FileListInput) (api.Listing, error) {
+func (b *Bench) List(caller auth.Caller, in api.FileListInput) (api.Listing, error) {
 	answer, err := b.look(caller, in.Workspace, &in.Path, &files.Request{List: &in.List}, io.Discard)
 	return answer.Listing, err
 }
 
 // Search finds lines.
-func (b *Bench) Search(caller agent.Caller, in api.FileSearchInput) (api.Found, error) {
+func (b *Bench) Search(caller auth.Caller, in api.FileSearchInput) (api.Found, error) {
 	if in.Pattern == "" || len(in.Pattern) > 1000 || in.Limit < 0 {
 		return api.Found{}, api.BadRequest("a search needs a pattern of 1 to 1000 bytes, and a limit that is not negative")
 	}
@@ -73,7 +73,7 @@ func (b *Bench) Search(caller agent.Caller, in api.FileSearchInput) (api.Found, 
 }
 
 // Send writes a file's bytes.
-func (b *Bench) Send(caller agent.Caller, in api.WorkspaceFileInput, to io.Writer) error {
+func (b *Bench) Send(caller auth.Caller, in api.WorkspaceFileInput, to io.Writer) error {
 	request := files.Request{Send: in.Path}
 	_, err := b.look(caller, in.Workspace, &request.Send, &request, to)
 	return err

@@ -12,7 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/agent"
+	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -31,7 +31,7 @@ func (b *Bench) describe(record workspaces.Record) api.Workspace {
 }
 
 // realPath returns the path of a workspace that the caller may use.
-func (b *Bench) realPath(caller agent.Caller, dir string) (string, error) {
+func (b *Bench) realPath(caller auth.Caller, dir string) (string, error) {
 	workspace, err := b.builds.Open(caller, dir)
 	if err != nil {
 		return "", err
@@ -40,7 +40,7 @@ func (b *Bench) realPath(caller agent.Caller, dir string) (string, error) {
 }
 
 // Workspaces lists the bound ones, and the other directories at the top of each root.
-func (b *Bench) Workspaces(caller agent.Caller, _ struct{}) (api.WorkspacesOutput, error) {
+func (b *Bench) Workspaces(caller auth.Caller, _ struct{}) (api.WorkspacesOutput, error) {
 	records, err := b.records.All()
 	for _, root := range b.config.Sandbox.WorkspaceRoots {
 		entries, _ := os.ReadDir(root) // `sandbox status` tells of a root that is missing
@@ -64,11 +64,11 @@ func (b *Bench) Workspaces(caller agent.Caller, _ struct{}) (api.WorkspacesOutpu
 }
 
 // appFor is "" on a host without apps.
-func (b *Bench) appFor(caller agent.Caller, named string) (string, error) {
+func (b *Bench) appFor(caller auth.Caller, named string) (string, error) {
 	if len(b.config.Apps) == 0 && named == "" {
 		return "", nil
 	}
-	active, err := b.agent.Active(caller, named)
+	active, err := b.releases.Active(caller, named)
 	if fault.Is(err, "no_active_release") {
 		err = nil
 	}
@@ -87,7 +87,7 @@ func (b *Bench) checkNotNested(dir string) error {
 }
 
 // Create makes a directory that belongs to whoever owns the one above it.
-func (b *Bench) Create(caller agent.Caller, in api.CreateInput) (api.Workspace, error) {
+func (b *Bench) Create(caller auth.Caller, in api.CreateInput) (api.Workspace, error) {
 	dir := filepath.Clean(in.Name)
 	if roots := b.config.Sandbox.WorkspaceRoots; len(roots) > 0 && !strings.Contains(in.Name, "/") {
 		dir = filepath.Join(roots[0], in.Name)
@@ -131,7 +131,7 @@ func makeDir(parent *os.Root, name string) error {
 }
 
 // Bind never moves a workspace to another app, which would be to choose its rules.
-func (b *Bench) Bind(caller agent.Caller, in api.BindInput) (api.Workspace, error) {
+func (b *Bench) Bind(caller auth.Caller, in api.BindInput) (api.Workspace, error) {
 	dir, err := b.realPath(caller, in.Workspace)
 	if err != nil {
 		return api.Workspace{}, err
@@ -154,7 +154,7 @@ func (b *Bench) Bind(caller agent.Caller, in api.BindInput) (api.Workspace, erro
 }
 
 // updateBound changes the record of a bound workspace, whose directory may be gone.
-func (b *Bench) updateBound(caller agent.Caller, named string, change func(*workspaces.Record)) (api.Workspace, error) {
+func (b *Bench) updateBound(caller auth.Caller, named string, change func(*workspaces.Record)) (api.Workspace, error) {
 	dir, err := b.realPath(caller, named)
 	if fault.Is(err, "no_workspace") && filepath.IsAbs(named) {
 		dir, err = filepath.Clean(named), caller.RequireWorkspace(filepath.Clean(named))
@@ -177,12 +177,12 @@ func (b *Bench) updateBound(caller agent.Caller, named string, change func(*work
 }
 
 // Unbind forgets a workspace.
-func (b *Bench) Unbind(caller agent.Caller, in api.WorkspaceInput) (api.Workspace, error) {
+func (b *Bench) Unbind(caller auth.Caller, in api.WorkspaceInput) (api.Workspace, error) {
 	return b.updateBound(caller, in.Workspace, func(record *workspaces.Record) { *record = workspaces.Record{} })
 }
 
 // Allow makes an exception, or with no time ends it.
-func (b *Bench) Allow(caller agent.Caller, in api.AllowInput) (api.Workspace, error) {
+func (b *Bench) Allow(caller auth.Caller, in api.AllowInput) (api.Workspace, error) {
 	lasts := defaultException
 	if in.For != nil {
 		lasts = time.Duration(*in.For)

@@ -70,7 +70,7 @@ func (x *exchange) awaitAnswer() error {
 	}
 }
 
-func (x *exchange) relayAnswer() sequel {
+func (x *exchange) relayAnswer() connFate {
 	serverError := x.answer.status >= http.StatusInternalServerError
 	if serverError {
 		x.tally.errors.Add(1)

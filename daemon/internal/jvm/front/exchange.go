@@ -9,11 +9,11 @@ import (
 	"time"
 )
 
-// sequel is what becomes of the client's connection after an exchange.
-type sequel int
+// connFate is what becomes of the client's connection after an exchange.
+type connFate int
 
 const (
-	keepOpen sequel = iota
+	keepOpen connFate = iota
 	closeGently
 	closeNow
 )
@@ -49,7 +49,7 @@ func (x *exchange) recycle() {
 	exchanges.Put(x)
 }
 
-func (x *exchange) run() sequel {
+func (x *exchange) run() connFate {
 	x.answering.Store(false)
 	block, err := x.readBlock(x.client)
 	if err == nil {
@@ -83,7 +83,7 @@ func (x *exchange) buildRequest() []byte {
 	return message
 }
 
-func (x *exchange) relay(message []byte) (next sequel, answered bool) {
+func (x *exchange) relay(message []byte) (next connFate, answered bool) {
 	defer x.front.release(x)
 	defer x.stopUpload()
 	for !x.send(message) {
@@ -152,7 +152,7 @@ func (x *exchange) canKeepClient() bool {
 	return x.request.keepAlive && (!x.bodyPending || x.upload != nil && x.upload.consumed())
 }
 
-func (x *exchange) refuse(err error) sequel {
+func (x *exchange) refuse(err error) connFate {
 	switch {
 	case errors.Is(err, errTooLarge):
 		return x.answerPlainly(http.StatusRequestHeaderFieldsTooLarge, false)
@@ -162,7 +162,7 @@ func (x *exchange) refuse(err error) sequel {
 	return x.answerPlainly(http.StatusBadRequest, false)
 }
 
-func (x *exchange) answerPlainly(status int, keepAlive bool) sequel {
+func (x *exchange) answerPlainly(status int, keepAlive bool) connFate {
 	text := fmt.Sprintf("%d %s", status, http.StatusText(status))
 	out := fmt.Appendf(x.download.out[:0], "HTTP/1.1 %s\r\nContent-Type: text/plain; charset=utf-8\r\n", text)
 	out = appendFraming(out, int64(len(text)+1))

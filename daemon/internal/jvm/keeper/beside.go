@@ -132,9 +132,9 @@ func (s *supervisor) tendSecond() {
 		s.retire(0)
 	}
 	s.route()
-	drained := s.doors.busy(other.Spec) == 0 && !slices.ContainsFunc(other.Users, proc.ID.Alive)
+	drained := s.fronts.busy(other.Spec) == 0 && !slices.ContainsFunc(other.Users, proc.ID.Alive)
 	if overdue := other.Share.Percent == 0 && passed(other.CutAt); overdue && !drained {
-		s.doors.cut(other.Spec)
+		s.fronts.cut(other.Spec)
 		drained = true
 	}
 	switch {

@@ -45,8 +45,8 @@ func keepTwo(t *testing.T, patience time.Duration) *supervisor {
 	s, err := newSupervisor(&post{dir: t.TempDir()})
 	require.NoError(t, err)
 	s.record = &Record{Kept: standIn(t, "old", patience), Beside: &Beside{Kept: standIn(t, "new", patience)}}
-	require.NoError(t, s.openDoors())
-	t.Cleanup(s.doors[0].Close)
+	require.NoError(t, s.openFronts())
+	t.Cleanup(s.fronts[0].Close)
 	return s
 }
 
@@ -62,7 +62,7 @@ func (s *supervisor) awaitAlone(t *testing.T) {
 
 // openWebSocket returns a function that asks who is at the other end, which is "" once it is cut.
 func openWebSocket(t *testing.T, s *supervisor) (who func() string) {
-	conn, err := net.Dial("tcp", s.doors[0].listener.Addr().String())
+	conn, err := net.Dial("tcp", s.fronts[0].listener.Addr().String())
 	require.NoError(t, err)
 	t.Cleanup(func() { conn.Close() })
 	_, err = io.WriteString(conn, "GET / HTTP/1.1\r\nHost: shop\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")

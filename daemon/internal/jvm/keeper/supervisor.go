@@ -35,7 +35,7 @@ type supervisor struct {
 
 	// These are nil for a JVM that an earlier keeper started.
 	ended, besideEnded <-chan string
-	doors              doors
+	fronts             fronts
 	startedAt          time.Time
 	backoff            time.Duration
 	retry              <-chan time.Time
@@ -99,7 +99,7 @@ func (s *supervisor) resume() {
 	if !s.busy() {
 		return
 	}
-	s.complain(errors.Join(s.save(), s.openDoors()))
+	s.complain(errors.Join(s.save(), s.openFronts()))
 	if other := s.second(); other != nil && other.Phase == Stopping && other.JVM.Alive() {
 		s.terminate(&other.Kept)
 	}
@@ -120,7 +120,7 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 	case ask.Protocol != protocolVersion:
 		err = fmt.Errorf("this keeper speaks protocol %d, not %d", protocolVersion, ask.Protocol)
 	case (ask.Command == commandStart || ask.Command == commandAdopt) && hasSpec:
-		err = errors.Join(s.start(ask), s.openDoors())
+		err = errors.Join(s.start(ask), s.openFronts())
 	case ask.Command == commandStop:
 		answer.Killed, err = s.stop(ask.Timeout)
 	case ask.Command == commandRetire:
@@ -130,7 +130,7 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 		err = errors.New("the JVM has ended")
 	case ask.Command == commandSupervise:
 		s.record.Supervised = true
-		err = errors.Join(s.save(), s.openDoors())
+		err = errors.Join(s.save(), s.openFronts())
 	case ask.Command == commandNext && hasSpec:
 		s.record.Next = ask.Spec
 		err = s.save()
@@ -148,8 +148,8 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 	if s.record != nil {
 		answer.JVM = s.record.JVM
 	}
-	if s.route(); len(s.doors) > 0 {
-		answer.Traffic.Main, answer.Traffic.Canary = s.doors[0].Stats()
+	if s.route(); len(s.fronts) > 0 {
+		answer.Traffic.Main, answer.Traffic.Canary = s.fronts[0].Stats()
 	}
 	return answer, err
 }
@@ -201,7 +201,7 @@ func (s *supervisor) look() {
 		s.died("exit status unknown")
 	}
 	s.tendSecond()
-	err := errors.Join(s.outlastRestore(), s.openDoors())
+	err := errors.Join(s.outlastRestore(), s.openFronts())
 	for _, jvm := range s.jvms() {
 		err = errors.Join(err, applog.Rotate(jvm.Spec.Log, jvm.Spec.LogLimit, jvm.Spec.LogKeep))
 	}
@@ -247,7 +247,7 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 	}
 	s.record.Phase, s.retry, s.ended, s.besideEnded = Stopping, nil, nil, nil
 	s.complain(s.save()) // a full disk must not keep a JVM running
-	s.doors.stopAccepting()
+	s.fronts.stopAccepting()
 	living := slices.DeleteFunc(s.jvms(), func(jvm *Kept) bool { return !jvm.JVM.Alive() })
 	for _, jvm := range living {
 		s.terminate(jvm)
@@ -262,8 +262,8 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 			return killed, fmt.Errorf("pid %d is still there after SIGKILL", jvm.JVM.PID)
 		}
 	}
-	s.doors.close(s.record.Spec)
-	s.record, s.doors = nil, nil
+	s.fronts.close(s.record.Spec)
+	s.record, s.fronts = nil, nil
 	return killed, disk.Discard(disk.Host(), s.path)
 }
 

@@ -16,7 +16,7 @@ import (
 	"oodrel/selfcheck"
 )
 
-// Metrics is the daemon's agent.Observer.
+// Metrics is the daemon's monitor.Observer.
 type Metrics struct {
 	registry   *prometheus.Registry
 	operations *operations

@@ -1,4 +1,4 @@
-// Package approval counts the votes on a request by an app's rules. It stores nothing.
+// Package approval opens the requests for approval, and counts the votes on them by an app's rules.
 package approval
 
 import (
@@ -7,18 +7,12 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/auth"
 	"oodrel/release"
 )
 
 // Rules are one app's.
 type Rules []config.ApprovalRule
-
-// Person is the name that rules know an actor by. A token and a login of one name are one person,
-// so nobody ships through sudo and approves by token.
-func Person(actor string) string {
-	login, _, _ := strings.Cut(strings.TrimPrefix(actor, "token:"), " as ")
-	return login
-}
 
 // Covered keeps the changes that need somebody's word.
 func (rules Rules) Covered(changes []release.Change) []release.Change {
@@ -60,7 +54,7 @@ func (rules Rules) Count(request release.Approval, now time.Time) release.Approv
 	for _, rule := range rules.about(request.Changes...) {
 		approvals, silent := 0, []string{}
 		for _, name := range deciders(rule, request, now) {
-			switch i := slices.IndexFunc(request.Votes, func(vote release.Vote) bool { return Person(vote.Actor) == name }); {
+			switch i := slices.IndexFunc(request.Votes, func(vote release.Vote) bool { return auth.Person(vote.Actor) == name }); {
 			case i < 0:
 				silent = append(silent, name)
 			case request.Votes[i].Approve:
@@ -89,7 +83,7 @@ func (rules Rules) Count(request release.Approval, now time.Time) release.Approv
 
 // Cast returns the request with the vote in place of that person's earlier one.
 func Cast(request release.Approval, vote release.Vote) release.Approval {
-	request.Votes = slices.DeleteFunc(slices.Clone(request.Votes), func(other release.Vote) bool { return Person(other.Actor) == Person(vote.Actor) })
+	request.Votes = slices.DeleteFunc(slices.Clone(request.Votes), func(other release.Vote) bool { return auth.Person(other.Actor) == auth.Person(vote.Actor) })
 	request.Votes = append(request.Votes, vote)
 	return request
 }

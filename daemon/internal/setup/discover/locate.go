@@ -14,7 +14,7 @@ import (
 	"oodrel/loader"
 )
 
-// locate finds the home, the launch and the user. A running JVM is the best witness.
+// locate finds the home, the launch and the user. A running JVM is the best evidence.
 func (in *installation) locate() (err error) {
 	if in.PID != 0 {
 		return in.locateProcess()

@@ -99,7 +99,7 @@ func serviceOf(cgroups string) string {
 	return ""
 }
 
-// unitOfProcess trusts the control group only with a second witness: a JVM that was started from
+// unitOfProcess trusts the control group only with further evidence: a JVM that was started from
 // cron or ssh lies in their service, and stopping that would be a disaster.
 func (in *installation) unitOfProcess() (*unit, error) {
 	cgroups, err := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", in.PID))

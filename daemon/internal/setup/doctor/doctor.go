@@ -18,8 +18,8 @@ import (
 	"oodrel/release"
 )
 
-// Patient is one application on this host.
-type Patient struct {
+// Subject is one application on this host.
+type Subject struct {
 	Config  *config.Config
 	App     *config.App
 	Account jvm.Account
@@ -47,7 +47,7 @@ func (r *Result) failed(err error) {
 }
 
 // Examine runs every check. It changes nothing.
-func Examine(p Patient) []Result {
+func Examine(p Subject) []Result {
 	running, err := p.Runner.Find()
 	start := p.start(running)
 	if err != nil {
@@ -60,7 +60,7 @@ func Examine(p Patient) []Result {
 	return results
 }
 
-func (p Patient) approvers() Result {
+func (p Subject) approvers() Result {
 	result := Result{Name: "approvers", Detail: "each is a token with the scope approve, or a login"}
 	for _, rule := range p.App.Approvals {
 		for _, name := range slices.Concat(rule.Approvers, rule.EscalateTo) {
@@ -76,7 +76,7 @@ func (p Patient) approvers() Result {
 	return result
 }
 
-func (p Patient) start(running jvm.Process) Result {
+func (p Subject) start(running jvm.Process) Result {
 	result := Result{Name: "start", Detail: "commands and ports"}
 	if p.App.Run == nil && p.App.Service == nil {
 		result.Detail = "oodrel neither starts nor stops it"
@@ -93,7 +93,7 @@ func (p Patient) start(running jvm.Process) Result {
 }
 
 // files returns the application jar and lib/ as they are now.
-func (p Patient) files() (jar, lib string) {
+func (p Subject) files() (jar, lib string) {
 	if p.Tree != "" {
 		return p.Tree + "/" + release.AppJar, p.Tree + "/lib"
 	}
@@ -103,7 +103,7 @@ func (p Patient) files() (jar, lib string) {
 // minimumSpace is room for a business jar, its journal records and a log.
 const minimumSpace = 16 << 20
 
-func (p Patient) space() Result {
+func (p Subject) space() Result {
 	result := Result{Name: "space"}
 	free, err := disk.FreeSpace(p.Config.StateDir)
 	if err != nil {

@@ -19,7 +19,7 @@ const oldestKernel, oldestSystemd = "4.11", "236"
 
 var leadingVersion = lazy.Regexp(`[0-9]+(\.[0-9]+)?`)
 
-func (p Patient) host() Result {
+func (p Subject) host() Result {
 	result := Result{Name: "host"}
 	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"oodrel/internal/fault"
 )
 
-func (p Patient) jdk(pid int) Result {
+func (p Subject) jdk(pid int) Result {
 	result := Result{Name: "jdk"}
 	jdk, err := jvm.FindJDK(p.App, p.Account, pid)
 	switch {
@@ -35,7 +35,7 @@ func (p Patient) jdk(pid int) Result {
 const classVersionOffset = 44
 
 // javaNeededBy returns the newest Java release among a jar's own classes, or 0 if there is no jar to tell.
-func (p Patient) javaNeededBy(jar string) (needed int) {
+func (p Subject) javaNeededBy(jar string) (needed int) {
 	file, err := jvm.OpenAppFile(p.App, jar)
 	if err != nil {
 		return 0

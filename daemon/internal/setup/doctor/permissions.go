@@ -13,7 +13,7 @@ import (
 	"oodrel/release"
 )
 
-func (p Patient) permissions() Result {
+func (p Subject) permissions() Result {
 	result := Result{Name: "permissions", Detail: "home, state and tokens"}
 	home, state := p.App.Home, p.Config.StateDir
 	if err := unix.Access(home, unix.W_OK|unix.X_OK); err != nil {
@@ -43,7 +43,7 @@ func (p Patient) permissions() Result {
 }
 
 // barrier returns the first directory on the way to dir that the application's user may not enter.
-func (p Patient) barrier(dir string) (barrier string) {
+func (p Subject) barrier(dir string) (barrier string) {
 	user := p.Account.User
 	if user == nil {
 		return ""

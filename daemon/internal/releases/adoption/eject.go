@@ -1,0 +1,61 @@
+package adoption
+
+import (
+	"cmp"
+	"fmt"
+
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/fault"
+	"oodrel/release"
+)
+
+// PlanEject puts real files back into the home directory. The releases stay in the store.
+func PlanEject(op *apps.Operation) (apps.Plan, error) {
+	if op.Status.Active.ID == "" {
+		return apps.AlreadySo("oodrel manages no release in %s", op.App.Config.Home)
+	}
+	op.Aim(op.Status.Active.ID, nil)
+	if err := op.App.CheckHome(op.Status); err != nil {
+		return apps.Plan{}, err
+	}
+	active, err := op.App.WithManifest(op.Status.Active)
+	if err != nil {
+		return apps.Plan{}, err
+	}
+	running, err := op.App.Runner.Find()
+	if running.Tree != "" {
+		op.Note(fault.Finding{
+			Code: "still_kept", Severity: fault.SeverityWarning,
+			Message: "the JVM goes on under oodrel's keeper, from the state directory, but will not be started after a reboot",
+			Hint:    "run `" + op.Command("stop") + "` and start it your own way before you remove oodrel",
+		})
+	}
+	return apps.Plan{
+		Summary: fmt.Sprintf("put the %d files of %s into %s in place of the links", len(active.Manifest), active.ID, op.App.Config.Home),
+		Run:     func() error { return eject(op, active) },
+	}, err
+}
+
+func eject(op *apps.Operation, active apps.Release) error {
+	if err := op.IntactTree(&active); err != nil {
+		return err
+	}
+	intent := release.Intent{Exchange: release.NewExchange(true)}
+	if err := op.Begin(intent, release.Record{}); err != nil {
+		return err
+	}
+	op.Step("copy %s out", active.ID)
+	err := op.Session.Eject(intent.Exchange, active.Info, active.Manifest)
+	if err == nil {
+		err = op.Succeed(release.Record{Ejected: true, Wanted: new(false)}, "%s holds the real files of %s, and oodrel only watches it", op.App.Config.Home, active.ID)
+	}
+	if err != nil {
+		return activation.Undo(op, active.Info, intent, err)
+	}
+	if err := cmp.Or(op.Session.FinishEject(intent.Exchange), op.Session.SweepHomeJars(op.App.Retention())); err != nil {
+		hint := "the links named *" + intent.Exchange.Suffix + " can be deleted"
+		op.Note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: hint})
+	}
+	return nil
+}

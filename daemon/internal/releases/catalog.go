@@ -1,0 +1,162 @@
+package releases
+
+import (
+	"cmp"
+	"os"
+	"slices"
+
+	"oodrel/daemon/api"
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/releases/approval"
+	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/fault"
+	"oodrel/release"
+)
+
+// Catalog answers what is asked about stored releases. It changes nothing.
+type Catalog struct{ apps *apps.Set }
+
+// List lists an app's releases.
+func (c Catalog) List(caller auth.Caller, in api.ListInput) (api.ListOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.ListOutput{}, err
+	}
+	app.Pruning.Lock()
+	releases, err := app.Releases()
+	app.Pruning.Unlock()
+	releases = slices.DeleteFunc(releases, func(info release.Info) bool { return info.State == release.Pruned && !in.All })
+	return api.ListOutput{App: app.Name, Releases: append([]release.Info{}, releases...)}, err
+}
+
+// Active fails if the app has no active release, and then still names the app and its configuration.
+func (c Catalog) Active(caller auth.Caller, name string) (apps.Active, error) {
+	app, err := c.apps.Find(caller, name)
+	if err != nil {
+		return apps.Active{}, err
+	}
+	status, err := app.Status()
+	if err != nil || status.Active.ID == "" {
+		return apps.Active{App: app.Name, Config: app.Config}, cmp.Or(err, app.NoActiveRelease())
+	}
+	files, err := app.Manifest(status.Active)
+	return apps.Active{App: app.Name, Tree: app.TreePath(status.Active), Files: files, Config: app.Config}, err
+}
+
+// Known finds a release of a configured app, also one that is pruned.
+func (c Catalog) Known(app, id string) (release.Info, bool, error) {
+	return c.apps.ByName[app].Find(id)
+}
+
+// IsLeaving reports whether the process is about to end.
+func (c Catalog) IsLeaving() bool { return c.apps.Leaving.Err() != nil }
+
+// Missing tells a client which files it must send.
+func (c Catalog) Missing(caller auth.Caller, in api.MissingInput) (api.MissingOutput, error) {
+	return upload.Missing(c.apps, caller, in)
+}
+
+// Show describes one release.
+func (c Catalog) Show(caller auth.Caller, in api.ShowInput) (api.ShowOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.ShowOutput{}, err
+	}
+	info, manifest, err := app.Release(in.Release)
+	if err != nil {
+		return api.ShowOutput{}, err
+	}
+	signatures, err := signaturesOf(app, manifest)
+	return api.ShowOutput{Release: info, Path: app.TreePath(info), Log: app.LogPath(info.ID), Files: manifest, Signatures: signatures}, err
+}
+
+func signaturesOf(app *apps.App, manifest release.Manifest) (all []api.Signature, err error) {
+	for _, file := range manifest {
+		texts, err := app.Signatures(file.SHA256)
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			all = append(all, api.Signature{Name: file.Path, Text: text})
+		}
+	}
+	return all, nil
+}
+
+// Download opens the pristine bytes of one file of a release.
+func (c Catalog) Download(caller auth.Caller, in api.DownloadInput) (*os.File, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return nil, err
+	}
+	_, manifest, err := app.Release(in.Release)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(manifest, func(file release.File) bool { return file.Path == in.Path })
+	if i < 0 {
+		return nil, fault.New(fault.Usage, "no_such_jar", "%s has no file %.200q", in.Release, in.Path).WithHint("`%s` lists them", app.Command("show "+in.Release))
+	}
+	if err := caller.MayTouch(in.Path); err != nil {
+		return nil, err
+	}
+	file, err := app.Open(manifest[i])
+	if err != nil {
+		return nil, fault.New(fault.Refused, "object_damaged", "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
+	}
+	return file, nil
+}
+
+// Diff compares two releases.
+func (c Catalog) Diff(caller auth.Caller, in api.DiffInput) (api.DiffOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.DiffOutput{}, err
+	}
+	_, from, err := app.Release(in.From)
+	if err != nil {
+		return api.DiffOutput{}, err
+	}
+	_, to, err := app.Release(in.To)
+	if err != nil {
+		return api.DiffOutput{}, err
+	}
+	return api.DiffOutput{From: in.From, To: in.To, Changes: app.Diff(from, to)}, nil
+}
+
+// History lists the operations that have ended.
+func (c Catalog) History(caller auth.Caller, in api.HistoryInput) (api.HistoryOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.HistoryOutput{}, err
+	}
+	if in.Limit < 0 {
+		return api.HistoryOutput{}, api.BadRequest("the limit cannot be negative")
+	}
+	operations, err := app.History(in.Limit)
+	return api.HistoryOutput{Operations: operations}, err
+}
+
+// Approvals lists an app's requests.
+func (c Catalog) Approvals(caller auth.Caller, in api.ApprovalsInput) (api.ApprovalsOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.ApprovalsOutput{}, err
+	}
+	requests, err := approval.Requests(app, in.All)
+	return api.ApprovalsOutput{Approvals: append([]release.Approval{}, requests...)}, err
+}
+
+// Authors names who has brought each file of a release.
+func (c Catalog) Authors(caller auth.Caller, in api.ShowInput) (out api.AuthorsOutput, err error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return out, err
+	}
+	_, manifest, err := app.Release(in.Release)
+	if err == nil {
+		out.Authors, err = approval.AuthorsByDigest(app, manifest)
+	}
+	return out, err
+}

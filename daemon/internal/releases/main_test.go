@@ -1,0 +1,12 @@
+package releases
+
+import (
+	"testing"
+
+	"oodrel/internal/fixture"
+)
+
+func TestMain(m *testing.M) {
+	fixture.Isolate()
+	m.Run()
+}

@@ -1,0 +1,85 @@
+// Package placement turns the files of one request into the change of a release that they stand for.
+package placement
+
+import (
+	"slices"
+	"strings"
+
+	"oodrel/daemon/api"
+	"oodrel/internal/fault"
+	"oodrel/loader"
+	"oodrel/release"
+)
+
+// Item is one file, at the path that Place gave it.
+type Item struct {
+	Role api.Role
+	release.File
+}
+
+// Place returns where a file would lie if it were new.
+func Place(role api.Role, name string) (treePath string, err error) {
+	switch {
+	case !slices.Contains(api.Roles(), role):
+		return "", api.BadRequest("a file is sent as one of %v, not as %.80q", api.Roles(), role)
+	case role.IsTree() && !strings.Contains(name, "/"):
+		// Which of these is the application jar is known only once the app is.
+		return name, release.CheckName(name)
+	case role.IsTree():
+		return name, release.CheckPath(name)
+	}
+	return release.Layer(role).Dir() + "/" + name, release.CheckJarName(name)
+}
+
+// Sort makes an edit of the items. The findings name the files that it leaves out.
+func Sort(items []Item, remove []string, appJar string, open release.Opener) (edit release.Edit, ignored []fault.Finding, err error) {
+	edit.Remove, edit.AppName = remove, appJar
+	// A repeated request names by digest what the first one sent, and so in another order.
+	slices.SortStableFunc(items, func(a, b Item) int { return strings.Compare(a.Path, b.Path) })
+	items, ignored, err = LeaveOutByProducts(items, open)
+	if err != nil {
+		return edit, nil, err
+	}
+	inTree := applicationIn(items, appJar)
+	for _, item := range items {
+		if (item.Role == api.RoleTree) != (items[0].Role == api.RoleTree) {
+			return edit, nil, api.BadRequest("a whole tree and single jars cannot be mixed").WithHint("put the jar into the tree, or send it in a second release")
+		}
+		if item.Path == inTree || (item.Role == api.RolePlatform && item.Name() == appJar) {
+			item.Path = release.AppJar
+		}
+		edit.Whole = item.Role == api.RoleTree
+		edit.NewPlatform = edit.NewPlatform || item.Role == api.RolePlatformTree
+		finding := fault.Finding{Code: "file_ignored", Severity: fault.SeverityWarning, Path: item.Path}
+		switch {
+		case item.Path != release.AppJar && !strings.Contains(item.Path, "/"):
+			finding.Message = item.Path + " is neither " + appJar + " nor below lib/, so it is not part of the release"
+			finding.Hint = "if it is the application jar, set `jar` in the configuration"
+			ignored = append(ignored, finding)
+		case item.Role == api.RolePlatformTree && item.Layer() != release.Platform:
+			finding.Message, finding.Hint = item.Path+" is no part of a platform, so it is left out", "send it with --domain or --biz if it is wanted"
+			ignored = append(ignored, finding)
+		case item.Role.IsTree():
+			edit.Tree = append(edit.Tree, item.File)
+		default:
+			edit.Put = append(edit.Put, item.File)
+		}
+	}
+	return edit, ignored, nil
+}
+
+// applicationIn names the application jar at the top of a tree: the configured one, else the only other version of it.
+func applicationIn(items []Item, appJar string) string {
+	configured := loader.NameIdentity(appJar)
+	var versions []string
+	for _, item := range items {
+		named := loader.NameIdentity(item.Path)
+		if !strings.Contains(item.Path, "/") && named.Same(configured) && named.Variant(item.Path) == configured.Variant(appJar) {
+			versions = append(versions, item.Path)
+		}
+	}
+	if len(versions) == 1 {
+		return versions[0]
+	}
+	return appJar
+}

@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"oodrel/daemon/internal/releases/draft"
+	"oodrel/daemon/internal/releases/signing"
+	"oodrel/internal/fault"
+	"oodrel/release"
+)
+
+// checkSignatures refuses new bytes that none of their layer's keys has signed.
+func checkSignatures(p Proposal) error {
+	if p.Retreats { // the way back is trusted as it was then
+		return nil
+	}
+	var failing []fault.Finding
+	signed := map[string]int{}
+	for _, layer := range release.Layers() {
+		files := slices.DeleteFunc(release.Arriving(p.Changes), func(file release.File) bool { return file.Layer() != layer })
+		if p.App.Config.Signatures.Of(layer) == nil || len(files) == 0 {
+			continue
+		}
+		keys, err := signing.ReadKeys(p.App.Config.Signatures.Of(layer))
+		if err != nil {
+			return fault.New(fault.Usage, "bad_config", "the %s layer needs signatures, but a key cannot be used: %w", layer, err).
+				WithHint("mend the file, or `signatures.%s` in the configuration", layer)
+		}
+		for _, file := range files {
+			key, err := verify(p, keys, file)
+			if err == nil {
+				signed[key]++
+				continue
+			}
+			finding := fault.Finding{Code: "bad_signature", Severity: fault.SeverityError, Path: file.Path, Message: file.Path + " " + err.Error()}
+			if errors.Is(err, signing.ErrUnsigned) {
+				finding.Code = "unsigned"
+			}
+			failing = append(failing, finding)
+		}
+	}
+	if len(failing) > 0 {
+		return fault.From(fault.Refusal(failing)).
+			WithHint("sign it with `minisign -Sm JAR`, and send it again with its %s file beside it; with curl, add -F signature=@JAR%[1]s", release.SignatureSuffix)
+	}
+	for _, key := range slices.Sorted(maps.Keys(signed)) {
+		p.Note(fault.Finding{Code: "signed", Severity: fault.SeverityInfo, Message: fmt.Sprintf("the key %s has signed %d of the new files", key, signed[key])})
+	}
+	return nil
+}
+
+func verify(p Proposal, keys signing.Keys, file release.File) (key string, err error) {
+	stored, err := p.App.Signatures(file.SHA256)
+	if err != nil {
+		return "", fmt.Errorf("has signatures that cannot be read: %w", err)
+	}
+	content, err := p.Draft.Opener(p.App)(file)
+	if err != nil {
+		return "", fmt.Errorf("cannot be read: %w", err)
+	}
+	defer content.Close()
+	sent := cmp.Or(p.Draft, &draft.Draft{})
+	return keys.Verify(content, slices.Concat(stored, sent.Signatures[file.SHA256]))
+}

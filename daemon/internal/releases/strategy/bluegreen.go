@@ -1,0 +1,166 @@
+package strategy
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"oodrel/daemon/config"
+	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/jvm"
+	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/fault"
+	"oodrel/release"
+)
+
+func init() { registered[config.BlueGreen] = blueGreen{} }
+
+// blueGreen proves a second JVM, then moves the traffic to it.
+type blueGreen struct{}
+
+func (blueGreen) WhyNot(c *Change) string {
+	if why := whyOneAtATime(c); why != "" {
+		return why
+	}
+	if c.Final {
+		return "the release is irreversible, so the old code must not run beside it"
+	}
+	return c.App.Kept.WhyNotBeside(c.Running)
+}
+
+func (blueGreen) Intent(bool) release.Intent {
+	return release.Intent{Hot: string(config.BlueGreen), Serve: true}
+}
+
+func (blueGreen) Switch(c *Change) error {
+	next, err := standUp(c, c.To, mayUseStandby(c))
+	if err != nil {
+		return err
+	}
+	if c.Trial.Canary > 0 {
+		if err := canary(c, next); err != nil {
+			return err
+		}
+	}
+	// The host is drained only now, since a canary needs its traffic.
+	if err := c.Drain(c.To.Info); err != nil {
+		return err
+	}
+	if !next.Alive() { // a drain can take minutes
+		return c.App.Kept.Watch(next).Exited()
+	}
+	if err := c.Flip(c.To.Info); err != nil {
+		return err
+	}
+	if c.Reused {
+		c.Tracked = c.To.Tracked()
+	}
+	return moveTraffic(c, next)
+}
+
+func (blueGreen) Commit(c *Change, wait time.Duration) error {
+	if c.NewJVM || c.Action() == release.ActionRollback { // nobody wants that JVM to go on running
+		return c.Retire(wait)
+	}
+	return c.Retire(wait + c.App.Config.BlueGreen.Standby)
+}
+
+// Restore gives the traffic back without a gap, where that can be done.
+func (blueGreen) Restore(c *Change, active apps.Release) error {
+	running, err := c.App.Runner.Find()
+	if err != nil {
+		return err
+	}
+	if !c.App.Config.Overlaps() || running.PID == 0 || running.Release != active.ID {
+		return replace(c, active, running)
+	}
+	if c.Phase != phase.Staged {
+		if err := moveTraffic(c, running); err != nil {
+			return err // whichever JVM has the traffic must keep it
+		}
+	}
+	return c.Retire(0)
+}
+
+// CanOverlap reports whether a new JVM could start beside the one that runs.
+func CanOverlap(app *apps.App, running jvm.Process) bool {
+	return app.Config.Overlaps() && app.Kept.WhyNotBeside(running) == ""
+}
+
+// replace gives the active release another JVM than the one that runs.
+func replace(c *Change, active apps.Release, running jvm.Process) error {
+	if !CanOverlap(c.App, running) {
+		return stopAndStart(c, active)
+	}
+	next, err := standUp(c, active, true)
+	if err == nil {
+		err = moveTraffic(c, next)
+	}
+	if err != nil && (running.Release != active.ID || running.PID != 0) {
+		return err // whichever JVM has the traffic must keep it
+	}
+	return errors.Join(err, c.Retire(0)) // after a failure, the keeper goes on trying
+}
+
+// mayUseStandby lets only a rollback, which is in a hurry, have a JVM with yesterday's configuration.
+func mayUseStandby(c *Change) bool {
+	if c.Action() == release.ActionRollback {
+		return true
+	}
+	running, _ := c.App.Runner.Find() // standUp reports a failure
+	return !c.NewJVM && running.Second != nil && !c.App.Kept.Outdated(running.Second.Process) && len(c.App.ConfigDrift(c.To.Info, "")) == 0
+}
+
+// standUp returns a proven JVM of the release that has no traffic yet: the standby, or else a new one.
+func standUp(c *Change, r apps.Release, useStandby bool) (jvm.Process, error) {
+	running, err := c.App.Runner.Find()
+	if err != nil {
+		return running, err
+	}
+	if other := running.Second; useStandby && other != nil && other.Served && !other.Leaving && other.Tree == c.App.TreePath(r.Info) {
+		c.Step("check the standby")
+		if standbyServes(c, other.Process, r) {
+			c.Reused = true
+			return other.Process, nil
+		}
+	}
+	if running.Second != nil {
+		c.Step("stop pid %d, of %s", running.Second.PID, running.Second.Release)
+		if err := c.App.Kept.EndSecond(); err != nil {
+			return running, err
+		}
+	}
+	c.Step("start %s beside %s", r.ID, running.Release)
+	started, err := c.App.Kept.StartBeside(c.App.Launch(r))
+	if err != nil {
+		return running, err
+	}
+	return started.Process, c.Prove(started, r)
+}
+
+// standbyServes has the keeper hold on to the standby, and looks at it. It passed its warm-up and smoke test before.
+func standbyServes(c *Change, standby jvm.Process, r apps.Release) bool {
+	err := c.App.Kept.Share(standby, 0, "", 0)
+	if err == nil {
+		err = jvm.Probe(context.Background(), c.App.Config, standby)
+	}
+	if err == nil {
+		err = apps.Mismatch(c.App.Look(r, standby, ""))
+	}
+	if err != nil {
+		c.Note(fault.Finding{
+			Code: "standby_unfit", Severity: fault.SeverityWarning, Message: "the standby JVM was not used: " + err.Error(),
+			Hint: "a new one is started in its place",
+		})
+	}
+	return err == nil
+}
+
+func moveTraffic(c *Change, to jvm.Process) error {
+	c.Step("move the traffic")
+	err := c.App.Kept.Promote(to)
+	if !fault.Is(err, "nginx_failed") {
+		c.Phase.Advance(phase.Switched)
+	}
+	return err
+}

@@ -16,7 +16,8 @@ tls:
   key_file: host.key
   client_ca_file: clients.crt         # with it, every client needs a certificate as well as a token
 
-# Without tokens, every API call over TCP is refused. `oodrel token create` adds one.
+# Without tokens, every API call over TCP is refused. Besides these, the daemon takes those that
+# `oodrel token create` defines, with the same keys, in oodrel.yaml.tokens/NAME.yaml beside this file.
 tokens:
   - name: ci                          # the history shows token:ci
     secret_file: ci.token             # beside this file

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,49 +21,46 @@ import (
 	"oodrel/internal/fault"
 )
 
-// CreateToken makes a secret beside the configuration, adds its token, and has a running daemon take it.
-// If any of that fails, both files are as they were.
+// CreateToken makes a token's secret and its definition beside the configuration, and has a running daemon
+// take it. If any of that fails, neither file stays.
 func CreateToken(configPath string, token config.Token) (out api.TokenOutput, err error) {
-	cfg, err := config.Load(configPath)
-	if err != nil {
+	// This one is only for its refusals, which say more than the lock's would.
+	if _, err := config.Load(configPath); err != nil {
 		return out, err
 	}
-	dir := filepath.Dir(cfg.Path)
-	target, err := filepath.EvalSymlinks(cfg.Path)
-	if err != nil {
-		return out, err
-	}
-	// The file itself is replaced, and its lock with it.
-	lock := flock.New(filepath.Dir(target), flock.SetFlag(os.O_RDONLY))
+	// Configurations in one directory share the names of their secrets, so they share the lock.
+	lock := flock.New(filepath.Dir(configPath), flock.SetFlag(os.O_RDONLY))
 	if err := lock.Lock(); err != nil {
 		return out, err
 	}
 	defer lock.Close()
-	if cfg, err = config.Load(configPath); err != nil { // another command may have had the lock
-		return out, err
-	}
-	before, err := os.ReadFile(target)
+	cfg, err := config.Load(configPath)
 	if err != nil {
 		return out, err
 	}
 	token.SecretFile = token.Name + ".token"
-	after, err := cfg.AddToken(before, dir, token)
+	definition, err := cfg.Define(token)
 	if err != nil {
 		return out, err
 	}
-	out = api.TokenOutput{Name: token.Name, SecretFile: filepath.Join(dir, token.SecretFile), Config: cfg.Path}
+	out = api.TokenOutput{
+		Name: token.Name, Config: cfg.Path,
+		SecretFile: filepath.Join(filepath.Dir(cfg.Path), token.SecretFile), DefinitionFile: cfg.DefinitionFile(token.Name),
+	}
+	// The secret comes first and goes last, since a definition without one keeps the daemon from starting.
 	if err := writeSecret(cfg, out.SecretFile); err != nil {
 		return out, err
 	}
-	if err := rewrite(target, after); err != nil {
-		return out, errors.Join(err, os.Remove(out.SecretFile))
+	if err := writeDefinition(cfg, out.DefinitionFile, definition); err != nil {
+		return out, discardToken(out, err)
 	}
 	cfg.Tokens = append(cfg.Tokens, token)
-	if out.Reload, err = announceToken(cfg, token.Name); err != nil {
-		if undoErr := rewrite(target, before); undoErr != nil {
-			return out, fmt.Errorf("%w\nThe token stays in %s, since taking it out failed too: %w", err, cfg.Path, undoErr)
-		}
-		return out, errors.Join(fmt.Errorf("no token was created: %w", err), os.Remove(out.SecretFile))
+	out.Reload, err = announceToken(cfg, token.Name)
+	if err == nil && out.Reload != nil {
+		err = checkSameTokens(cfg.Path, out.Reload.Path)
+	}
+	if err != nil {
+		return out, discardToken(out, err)
 	}
 	return out, nil
 }
@@ -71,7 +69,8 @@ func CreateToken(configPath string, token config.Token) (out api.TokenOutput, er
 func writeSecret(cfg *config.Config, path string) error {
 	err := disk.Write(disk.Host(), path, []byte(config.NewSecret()+"\n"), 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return fault.New(fault.Refused, "token_exists", "%s exists already", path).WithHint("choose another name, or delete that file if its token was revoked")
+		return fault.New(fault.Refused, "token_exists", "%s exists already", path).
+			WithHint("choose another name, or delete that file if its token was revoked and no other configuration uses it")
 	} else if err != nil {
 		return err
 	}
@@ -87,24 +86,49 @@ func writeSecret(cfg *config.Config, path string) error {
 	return nil
 }
 
-// rewrite replaces a file in one step, and keeps its mode and its owner.
-func rewrite(path string, data []byte) error {
-	info, err := os.Stat(path)
+// writeDefinition lets those read the file who can read the configuration, and only its owner write it.
+func writeDefinition(cfg *config.Config, path string, definition []byte) error {
+	info, err := os.Stat(cfg.Path)
 	if err != nil {
 		return err
 	}
-	host, temporary := disk.Host(), filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	if err := errors.Join(disk.Discard(host, temporary), disk.Write(host, temporary, data, 0o600)); err != nil {
+	host, dir := disk.Host(), filepath.Dir(path)
+	if err := disk.EnsureDir(host, dir, 0o755); err != nil {
+		return err
+	}
+	// Readers pass over this name, so none sees the file before it is whole and has its owner.
+	temporary := filepath.Join(dir, ".new-"+rand.Text())
+	if err := disk.Write(host, temporary, definition, 0o600|info.Mode()&0o044); err != nil {
 		return err
 	}
 	uid, gid := disk.Owner(info)
-	if err = errors.Join(host.Chown(temporary, uid, gid), host.Chmod(temporary, info.Mode().Perm()), host.Sync(temporary)); err == nil {
+	err = errors.Join(host.Chown(dir, uid, gid), host.Chown(temporary, uid, gid), host.Sync(temporary))
+	if err == nil {
 		err = host.Rename(temporary, path)
 	}
 	if err != nil {
 		return errors.Join(err, host.Remove(temporary))
 	}
-	return host.Sync(filepath.Dir(path))
+	return disk.SyncAll(host, dir, filepath.Dir(dir))
+}
+
+// checkSameTokens notices a daemon that has the same configuration under another name, and so other tokens.
+func checkSameTokens(ours, daemons string) error {
+	written, writtenErr := os.Stat(config.TokenDir(ours))
+	read, readErr := os.Stat(config.TokenDir(daemons))
+	if writtenErr == nil && readErr == nil && os.SameFile(written, read) {
+		return nil
+	}
+	return fault.New(fault.Usage, "bad_config", "the daemon reads its tokens beside %s, not beside %s", daemons, ours).WithHint("name the daemon's with --config")
+}
+
+// discardToken takes back a creation that failed for that cause.
+func discardToken(token api.TokenOutput, cause error) error {
+	if err := disk.Discard(disk.Host(), token.DefinitionFile); err != nil {
+		return fmt.Errorf("%w\nThe token stays in %s, since deleting that failed too: %w", cause, token.DefinitionFile, err)
+	}
+	_ = disk.Host().Remove(filepath.Dir(token.DefinitionFile)) // it stays if it holds anything
+	return errors.Join(fmt.Errorf("no token was created: %w", cause), disk.Host().Remove(token.SecretFile))
 }
 
 // announceToken reloads the daemon, which records the token. Without one, it makes the record itself.

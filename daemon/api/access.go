@@ -21,6 +21,8 @@ type TokenOutput struct {
 	Name       string `json:"name"`
 	SecretFile string `json:"secret_file"`
 	Config     string `json:"config"`
+	// DefinitionFile holds the scopes and limits. Deleting it revokes the token at the next reload.
+	DefinitionFile string `json:"definition_file"`
 	// Reload is nil if no daemon runs.
 	Reload *ReloadOutput `json:"reload,omitempty"`
 }

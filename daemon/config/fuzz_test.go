@@ -56,3 +56,15 @@ func FuzzProject(f *testing.F) {
 		}
 	})
 }
+
+func FuzzSalvage(f *testing.F) {
+	f.Add("state_dir: state\napps: [")
+	f.Add("state_dir: [\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		path := writeFile(t, t.TempDir(), source)
+		salvaged := Salvage(path)
+		if loaded, err := Load(path); err == nil {
+			require.Equal(t, loaded.StateDir, salvaged.StateDir)
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -13,7 +14,7 @@ import (
 	"oodrel/internal/text"
 )
 
-// Load reads and checks a configuration file. Relative paths in it start at its directory.
+// Load reads and checks a configuration file, with the tokens in its TokenDir. Relative paths start at its directory.
 func Load(path string) (*Config, error) {
 	source, err := text.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -33,6 +34,9 @@ func Load(path string) (*Config, error) {
 			WithHint("correct the file; docs/configuration.md lists every key")
 	}
 	config.Path = filepath.Join(dir, filepath.Base(path))
+	if err := config.loadDefinitions(); err != nil {
+		return nil, err
+	}
 	return config, nil
 }
 
@@ -71,17 +75,23 @@ func parse(source, dir string) (*Config, []string) {
 	if problems != nil {
 		return nil, problems
 	}
-	// Deleting the last token's line must be enough to revoke it.
-	if len(document.Content) == 1 {
-		if key, list := tokensOf(document.Content[0]); key != nil && list.ShortTag() == "!!null" {
-			*list = yaml.Node{Kind: yaml.SequenceNode}
-		}
-	}
+	allowNoTokens(document)
 	if problems := misreadValues(document, ""); len(problems) > 0 {
 		return nil, problems
 	}
 	config.resolve(dir)
 	return config, config.problems()
+}
+
+// allowNoTokens takes `tokens:` without a value for an empty list: deleting the last entry must be enough to revoke it.
+func allowNoTokens(document *yaml.Node) {
+	for _, root := range document.Content {
+		for pair := range slices.Chunk(root.Content, 2) {
+			if len(pair) == 2 && pair[0].Value == "tokens" && pair[1].ShortTag() == "!!null" {
+				*pair[1] = yaml.Node{Kind: yaml.SequenceNode}
+			}
+		}
+	}
 }
 
 func absolute(path *string, base string) {
@@ -92,16 +102,20 @@ func absolute(path *string, base string) {
 	}
 }
 
+func (t *Token) resolve(dir string) {
+	absolute(&t.SecretFile, dir)
+	for i := range t.Workspaces {
+		absolute(&t.Workspaces[i], dir)
+	}
+}
+
 func (c *Config) resolve(dir string) {
 	absolute(&c.StateDir, dir)
 	c.resolveTLS(dir)
 	c.Fleet.resolve(dir)
 	c.resolveWebhooks(dir)
 	for i := range c.Tokens {
-		absolute(&c.Tokens[i].SecretFile, dir)
-		for w := range c.Tokens[i].Workspaces {
-			absolute(&c.Tokens[i].Workspaces[w], dir)
-		}
+		c.Tokens[i].resolve(dir)
 	}
 	for _, paths := range [][]string{c.Sandbox.WorkspaceRoots, c.Sandbox.Tools, c.Sandbox.SkillDirs} {
 		for i := range paths {

@@ -3,6 +3,7 @@ package config
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,8 +52,13 @@ func ReadSecret(path string) (string, error) {
 	return secret, nil
 }
 
-// CredentialFiles lists the files that hold a secret, or say whom to trust.
-func (c *Config) CredentialFiles() (files []string) {
+// CredentialFiles lists the files and directories that hold a secret, or say whom to trust.
+func (c *Config) CredentialFiles() []string {
+	files := []string{TokenDir(c.Path)}
+	// Nobody else may make that directory either, and while it is absent a caller cannot resolve its path.
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(c.Path)); err == nil {
+		files[0] = TokenDir(filepath.Join(dir, filepath.Base(c.Path)))
+	}
 	for _, token := range c.Tokens {
 		files = append(files, token.SecretFile)
 	}

@@ -205,12 +205,12 @@ func TestNoSecretIsKeptOrShownWhereverItIsSent(t *testing.T) {
 		assert.Equal(t, int(fault.Usage), result.Code, result.Stderr)
 		shown += result.Stdout + result.Stderr
 	}
-	for _, slip := range []string{"secret_file: " + made, "secret_file: made.token, " + made + ": x"} {
-		h.Edit(h.Config, "secret_file: made.token", slip)
+	for _, slip := range []string{"secret_file: " + made, "secret_file: made.token\n" + made + ": x"} {
+		h.Edit(definitionOf(h, "made"), "secret_file: made.token", slip)
 		result := h.Run("reload")
 		assert.Equal(t, int(fault.Usage), result.Code, result.Stderr)
 		shown += result.Stderr + h.OK(h.Remote("ci", "status")...)
-		h.Edit(h.Config, slip, "secret_file: made.token")
+		h.Edit(definitionOf(h, "made"), slip, "secret_file: made.token")
 	}
 	h.OK(h.Remote("made", "deploy", "v2", "--biz", jar)...)
 	shown += h.OK("history", "--json") + h.Scrape("scraper").Body + daemon.End(syscall.SIGTERM).Stderr

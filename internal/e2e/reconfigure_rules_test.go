@@ -65,7 +65,7 @@ func TestReloadsAndTokensAreAuditedOnceEach(t *testing.T) {
 	h.OK("token", "create", "early", "--scopes", "read")
 	daemon := h.Serve()
 	h.OK("token", "create", "late", "--scopes", "read")
-	h.Edit(h.Config, "  - {name: early", "# - {name: early")
+	require.NoError(t, os.Remove(definitionOf(h, "early")))
 	h.OK("reload", "--dry-run")
 	hangUp(h, daemon)
 	h.Refused(http.StatusForbidden, "forbidden", h.Post("tax", api.ReloadConfig.Name, ""))

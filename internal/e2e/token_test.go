@@ -19,7 +19,9 @@ import (
 	"oodrel/internal/rig"
 )
 
-func TestCreatedTokenWorksAtOnceAndIsRevokedByItsLine(t *testing.T) {
+func definitionOf(h *rig.Host, name string) string { return h.Config + ".tokens/" + name + ".yaml" }
+
+func TestCreatedTokenWorksAtOnceAndIsRevokedByItsFile(t *testing.T) {
 	t.Parallel()
 	h := rig.NewSwap(t, "# 税务", "keep: 5   # enough")
 	target := h.File("kept elsewhere.yaml", fixture.ReadFile(t, h.Config))
@@ -29,20 +31,20 @@ func TestCreatedTokenWorksAtOnceAndIsRevokedByItsLine(t *testing.T) {
 	before := string(fixture.ReadFile(t, target))
 
 	early := rig.JSON[api.TokenOutput](h, 0, "token", "create", "early", "--scopes", "read")
-	assert.Equal(t, api.TokenOutput{Name: "early", SecretFile: h.TokenFile("early"), Config: h.Config}, early)
+	assert.Equal(t, api.TokenOutput{Name: "early", SecretFile: h.TokenFile("early"), Config: h.Config, DefinitionFile: definitionOf(h, "early")}, early)
 	h.Serve()
 	assert.Contains(t, h.OK("token", "create", "team", "--scopes", "push,operate", "--apps", "finance", "--layers", "biz", "--jars", "tax*"), "to revoke it")
 	h.OK(h.Remote("early", "status")...)
 	h.OK(h.Remote("team", "deploy", "--biz", h.Jar("tax", "2"))...)
 	h.Fails(fault.Refused, "forbidden", h.Remote("team", "deploy", "--biz", h.Jar("expenses", "2"))...)
-	for path, mode := range map[string]os.FileMode{h.TokenFile("team"): 0o600, target: 0o640, h.Config: os.ModeSymlink | 0o777} {
+	for path, mode := range map[string]os.FileMode{h.TokenFile("team"): 0o600, definitionOf(h, "team"): 0o640, target: 0o640, h.Config: os.ModeSymlink | 0o777} {
 		info, err := os.Lstat(path)
 		require.NoError(t, err)
 		assert.Equal(t, mode, info.Mode(), path)
 	}
 
-	h.Edit(h.Config, "  - {name: team, secret_file: team.token, scopes: [push, operate], apps: [finance], layers: [biz], jars: [tax*]}\n", "")
-	h.Edit(h.Config, "  - {name: early, secret_file: early.token, scopes: [read]}\n", "")
+	require.NoError(t, os.Remove(definitionOf(h, "team")))
+	require.NoError(t, os.Remove(definitionOf(h, "early")))
 	assert.Equal(t, before, string(fixture.ReadFile(t, target)))
 	assert.Contains(t, h.OK("reload"), "token team revoked")
 	h.Fails(fault.Refused, "unauthorized", h.Remote("team", "rollback")...)

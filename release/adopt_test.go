@@ -125,6 +125,8 @@ func TestAdoptionRefuses(t *testing.T) {
 
 func TestOnlyAnAbsentLinkIsMadeAgain(t *testing.T) {
 	s := taxSite(t, "1")
+	_, err := s.PlaceJar(s.info("v1"), s.files("v1"))
+	require.NoError(t, err)
 	require.NoError(t, os.Remove(s.home.Dir+"/lib"))
 	overwrite(t, s.home.Dir+"/finance.jar", "by hand")
 	replaced, absent, err := s.InspectHome()

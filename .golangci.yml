@@ -48,6 +48,162 @@ linters:
             - {pkg: oodrel/release, desc: loader is the lowest layer}
             - {pkg: oodrel/selfcheck, desc: loader is the lowest layer}
             - {pkg: oodrel/sandbox, desc: loader is the lowest layer}
+        # Within daemon/internal, each group names what it may import. docs/architecture.md has the diagram.
+        internal-auth:
+          files: ["**/daemon/internal/auth/**", "!$test"]
+          list-mode: lax
+          deny: &internal [{pkg: oodrel/daemon/internal/, desc: see the diagram in docs/architecture.md}]
+        internal-ops:
+          files: ["**/daemon/internal/ops/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+        internal-jvm:
+          files: ["**/daemon/internal/jvm/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/jvm
+        internal-apps:
+          files: ["**/daemon/internal/apps/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/ops
+            - oodrel/daemon/internal/jvm
+        internal-audit:
+          files: ["**/daemon/internal/audit/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/audit
+        internal-setup:
+          files: ["**/daemon/internal/setup/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/setup
+        internal-release-parts:
+          files: ["**/daemon/internal/releases/draft/*",
+            "**/daemon/internal/releases/phase/*",
+            "**/daemon/internal/releases/placement/*",
+            "**/daemon/internal/releases/signing/*",
+            "**/daemon/internal/releases/upload/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/releases/placement
+            - oodrel/daemon/internal/releases/signing
+        internal-strategy:
+          files: ["**/daemon/internal/releases/strategy/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/releases/phase
+        internal-activation:
+          files: ["**/daemon/internal/releases/activation/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/releases/draft
+            - oodrel/daemon/internal/releases/phase
+            - oodrel/daemon/internal/releases/strategy
+        internal-adoption:
+          files: ["**/daemon/internal/releases/adoption/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/releases/draft
+            - oodrel/daemon/internal/releases/activation
+        internal-policy:
+          files: ["**/daemon/internal/releases/policy/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/releases/draft
+            - oodrel/daemon/internal/releases/signing
+        internal-approval:
+          files: ["**/daemon/internal/releases/approval/*", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/releases/draft
+            - oodrel/daemon/internal/releases/policy
+        internal-releases:
+          files: ["**/daemon/internal/releases/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/ops
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/audit
+            - oodrel/daemon/internal/releases
+        internal-monitor:
+          files: ["**/daemon/internal/monitor/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/audit
+            - oodrel/daemon/internal/releases/approval
+            - oodrel/daemon/internal/setup/doctor
+            - oodrel/daemon/internal/fleet$
+        internal-builds:
+          files: ["**/daemon/internal/builds/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/ops
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/jvm
+            - oodrel/daemon/internal/audit$
+            - oodrel/daemon/internal/builds
+            - oodrel/daemon/internal/releases/upload
+        internal-fleet:
+          files: ["**/daemon/internal/fleet/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/releases/upload
+        internal-server:
+          files: ["**/daemon/internal/server/**", "!$test"]
+          list-mode: lax
+          deny: *internal
+          allow:
+            - oodrel/daemon/internal/auth
+            - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/audit
+            - oodrel/daemon/internal/monitor
+            - oodrel/daemon/internal/releases$
+            - oodrel/daemon/internal/releases/signing
+            - oodrel/daemon/internal/releases/upload
+            - oodrel/daemon/internal/builds
+            - oodrel/daemon/internal/fleet
+            - oodrel/daemon/internal/server
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

@@ -91,7 +91,7 @@ func followApp(w *writer, name string, journal *release.App) error {
 	})
 }
 
-// after returns where the record after the position starts, if the marked one is still in its place.
+// after returns where the record after the position starts, if that one is still in its place.
 func after(journal *release.App, m position) (offset int64, found bool) {
 	if m.CRC == "" {
 		return 0, true

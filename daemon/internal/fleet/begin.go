@@ -189,7 +189,7 @@ func (s *Service) Rollback(caller auth.Caller, in api.FleetRollbackInput) (api.R
 				}
 			}
 			if len(r.Jars) > 0 && shipped.Irreversible && !slices.Contains(in.Allow, api.AllowIrreversible) {
-				return fault.New(fault.Refused, api.AllowIrreversible, "%s is known irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
+				return fault.New(fault.Refused, api.AllowIrreversible, "%s is marked irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
 			} else if len(r.Jars) > 0 {
 				return maySteer(caller, api.Shipment{Actor: shipped.Actor, Jars: r.Jars})
 			}

@@ -21,21 +21,36 @@ copy_tree = for file in $$(find $(1) -type f); do install -D -m 644 $$file "$(2)
 install_share = $(call copy_tree,configs,$(1)) && install -D -m 644 packaging/apparmor/oodrel "$(1)/apparmor/oodrel"
 install_doc = $(call copy_tree,README.md CHANGELOG.md docs,$(1))
 
+# generate writes completion/ and man/ into a directory. The pages bear the last commit's date, so that a build can be repeated.
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
+GENERATOR = GOOS= GOARCH= TZ=UTC SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) go run -tags manual ./cmd/oodrel
+generate = umask 022 && mkdir -p '$(1)/completion' '$(1)/man' && $(GENERATOR) manual '$(1)/man' && \
+	for shell in bash zsh fish; do $(GENERATOR) completion $$shell > '$(1)/completion/oodrel.'$$shell || exit; done
+
 .PHONY: install uninstall dist packages need-version
 
-install: bin/oodrel ## into $(DESTDIR)$(PREFIX); it starts nothing
+# `make build` generates them too, so that `sudo make install` needs no Go.
+build: bin/generated
+bin/generated: go.mod $(wildcard cmd/oodrel/*.go) | need-go
+	rm -rf $@ $@.new
+	$(call generate,$@.new)
+	mv $@.new $@
+
+install: bin/oodrel bin/generated ## into $(DESTDIR)$(PREFIX); it starts nothing
 	install -D -m 755 bin/oodrel '$(ROOT)/bin/oodrel'
 	install -D -m 644 -t '$(ROOT)/lib/systemd/system' packaging/systemd/*
 	sed -i 's|/usr/bin/oodrel|$(PREFIX)/bin/oodrel|; s|/usr/share/doc/|$(PREFIX)/share/doc/|' '$(ROOT)'/lib/systemd/system/oodrel.service '$(ROOT)'/lib/systemd/system/oodrel-recovered.target
-	install -D -m 644 packaging/completion/oodrel.bash '$(ROOT)/share/bash-completion/completions/oodrel'
-	install -D -m 644 packaging/completion/oodrel.zsh '$(ROOT)/share/zsh/site-functions/_oodrel'
-	install -D -m 644 packaging/completion/oodrel.fish '$(ROOT)/share/fish/vendor_completions.d/oodrel.fish'
+	install -D -m 644 bin/generated/completion/oodrel.bash '$(ROOT)/share/bash-completion/completions/oodrel'
+	install -D -m 644 bin/generated/completion/oodrel.zsh '$(ROOT)/share/zsh/site-functions/_oodrel'
+	install -D -m 644 bin/generated/completion/oodrel.fish '$(ROOT)/share/fish/vendor_completions.d/oodrel.fish'
+	install -D -m 644 -t '$(ROOT)/share/man/man1' bin/generated/man/*
 	@$(call install_share,$(ROOT)/share/oodrel)
 	@$(call install_doc,$(ROOT)/share/doc/oodrel)
 
 uninstall: ## what install put there; never the configuration or the state
 	rm -f '$(ROOT)/bin/oodrel' '$(ROOT)/lib/systemd/system/oodrel.service' '$(ROOT)/lib/systemd/system/oodrel-recovered.target'
 	rm -f '$(ROOT)/share/bash-completion/completions/oodrel' '$(ROOT)/share/zsh/site-functions/_oodrel' '$(ROOT)/share/fish/vendor_completions.d/oodrel.fish'
+	rm -f '$(ROOT)/share/man/man1/oodrel.1' '$(ROOT)'/share/man/man1/oodrel-*.1
 	rm -rf '$(ROOT)/share/oodrel' '$(ROOT)/share/doc/oodrel'
 
 dist: need-go need-version ## packages, tarballs, clients and checksums, in dist/
@@ -53,6 +68,7 @@ stage-%: need-go need-version
 	chmod 755 '$(call stage,$*)'/oodrel*
 	@$(call install_doc,$(call stage,$*)/doc)
 	@$(if $(filter linux_%,$*),$(call install_share,$(call stage,$*)/share))
+	@$(if $(filter linux_%,$*),$(call generate,$(call stage,$*)) && gzip -9n '$(call stage,$*)'/man/*)
 
 package-%: stage-linux_%
 	for format in $(FORMATS); do \

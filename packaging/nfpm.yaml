@@ -14,10 +14,11 @@ umask: 0o022
 contents:
   - {src: "${STAGE}/oodrel", dst: /usr/bin/oodrel, expand: true, file_info: {mode: 0o755}}
   - {src: packaging/systemd/*, dst: /usr/lib/systemd/system/}
-  - {src: packaging/completion/oodrel.bash, dst: /usr/share/bash-completion/completions/oodrel}
-  - {src: packaging/completion/oodrel.fish, dst: /usr/share/fish/vendor_completions.d/oodrel.fish}
-  - {src: packaging/completion/oodrel.zsh, dst: /usr/share/zsh/vendor-completions/_oodrel, packager: deb}
-  - {src: packaging/completion/oodrel.zsh, dst: /usr/share/zsh/site-functions/_oodrel, packager: rpm}
+  - {src: "${STAGE}/completion/oodrel.bash", dst: /usr/share/bash-completion/completions/oodrel, expand: true}
+  - {src: "${STAGE}/completion/oodrel.fish", dst: /usr/share/fish/vendor_completions.d/oodrel.fish, expand: true}
+  - {src: "${STAGE}/completion/oodrel.zsh", dst: /usr/share/zsh/vendor-completions/_oodrel, packager: deb, expand: true}
+  - {src: "${STAGE}/completion/oodrel.zsh", dst: /usr/share/zsh/site-functions/_oodrel, packager: rpm, expand: true}
+  - {src: "${STAGE}/man/*", dst: /usr/share/man/man1/, expand: true}
   - {src: "${STAGE}/share", dst: /usr/share/oodrel, type: tree, expand: true}
   - {src: "${STAGE}/doc", dst: /usr/share/doc/oodrel, type: tree, expand: true}
 scripts:

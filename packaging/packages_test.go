@@ -41,7 +41,8 @@ func TestDebInstallsReleasesUpgradesAndLeaves(t *testing.T) {
 	assert.Contains(t, m.run("dpkg -i /mnt/1.0.0-rc1/*.deb"), "no configuration yet")
 	assert.Equal(t, "enabled", m.run("systemctl is-enabled oodrel"))
 	assert.Equal(t, Service, m.run("cat /usr/lib/systemd/system/oodrel.service")+"\n", "the package and the binary have one unit")
-	assert.Equal(t, Bash, m.run("cat /usr/share/bash-completion/completions/oodrel")+"\n")
+	m.run("oodrel completion bash | cmp - /usr/share/bash-completion/completions/oodrel")
+	assert.Contains(t, m.run("dpkg -c /mnt/1.0.0/*.deb"), "/usr/share/man/man1/oodrel-fleet-deploy.1.gz")
 	m.run("test -s /usr/share/doc/oodrel/docs/install.md -a -s /usr/share/oodrel/configs/oodrel.yaml")
 	m.run("test ! -L /etc/apparmor.d/oodrel # which an older AppArmor could not parse")
 
@@ -81,12 +82,13 @@ func TestMakeInstallGivesUnitsThatSystemdAccepts(t *testing.T) {
 	copying.Dir = fixture.ModuleRoot(t)
 	require.NoError(t, copying.Run())
 
-	runMake(t, clone, "install", "DESTDIR="+staged, "PREFIX="+prefix)
+	runMake(t, clone, "install", "SOURCE_DATE_EPOCH=1000000000", "DESTDIR="+staged, "PREFIX="+prefix)
 	require.NoDirExists(t, prefix)
 	require.NoError(t, os.Rename(staged+prefix, prefix))
 	script, err := exec.Command(prefix+"/bin/oodrel", "completion", "zsh").Output()
 	require.NoError(t, err)
 	assert.Equal(t, script, fixture.ReadFile(t, prefix+"/share/zsh/site-functions/_oodrel"))
+	assert.Contains(t, string(fixture.ReadFile(t, prefix+"/share/man/man1/oodrel-rollback.1")), `"Sep 2001"`)
 
 	units, err := filepath.Glob(prefix + "/lib/systemd/system/*")
 	require.NoError(t, err)

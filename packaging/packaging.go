@@ -10,13 +10,3 @@ var (
 	//go:embed systemd/oodrel-recovered.target
 	Target string
 )
-
-// The completion scripts. Each asks the binary, so none knows a verb or a flag.
-var (
-	//go:embed completion/oodrel.bash
-	Bash string
-	//go:embed completion/oodrel.zsh
-	Zsh string
-	//go:embed completion/oodrel.fish
-	Fish string
-)

@@ -7,66 +7,78 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var auditVerbs = []verb{auditVerb, reportVerb, webhookVerb}
-
-var auditVerb = verb{
-	name: "audit", arguments: "[--verify [--head HEAD]]", summary: "List every change and refusal, or check that the log is intact",
-	details: "A TIME is a date, a date and a time, or an age such as 90m or 7d.\n" +
-		"--verify exits with 3 if an entry was edited, removed or moved. Keep the head that it prints on another\n" +
-		"machine: only --head shows that the log's end was cut off, or that all of it was written again.",
-	examples: []string{"oodrel audit --since 7d --outcome refused", "oodrel audit --actor ci --release v12 --json", "oodrel audit --verify --head \"$(cat head.txt)\""},
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		var in api.AuditInput
-		filters := newFlagSet()
-		filters.StringVar(&in.Actor, "actor", "", "only what this user or token, by its `NAME`, did")
-		filters.StringVar(&in.Action, "action", "", "only this `ACTION`, such as deploy, rollback or drift")
-		filters.StringVar(&in.Outcome, "outcome", "", "only this `OUTCOME`, such as succeeded, refused or rolled_back")
-		filters.StringVar(&in.Release, "release", "", "only what concerns the release with this `ID`")
-		filters.StringVar(&in.Since, "since", "", "only from this `TIME` on")
-		filters.StringVar(&in.Until, "until", "", "only before this `TIME`")
-		filters.IntVarP(&in.Limit, "limit", "n", 50, "show the last `N` entries that match; 0 for all")
-		flags.AddFlagSet(filters)
-		verify := flags.Bool("verify", false, "check the whole chain of hashes, and print its head")
-		head := flags.String("head", "", "with --verify, a `HEAD` that was printed earlier and must still be in the log")
-		return func([]string) error {
+func auditCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var in api.AuditInput
+	filters := newFlagSet()
+	filters.StringVar(&in.Actor, "actor", "", "only what this user or token, by its `NAME`, did")
+	filters.StringVar(&in.Action, "action", "", "only this `ACTION`, such as deploy, rollback or drift")
+	filters.StringVar(&in.Outcome, "outcome", "", "only this `OUTCOME`, such as succeeded, refused or rolled_back")
+	filters.StringVar(&in.Release, "release", "", "only what concerns the release with this `ID`")
+	filters.StringVar(&in.Since, "since", "", "only from this `TIME` on")
+	filters.StringVar(&in.Until, "until", "", "only before this `TIME`")
+	filters.IntVarP(&in.Limit, "limit", "n", 50, "show the last `N` entries that match; 0 for all")
+	flags.AddFlagSet(filters)
+	verify := flags.Bool("verify", false, "check the whole chain of hashes, and print its head")
+	head := flags.String("head", "", "with --verify, a `HEAD` that was printed earlier and must still be in the log")
+	return &cobra.Command{
+		Use:   "audit [--verify [--head HEAD]]",
+		Short: "List every change and refusal, or check that the log is intact",
+		Long: "A TIME is a date, a date and a time, or an age such as 90m or 7d.\n" +
+			"--verify exits with 3 if an entry was edited, removed or moved. Keep the head that it prints on another\n" +
+			"machine: only --head shows that the log's end was cut off, or that all of it was written again.",
+		Example: examples(
+			"oodrel audit --since 7d --outcome refused",
+			"oodrel audit --actor ci --release v12 --json",
+			"oodrel audit --verify --head \"$(cat head.txt)\"",
+		),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			filtered := c.app != ""
 			filters.VisitAll(func(flag *pflag.Flag) { filtered = filtered || flag.Changed })
 			switch {
 			case *verify && filtered:
 				return usageError("audit", "--verify checks the whole log, and takes no filter")
 			case *verify:
-				return verifyAudit(c, *head)
+				return queryVerdict(c, api.AuditVerify, api.AuditVerifyInput{Head: *head},
+					func(result api.AuditVerifyOutput) bool { return result.OK }, printAuditVerdict)
 			case *head != "":
 				return usageError("audit", "--head goes with --verify")
 			case in.Limit < 0:
 				return usageError("audit", "the limit cannot be negative")
 			}
 			return listAudit(c, in)
-		}
-	},
+		},
+	}
 }
 
 func listAudit(c *cli, in api.AuditInput) (err error) {
 	for _, value := range []*string{&in.Since, &in.Until} {
-		if *value, err = parseTime(*value, time.Now()); err != nil {
-			return err
-		}
-	}
-	all, wanted := api.AuditOutput{Entries: []api.AuditEntry{}, More: true}, in.Limit
-	for in.App = c.app; all.More && (wanted == 0 || len(all.Entries) < wanted); {
-		if in.Limit = api.MaxAuditLimit; wanted > 0 {
-			in.Limit = min(in.Limit, wanted-len(all.Entries))
-		}
-		earlier, err := ask(c, api.Audit, in)
+		*value, err = parseTime(*value, time.Now())
 		if err != nil {
 			return err
 		}
-		if all.Entries, all.More = append(earlier.Entries, all.Entries...), earlier.More; len(earlier.Findings) >= len(all.Findings) {
+	}
+	in.App = c.app
+	wanted := in.Limit
+	all := api.AuditOutput{Entries: []api.AuditEntry{}, More: true}
+	for all.More && (wanted == 0 || len(all.Entries) < wanted) {
+		in.Limit = api.MaxAuditLimit
+		if wanted > 0 {
+			in.Limit = min(in.Limit, wanted-len(all.Entries))
+		}
+		earlier, err := call(c, api.Audit, in)
+		if err != nil {
+			return err
+		}
+		all.Entries = append(earlier.Entries, all.Entries...)
+		all.More = earlier.More
+		if len(earlier.Findings) >= len(all.Findings) {
 			all.Findings = earlier.Findings
 		}
 		if all.More {
@@ -101,7 +113,7 @@ func parseTime(value string, now time.Time) (string, error) {
 	return "", usageError("audit", "%.80q is not a time such as 2026-05-22, \"2026-05-22 08:00\", 2026-05-22T08:00:00Z, 90m or 7d", value)
 }
 
-func printAudit(p *page, audit api.AuditOutput) {
+func printAudit(p *printer, audit api.AuditOutput) {
 	if len(audit.Entries) == 0 {
 		p.line("no entry matches")
 	} else {
@@ -119,22 +131,19 @@ func printAudit(p *page, audit api.AuditOutput) {
 			details = short + "..."
 		}
 		details += " " + notes(&api.Operation{Meta: entry.Meta, Allowed: entry.Allowed, Reason: entry.Reason})
-		p.row(fmt.Sprint(entry.Seq), when(entry.Time), entry.Actor, orDash(entry.Origin), orDash(entry.App), action, orDash(entry.Release), string(entry.Outcome), strings.TrimSpace(details))
+		p.row(fmt.Sprint(entry.Seq), when(entry.Time), entry.Actor, orDash(entry.Origin), orDash(entry.App),
+			action, orDash(entry.Release), string(entry.Outcome), strings.TrimSpace(details))
 	}
-	if p.findings(audit.Findings); audit.More {
+	p.findings(audit.Findings)
+	if audit.More {
 		fmt.Fprintln(os.Stderr, "oodrel: earlier entries match too; --limit 0 shows all")
 	}
 }
 
-func verifyAudit(c *cli, head string) error {
-	result, err := ask(c, api.AuditVerify, api.AuditVerifyInput{Head: head})
-	if err != nil {
-		return err
+func printAuditVerdict(p *printer, result api.AuditVerifyOutput) {
+	p.findings(result.Findings)
+	p.line("audit: %s (intact entries: %d)", verdict(result.OK), result.Entries)
+	if result.Head != "" {
+		p.line("head: %s", result.Head)
 	}
-	return showVerdict(c, result, result.OK, func(p *page, result api.AuditVerifyOutput) {
-		p.findings(result.Findings)
-		if p.line("audit: %s (intact entries: %d)", verdict(result.OK), result.Entries); result.Head != "" {
-			p.line("head: %s", result.Head)
-		}
-	})
 }

@@ -4,21 +4,24 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var compileVerb = verb{
-	name: "compile", arguments: "DIR [--watch]", summary: "Compile a project in the sandbox, and show errors by file and line",
-	details:  "The daemon keeps a compiler running for each project, so the second compile is quick.",
-	examples: []string{"oodrel compile /srv/workspaces/finance", "oodrel compile . --watch"},
-	minArgs:  1, maxArgs: 1,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		watch := flags.Bool("watch", false, "compile again whenever a source is saved")
-		f := c.jobFlags(flags)
-		return func(args []string) error {
-			input, err := f.input(args)
+func compileCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	watch := flags.Bool("watch", false, "compile again whenever a source is saved")
+	f := c.buildFlags(flags)
+	return &cobra.Command{
+		Use:               "compile DIR [--watch]",
+		Short:             "Compile a project in the sandbox, and show errors by file and line",
+		Long:              "The daemon keeps a compiler running for each project, so the second compile is quick.",
+		Example:           examples("oodrel compile /srv/workspaces/finance", "oodrel compile . --watch"),
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeDirectories,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			input, err := f.input(cmd, args)
 			switch {
 			case err != nil:
 				return err
@@ -28,15 +31,15 @@ var compileVerb = verb{
 				return usageError("compile", "--watch goes with none of --json, --detach and --idempotency-key")
 			}
 			return watchSources(f, input)
-		}
-	},
+		},
+	}
 }
 
 // watchSources takes the stamp before it compiles, so that it misses no save. A generate step's own
 // writes would then set it off for ever, so the job gives the stamp from just after that step.
 func watchSources(f *jobFlags, input api.BuildInput) error {
 	for seen := ""; ; time.Sleep(pollInterval) {
-		now, err := ask(f.cli, api.SourceStamp, api.StampInput(input.WorkspaceInput))
+		now, err := call(f.cli, api.SourceStamp, api.StampInput(input.WorkspaceInput))
 		if err != nil {
 			return err
 		}
@@ -44,53 +47,64 @@ func watchSources(f *jobFlags, input api.BuildInput) error {
 			continue
 		}
 		job, err := followJob(f, api.Compile, input)
-		if err = f.report(job, err); err != nil && (job.ID == "" || job.Outcome == "cancelled") {
+		err = f.report(job, err)
+		if err != nil && (job.ID == "" || job.Outcome == "cancelled") {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			f.fail(err)
 		}
 		seen = cmp.Or(job.Stamp, now.Stamp)
 	}
 }
 
-var testVerb = verb{
-	name: "test", arguments: "DIR [-- ARGUMENT...]", summary: "Run a project's tests in the sandbox, with mock=true and no network",
-	examples: []string{"oodrel test .", "oodrel test . -- -Dtest=SalesTaxTest"},
-	minArgs:  1, maxArgs: anyNumber,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		f := c.jobFlags(flags)
-		return func(args []string) error {
-			input, err := f.input(args)
+func testCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	f := c.buildFlags(flags)
+	return &cobra.Command{
+		Use:               "test DIR [-- ARGUMENT...]",
+		Short:             "Run a project's tests in the sandbox, with mock=true and no network",
+		Example:           examples("oodrel test .", "oodrel test . -- -Dtest=SalesTaxTest"),
+		Args:              cobra.MinimumNArgs(1),
+		Annotations:       map[string]string{passesArguments: "true"},
+		ValidArgsFunction: completeProject,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			input, err := f.input(cmd, args)
 			if err != nil {
 				return err
 			}
 			return runJob(f, api.Test, input)
-		}
-	},
+		},
+	}
 }
 
-var buildVerb = verb{
-	name: "build", arguments: "DIR [--deploy] [-- ARGUMENT...]", summary: "Build a project's jars in the sandbox, and deploy them if asked",
-	details:  "It runs Maven, or the command in the project's .oodrel.yaml. A release records the source's digest, the toolchain and the job.",
-	examples: []string{"oodrel build .", "oodrel build . --deploy --release v13", "oodrel build . --deploy -- -pl biz/tax -am"},
-	minArgs:  1, maxArgs: anyNumber,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		deploy, input, forDeploy := flags.Bool("deploy", false, "carry the jars through the gate into service"), api.DeployInput{}, newFlagSet()
-		forDeploy.StringVar(&input.Release, "release", "", "the release's `ID`; without it, it is named after the time")
-		forDeploy.BoolVar(&input.Irreversible, "irreversible", false, "never go back across this release unasked")
-		meta := forDeploy.StringArray("meta", nil, "a `KEY=VALUE` note for the history; may be repeated")
-		overrideFlags(forDeploy, &input.Override)
-		trialFlags(forDeploy, &input.Trial)
-		f := c.jobFlags(flags)
-		flags.AddFlagSet(forDeploy)
-		return func(args []string) (err error) {
-			input.BuildInput, err = f.input(args)
+func buildCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var input api.DeployInput
+	deploy := flags.Bool("deploy", false, "carry the jars through the gate into service")
+	forDeploy := newFlagSet()
+	forDeploy.StringVar(&input.Release, "release", "", "the release's `ID`; without it, it is named after the time")
+	forDeploy.BoolVar(&input.Irreversible, "irreversible", false, "never go back across this release unasked")
+	meta := forDeploy.StringArray("meta", nil, "a `KEY=VALUE` note for the history; may be repeated")
+	overrideFlags(forDeploy, &input.Override)
+	trialFlags(forDeploy, &input.Trial)
+	f := c.buildFlags(flags)
+	flags.AddFlagSet(forDeploy)
+	return &cobra.Command{
+		Use:               "build DIR [--deploy] [-- ARGUMENT...]",
+		Short:             "Build a project's jars in the sandbox, and deploy them if asked",
+		Long:              "It runs Maven, or the command in the project's .oodrel.yaml. A release records the source's digest, the toolchain and the job.",
+		Example:           examples("oodrel build .", "oodrel build . --deploy --release v13", "oodrel build . --deploy -- -pl biz/tax -am"),
+		Args:              cobra.MinimumNArgs(1),
+		Annotations:       map[string]string{passesArguments: "true"},
+		ValidArgsFunction: completeProject,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			input.BuildInput, err = f.input(cmd, args)
 			forDeploy.VisitAll(func(flag *pflag.Flag) {
 				if flag.Changed && !*deploy {
 					err = usageError("build", "--%s needs --deploy", flag.Name)
 				}
 			})
-			if input.AppInput = c.appInput(); err == nil {
+			input.AppInput = c.appInput()
+			if err == nil {
 				input.Meta, err = api.ParseMeta(*meta)
 			}
 			switch {
@@ -100,6 +114,6 @@ var buildVerb = verb{
 				return runJob(f, api.Deploy, input)
 			}
 			return runJob(f, api.Package, input.BuildInput)
-		}
-	},
+		},
+	}
 }

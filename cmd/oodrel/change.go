@@ -7,6 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
@@ -54,9 +55,10 @@ func (f *changeFlags) run(send func(connection *client.Client, change api.Change
 	}
 	connection := f.target
 	if connection == nil {
-		if connection, err = f.connect(); err != nil {
-			return err
-		}
+		connection, err = f.connect()
+	}
+	if err != nil {
+		return err
 	}
 	// With a key, the operation can be found even if its answer never arrives.
 	key := cmp.Or(f.key, api.OwnKey())
@@ -93,23 +95,25 @@ func change[In any](f *changeFlags, endpoint api.Endpoint[In, api.Operation], in
 	})
 }
 
-// plainChange declares a verb that takes only the common flags.
-func plainChange(endpoint api.Endpoint[api.Change, api.Operation]) func(*cli, *pflag.FlagSet) func([]string) error {
-	return func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		f := c.changeFlags(flags, "0")
-		return func([]string) error { return change(f, endpoint, asItIs) }
-	}
+// plainChange runs an operation that takes only the common flags.
+func plainChange(f *changeFlags, endpoint api.Endpoint[api.Change, api.Operation]) runFunc {
+	return func(*cobra.Command, []string) error { return change(f, endpoint, plainInput) }
 }
 
-func asItIs(change api.Change) api.Change { return change }
+func plainInput(change api.Change) api.Change { return change }
 
 func overrideFlags(flags *pflag.FlagSet, override *api.Override) {
-	flags.StringSliceVar(&override.Allow, "allow", nil, "override the check with this `CODE`: "+api.AllowStaleBase+", "+api.AllowIrreversible+", "+api.AllowRolledBack+", or one of the gate's")
+	allowFlags(flags, override)
 	flags.StringArrayVar(&override.PutBack, "put-back", nil, "let the jar with this `NAME` come back, although it was replaced or rolled back")
+}
+
+func allowFlags(flags *pflag.FlagSet, override *api.Override) {
+	flags.StringSliceVar(&override.Allow, "allow", nil,
+		"override the check with this `CODE`: "+api.AllowStaleBase+", "+api.AllowIrreversible+", "+api.AllowRolledBack+", or one of the gate's")
 	flags.StringVar(&override.Reason, "reason", "", "the `TEXT` that the history keeps with --allow; the gate's codes need one")
 }
 
-func printResult(p *page, operation api.Operation) {
+func printResult(p *printer, operation api.Operation) {
 	p.changes(operation.Changes, operation.Omitted)
 	p.canary(&operation)
 	p.findings(operation.Findings)

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon"
@@ -12,19 +13,21 @@ import (
 	"oodrel/internal/digest"
 )
 
-var checkVerb = verb{
-	name: "check", arguments: "[--pid N]", summary: "Compare what the JVM has loaded with what was declared",
-	details:  "It exits with 3 on drift, or if it could not look. With --pid it checks any JVM, and needs no configuration.",
-	examples: []string{"oodrel check", "oodrel check --pid 4711 --all", "oodrel check --expect 'tax >=1.1, expenses'"},
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		pid := flags.Int("pid", 0, "check the JVM with the process id `N` on this host")
-		expect := flags.String("expect", "", "a comma `LIST` of jars that must be loaded, each with an optional version constraint")
-		all := flags.Bool("all", false, "list the platform's entries too")
-		return func([]string) (err error) {
+func checkCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	pid := flags.Int("pid", 0, "check the JVM with the process id `N` on this host")
+	expect := flags.String("expect", "", "a comma `LIST` of jars that must be loaded, each with an optional version constraint")
+	all := flags.Bool("all", false, "list the platform's entries too")
+	return &cobra.Command{
+		Use:     "check [--pid N]",
+		Short:   "Compare what the JVM has loaded with what was declared",
+		Long:    "It exits with 3 on drift, or if it could not look. With --pid it checks any JVM, and needs no configuration.",
+		Example: examples("oodrel check", "oodrel check --pid 4711 --all", "oodrel check --expect 'tax >=1.1, expenses'"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) (err error) {
 			var report api.Report
 			switch {
 			case !flags.Changed("pid"):
-				report, err = ask(c, api.SelfCheck, api.CheckInput{AppInput: c.appInput(), Expect: *expect})
+				report, err = call(c, api.SelfCheck, api.CheckInput{AppInput: c.appInput(), Expect: *expect})
 			case c.host != "" || *pid <= 0:
 				err = usageError("check", "--pid takes the id of a process on this host")
 			default:
@@ -33,12 +36,12 @@ var checkVerb = verb{
 			if err != nil {
 				return err
 			}
-			return showVerdict(c, report, report.OK, func(p *page, report api.Report) { printReport(p, report, *all) })
-		}
-	},
+			return showVerdict(c, report, report.OK, func(p *printer, report api.Report) { printReport(p, report, *all) })
+		},
+	}
 }
 
-func printReport(p *page, report api.Report, all bool) {
+func printReport(p *printer, report api.Report, all bool) {
 	if len(report.ClassPath) > 0 {
 		p.line("pid %d, release %s, launcher %s", report.PID, orDash(report.Release), report.Launcher)
 		value := report.LoaderPath.Value
@@ -55,7 +58,7 @@ func printReport(p *page, report api.Report, all bool) {
 	p.line("self-check: %s", verdict(report.OK))
 }
 
-func printClassPath(p *page, report api.Report, all bool) {
+func printClassPath(p *printer, report api.Report, all bool) {
 	hidden := 0
 	p.line("class path, in order:")
 	for _, entry := range report.ClassPath {

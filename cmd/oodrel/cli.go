@@ -18,15 +18,16 @@ import (
 type cli struct {
 	configPath, host, tokenFile, app string
 	caFile, certFile, keyFile        string
-	json, help, version, allowPlain  bool
-	// tellsOfBadConfig is set by a verb whose own error says what is wrong with the file.
-	tellsOfBadConfig bool
+	json, version, allowPlain        bool
+	// reportsBadConfig is set by a verb whose own error says what is wrong with the file.
+	reportsBadConfig bool
 
+	// words are the command line from the verb on.
+	words  []string
 	client *client.Client
 }
 
-func (c *cli) globalFlags() *pflag.FlagSet {
-	flags := newFlagSet()
+func (c *cli) globalFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.configPath, "config", "", "configuration `FILE` (else OODREL_CONFIG, else "+config.DefaultPath+")")
 	flags.StringVar(&c.app, "app", "", "the application's `NAME`, where there are several")
 	flags.StringVar(&c.host, "host", "", "talk to the daemon at `URL` (else OODREL_HOST)")
@@ -36,10 +37,9 @@ func (c *cli) globalFlags() *pflag.FlagSet {
 	flags.StringVar(&c.keyFile, "key-file", "", "`FILE` with its key (else OODREL_KEY_FILE)")
 	flags.BoolVar(&c.allowPlain, "allow-plain-http", false, "allow http beyond loopback (else OODREL_ALLOW_PLAIN_HTTP=true)")
 	flags.BoolVar(&c.json, "json", false, "print one JSON object, also on failure")
-	flags.BoolVarP(&c.help, "help", "h", false, "show help")
+	flags.BoolP("help", "h", false, "show help")
 	flags.BoolVar(&c.version, "version", false, "show the version")
 	flags.Lookup("version").Hidden = true
-	return flags
 }
 
 func (c *cli) configFile() string {
@@ -57,7 +57,14 @@ func (c *cli) remoteHost() string {
 }
 
 // remote returns a client of any host, protected as the flags say.
-func (c *cli) remote(host, token string) (*client.Client, error) {
+func (c *cli) remote(host, tokenFile, tokenVariable string) (_ *client.Client, err error) {
+	token := strings.TrimSpace(os.Getenv(tokenVariable))
+	if tokenFile != "" {
+		token, err = config.ReadSecret(tokenFile)
+	}
+	if err != nil {
+		return nil, err
+	}
 	allowPlain, err := strconv.ParseBool(cmp.Or(os.Getenv("OODREL_ALLOW_PLAIN_HTTP"), "false"))
 	if err != nil {
 		return nil, usageError("", "OODREL_ALLOW_PLAIN_HTTP must be true or false")
@@ -73,13 +80,7 @@ func (c *cli) connect() (*client.Client, error) {
 	switch {
 	case c.client != nil:
 	case c.remoteHost() != "":
-		token := strings.TrimSpace(os.Getenv("OODREL_TOKEN"))
-		if c.tokenFile != "" {
-			token, err = config.ReadSecret(c.tokenFile)
-		}
-		if err == nil {
-			c.client, err = c.remote(c.remoteHost(), token)
-		}
+		c.client, err = c.remote(c.remoteHost(), c.tokenFile, "OODREL_TOKEN")
 	case c.tokenFile != "":
 		// Going on would act on this host, with all the rights of the local user.
 		err = usageError("", "--token-file needs --host")
@@ -98,8 +99,8 @@ func (c *cli) local() (*client.Client, error) {
 	if running == nil {
 		return nil, err
 	}
-	if !c.tellsOfBadConfig {
-		var p page
+	if !c.reportsBadConfig {
+		var p printer
 		p.line("oodrel: warning: the daemon goes on with the configuration that it has, since this one is bad: %s", err)
 		_ = p.flush(os.Stderr) // there is nowhere left to report it
 	}
@@ -112,8 +113,8 @@ func (c *cli) close() {
 	}
 }
 
-// ask runs an operation that changes nothing.
-func ask[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In) (output Out, err error) {
+// call runs an operation that changes nothing.
+func call[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In) (output Out, err error) {
 	connection, err := c.connect()
 	if err != nil {
 		return output, err
@@ -121,11 +122,20 @@ func ask[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In) (output 
 	return client.Call(connection, endpoint, input, "")
 }
 
-// query asks, and prints the answer.
-func query[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In, print func(*page, Out)) error {
-	output, err := ask(c, endpoint, input)
+// query calls, and prints the answer.
+func query[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In, print func(*printer, Out)) error {
+	output, err := call(c, endpoint, input)
 	if err != nil {
 		return err
 	}
 	return show(c, output, print)
+}
+
+// queryVerdict is query for a check, whose answer decides the exit code.
+func queryVerdict[In, Out any](c *cli, endpoint api.Endpoint[In, Out], input In, ok func(Out) bool, print func(*printer, Out)) error {
+	output, err := call(c, endpoint, input)
+	if err != nil {
+		return err
+	}
+	return showVerdict(c, output, ok(output), print)
 }

@@ -1,24 +1,29 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var promoteVerb = verb{
-	name: "promote", summary: "End a canary or a bake now, and keep the new release",
-	examples: []string{"oodrel promote"}, declare: decision(api.Promote),
+func promoteCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "promote",
+		Short:   "End a canary or a bake now, and keep the new release",
+		Example: examples("oodrel promote"),
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return query(c, api.Promote, c.appInput(), printResult) },
+	}
 }
 
-var abortVerb = verb{
-	name: "abort", summary: "End a canary or a bake now, and go back",
-	examples: []string{"oodrel abort"}, declare: decision(api.Abort),
-}
-
-func decision(endpoint api.Endpoint[api.AppInput, api.Operation]) func(*cli, *pflag.FlagSet) func([]string) error {
-	return func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func([]string) error { return query(c, endpoint, c.appInput(), printResult) }
+func abortCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "abort",
+		Short:   "End a canary or a bake now, and go back",
+		Example: examples("oodrel abort"),
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return query(c, api.Abort, c.appInput(), printResult) },
 	}
 }
 
@@ -35,13 +40,14 @@ func trialFlags(flags *pflag.FlagSet, trial *api.Trial) {
 	flags.Func("bake", "watch its health this `LONG` afterwards, and go back on failure (default bake)", duration(&trial.Bake))
 }
 
-func (p *page) canary(operation *api.Operation) {
+func (p *printer) canary(operation *api.Operation) {
 	report := operation.Canary
 	if report == nil {
 		return
 	}
 	p.line("  canary with %d%%: %s", report.Percent, report.Verdict)
 	for i, figures := range []api.Figures{report.Old, report.New} {
-		p.line("    %s: %d requests, %d failed, median %s, p95 %s", []string{"old", "new"}[i], figures.Requests, figures.Errors, seconds(figures.P50), seconds(figures.P95))
+		p.line("    %s: %d requests, %d failed, median %s, p95 %s",
+			[]string{"old", "new"}[i], figures.Requests, figures.Errors, seconds(figures.P50), seconds(figures.P95))
 	}
 }

@@ -1,17 +1,22 @@
 package main
 
-import "github.com/spf13/pflag"
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
 
-var deployVerb = verb{
-	name: "deploy", arguments: "[ID] (--dir TREE | [--biz JAR]... [--domain JAR]... [--platform JAR]... [--remove NAME]...)",
-	summary: "Prepare a release and activate it",
-	details: "It waits its turn and then builds on whatever is active, so several teams' deploys all end up live.\n" +
-		"Without an ID, the release is named after the time. If it fails, the earlier release serves again.",
-	examples: []string{
-		"oodrel deploy v1 --dir build/tree",
-		"oodrel deploy --biz tax-1.1.jar",
-		"oodrel deploy $CI_COMMIT_SHA --biz tax.jar --host http://app1:7878 --token-file ci.token",
-	},
-	maxArgs: 1,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error { return declarePrepare(c, flags, true) },
+func deployCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:   "deploy [ID] (--dir TREE | [--biz JAR]... [--domain JAR]... [--platform JAR]... [--remove NAME]...)",
+		Short: "Prepare a release and activate it",
+		Long: "It waits its turn and then builds on whatever is active, so several teams' deploys all end up live.\n" +
+			"Without an ID, the release is named after the time. If it fails, the earlier release serves again.",
+		Example: examples(
+			"oodrel deploy v1 --dir build/tree",
+			"oodrel deploy --biz tax-1.1.jar",
+			"oodrel deploy $CI_COMMIT_SHA --biz tax.jar --host http://app1:7878 --token-file ci.token",
+		),
+		Args: cobra.MaximumNArgs(1),
+		RunE: runPrepare(c, flags, true),
+	}
 }

@@ -1,30 +1,33 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/text"
 )
 
-var diffVerb = verb{
-	name: "diff", arguments: "ID ID", summary: "List the jars, classes and API that change from one release to another",
-	examples: []string{"oodrel diff v11 v12"}, minArgs: 2, maxArgs: 2,
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func(args []string) error {
+func diffCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "diff ID ID",
+		Short:   "List the jars, classes and API that change from one release to another",
+		Example: examples("oodrel diff v11 v12"),
+		Args:    cobra.ExactArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
 			return query(c, api.Diff, api.DiffInput{AppInput: c.appInput(), From: args[0], To: args[1]}, printDiff)
-		}
-	},
+		},
+	}
 }
 
-func printDiff(p *page, diff api.DiffOutput) {
+func printDiff(p *printer, diff api.DiffOutput) {
 	if len(diff.Changes) == 0 {
 		p.line("%s and %s have the same content", diff.From, diff.To)
 	}
 	p.allChanges(diff.Changes)
 }
 
-func (p *page) classes(change api.FileChange) {
+func (p *printer) classes(change api.FileChange) {
 	for _, class := range change.Classes {
 		p.line("      %-8s  %s", class.Kind, text.Escape(class.Name, ""))
 		for _, member := range class.Adds {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -23,22 +24,28 @@ func TestDocsAndExamplesUseOnlyCommandsAndFlagsThatExist(t *testing.T) {
 		require.NoError(t, err)
 		code = append(code, regexp.MustCompile("(?s)```.*?```|`[^`\n]+`").FindAllString(string(data), -1)...)
 	}
-	for _, v := range verbs() {
-		code = append(code, v.examples...)
+	root := rootCommand(&cli{})
+	for _, cmd := range allCommands(root) {
+		code = append(code, strings.ReplaceAll(cmd.Example, "  oodrel", "oodrel"))
 	}
 	commands := writtenCommand.FindAllStringSubmatch(strings.Join(code, "\n"), -1)
 	require.Greater(t, len(commands), 100)
 	for _, command := range commands {
-		v, err := findVerb(command[1])
-		if command[1] == "help" || !assert.NoError(t, err, command[0]) {
+		cmd, _, _ := root.Find(strings.Fields(command[1] + command[2]))
+		if !assert.True(t, cmd.HasParent(), command[0]) {
 			continue
 		}
-		c, flags := &cli{}, newFlagSet()
-		v.declare(c, flags)
-		flags.AddFlagSet(c.globalFlags())
 		own := regexp.MustCompile(` -- |\$\(`).Split(command[2], 2)[0]
 		for _, flag := range regexp.MustCompile(`\s--([a-z-]+)`).FindAllStringSubmatch(own, -1) {
-			assert.NotNil(t, flags.Lookup(flag[1]), "%s has no --%s", command[0], flag[1])
+			assert.NotNil(t, cmd.Flag(flag[1]), "%s has no --%s", command[0], flag[1])
 		}
 	}
+}
+
+func allCommands(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		all = append(all, allCommands(sub)...)
+	}
+	return all
 }

@@ -1,27 +1,26 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var doctorVerb = verb{
-	name: "doctor", summary: "Check the host's permissions, space, JDK and SELinux labels",
-	details:  "It exits with 3 if anything would make a release fail.",
-	examples: []string{"oodrel doctor"},
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func([]string) error {
-			result, err := ask(c, api.Doctor, c.appInput())
-			if err != nil {
-				return err
-			}
-			return showVerdict(c, result, result.OK, printDoctor)
-		}
-	},
+func doctorCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the host's permissions, space, JDK and SELinux labels",
+		Long:    "It exits with 3 if anything would make a release fail.",
+		Example: examples("oodrel doctor"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return queryVerdict(c, api.Doctor, c.appInput(), func(result api.DoctorOutput) bool { return result.OK }, printDoctor)
+		},
+	}
 }
 
-func printDoctor(p *page, result api.DoctorOutput) {
+func printDoctor(p *printer, result api.DoctorOutput) {
 	for _, check := range result.Checks {
 		p.row(check.App, check.Name, verdict(check.OK), check.Detail)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // printFleet has a column for each jar, with ! where a host has drifted.
-func printFleet(p *page, fleet api.FleetOutput) {
+func printFleet(p *printer, fleet api.FleetOutput) {
 	var columns []string
 	for _, host := range fleet.Hosts {
 		for _, jar := range host.Jars {

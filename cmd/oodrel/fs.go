@@ -7,65 +7,140 @@ import (
 	"os"
 	"unicode/utf8"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/text"
 )
 
-var fsVerb = verb{
-	name: "fs", arguments: "(read | list | search | write | edit | delete | restore) WS ...", summary: "Use an agent's file tools on a workspace",
-	details: "  read WS PATH, list WS [PATH], search WS PATTERN [PATH]\n" +
-		"  write WS PATH        with the text from standard input\n" +
-		"  edit WS PATH         with --old and --new\n" +
-		"  delete WS PATH, restore WS PATH\n" +
-		"Each change passes the guardrails, and leaves a backup that restore brings back.",
-	examples: []string{"oodrel fs search . 'multiply\\(' --glob '*.java'", "oodrel fs edit . biz/tax/src/main/java/Tax.java --old 0.19 --new 0.21", "oodrel fs restore . biz/tax/src/main/java/Tax.java"},
-	minArgs:  1, maxArgs: 4,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		var read api.FileReadInput
-		var list api.FileListInput
-		var search api.FileSearchInput
-		var edit api.FileEditInput
-		flags.IntVar(&read.From, "from", 0, "read: the first `LINE`")
-		flags.IntVar(&read.To, "to", 0, "read: the last `LINE`")
-		flags.StringVar(&list.Glob, "glob", "", "list, search: only files that fit this `GLOB`")
-		flags.BoolVar(&list.All, "all", false, "list, search: also what builds have made")
-		flags.StringVar(&list.After, "after", "", "list: go on after this `PATH`")
-		flags.IntVarP(&search.Limit, "limit", "n", 0, "search: up to `N` matches, of 1000 at most (default 100)")
-		flags.StringVar(&edit.Old, "old", "", "edit: the `TEXT` that the file has exactly once")
-		flags.Func("new", "edit: the `TEXT` in its place", func(value string) error { edit.New = &value; return nil })
-		flags.StringVar(&edit.Expect, "expect", "", "change it only if it has this `SHA256`, or is absent")
-		onFile := func(run func() error) func([]string) error {
-			return c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
-				edit.WorkspaceFileInput = api.WorkspaceFileInput{WorkspaceInput: in, Path: args[0]}
-				return run()
-			})
-		}
-		return dispatchTo("fs", flags,
-			subverb{"read", "WS PATH", []string{"from", "to"}, onFile(func() error {
-				read.WorkspaceInput, read.Path = edit.WorkspaceInput, edit.Path
-				return c.printExcerpt(read)
-			})},
-			subverb{"list", "WS [PATH]", []string{"glob", "all", "after"}, c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
-				list.WorkspaceInput, list.Path = in, optional(args, 0)
-				return query(c, api.FileList, list, printListing)
-			})},
-			subverb{"search", "WS PATTERN [PATH]", []string{"glob", "all", "limit"}, c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
-				list.Path = optional(args, 1)
-				search.WorkspaceInput, search.Pattern, search.Selection = in, args[0], list.Selection
-				return query(c, api.FileSearch, search, printFound)
-			})},
-			subverb{"write", "WS PATH", []string{"expect"}, onFile(func() error { return c.writeFile(edit.FileInput) })},
-			subverb{"edit", "WS PATH", []string{"old", "new", "expect"}, onFile(func() error { return query(c, api.FileEdit, edit, printFileResult) })},
-			subverb{"delete", "WS PATH", []string{"expect"}, onFile(func() error { return query(c, api.FileDelete, edit.FileInput, printFileResult) })},
-			subverb{"restore", "WS PATH", []string{"expect"}, onFile(func() error { return query(c, api.FileRestore, edit.FileInput, printFileResult) })},
-		)
-	},
+func fsCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return parent(
+		&cobra.Command{
+			Use:   "fs",
+			Short: "Use an agent's file tools on a workspace",
+			Long:  "WS is the workspace's path on the host. Each change passes the guardrails, and leaves a backup that restore brings back.",
+			Example: examples(
+				"oodrel fs search . 'multiply\\(' --glob '*.java'",
+				"oodrel fs edit . biz/tax/src/main/java/Tax.java --old 0.19 --new 0.21",
+				"oodrel fs restore . biz/tax/src/main/java/Tax.java",
+			),
+		},
+		c.declare(fsReadCommand),
+		c.declare(fsListCommand),
+		c.declare(fsSearchCommand),
+		c.declare(fsWriteCommand),
+		c.declare(fsEditCommand),
+		c.declare(fsDeleteCommand),
+		c.declare(fsRestoreCommand),
+	)
+}
+
+func fsReadCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var read api.FileReadInput
+	flags.IntVar(&read.From, "from", 0, "the first `LINE`")
+	flags.IntVar(&read.To, "to", 0, "the last `LINE`")
+	return &cobra.Command{
+		Use:   "read WS PATH",
+		Short: "Print a file, or some of its lines",
+		Args:  cobra.ExactArgs(2),
+		RunE: c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
+			read.WorkspaceInput, read.Path = in, args[0]
+			return c.printExcerpt(read)
+		}),
+	}
+}
+
+func fsListCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var list api.FileListInput
+	selectionFlags(flags, &list.Glob, &list.All)
+	flags.StringVar(&list.After, "after", "", "go on after this `PATH`")
+	return &cobra.Command{
+		Use:   "list WS [PATH]",
+		Short: "List files",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
+			list.WorkspaceInput, list.Path = in, optional(args, 0)
+			return query(c, api.FileList, list, printListing)
+		}),
+	}
+}
+
+func fsSearchCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var search api.FileSearchInput
+	selectionFlags(flags, &search.Glob, &search.All)
+	flags.IntVarP(&search.Limit, "limit", "n", 0, "up to `N` matches, of 1000 at most (default 100)")
+	return &cobra.Command{
+		Use:   "search WS PATTERN [PATH]",
+		Short: "Find the lines that match a regular expression",
+		Args:  cobra.RangeArgs(2, 3),
+		RunE: c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
+			search.WorkspaceInput, search.Pattern, search.Path = in, args[0], optional(args, 1)
+			return query(c, api.FileSearch, search, printFound)
+		}),
+	}
+}
+
+func fsWriteCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:   "write WS PATH",
+		Short: "Write a file, with the text from standard input",
+		Args:  cobra.ExactArgs(2),
+		RunE:  withFile(c, flags, c.writeFile),
+	}
+}
+
+func fsEditCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var edit api.FileEditInput
+	flags.StringVar(&edit.Old, "old", "", "the `TEXT` that the file has exactly once")
+	flags.Func("new", "the `TEXT` in its place", func(value string) error {
+		edit.New = &value
+		return nil
+	})
+	return &cobra.Command{
+		Use:   "edit WS PATH --old TEXT --new TEXT",
+		Short: "Replace one piece of text in a file",
+		Args:  cobra.ExactArgs(2),
+		RunE: withFile(c, flags, func(file api.FileInput) error {
+			edit.FileInput = file
+			return query(c, api.FileEdit, edit, printFileResult)
+		}),
+	}
+}
+
+func fsDeleteCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:   "delete WS PATH",
+		Short: "Delete a file",
+		Args:  cobra.ExactArgs(2),
+		RunE:  withFile(c, flags, func(file api.FileInput) error { return query(c, api.FileDelete, file, printFileResult) }),
+	}
+}
+
+func fsRestoreCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:   "restore WS PATH",
+		Short: "Bring back a file from its backup",
+		Args:  cobra.ExactArgs(2),
+		RunE:  withFile(c, flags, func(file api.FileInput) error { return query(c, api.FileRestore, file, printFileResult) }),
+	}
+}
+
+func selectionFlags(flags *pflag.FlagSet, glob *string, all *bool) {
+	flags.StringVar(glob, "glob", "", "only files that fit this `GLOB`")
+	flags.BoolVar(all, "all", false, "also what builds have made")
+}
+
+// withFile takes the file to change from the arguments and --expect.
+func withFile(c *cli, flags *pflag.FlagSet, run func(api.FileInput) error) runFunc {
+	expect := flags.String("expect", "", "change it only if it has this `SHA256`, or is absent")
+	return c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
+		return run(api.FileInput{WorkspaceFileInput: api.WorkspaceFileInput{WorkspaceInput: in, Path: args[0]}, Expect: *expect})
+	})
 }
 
 func (c *cli) printExcerpt(input api.FileReadInput) error {
-	excerpt, err := ask(c, api.FileRead, input)
+	excerpt, err := call(c, api.FileRead, input)
 	if err != nil {
 		return err
 	}
@@ -86,9 +161,9 @@ func (c *cli) writeFile(file api.FileInput) error {
 	return query(c, api.FileWrite, api.FileWriteInput{FileInput: file, Text: new(string(data))}, printFileResult)
 }
 
-func printFileResult(p *page, result api.FileResult) { p.row(result.Outcome, result.Path) }
+func printFileResult(p *printer, result api.FileResult) { p.row(result.Outcome, result.Path) }
 
-func printListing(p *page, listing api.Listing) {
+func printListing(p *printer, listing api.Listing) {
 	for _, file := range listing.Files {
 		p.row(file.Path)
 	}
@@ -97,7 +172,7 @@ func printListing(p *page, listing api.Listing) {
 	}
 }
 
-func printFound(p *page, found api.Found) {
+func printFound(p *printer, found api.Found) {
 	for _, match := range found.Matches {
 		p.line("%s:%d:%s", text.Escape(match.Path, ""), match.Line, match.Text)
 	}

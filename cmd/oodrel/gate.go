@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon"
@@ -13,24 +14,26 @@ import (
 	"oodrel/internal/fault"
 )
 
-var gateVerb = verb{
-	name: "gate", arguments: "--dir TREE [--biz JAR]... [--domain JAR]... [--platform JAR]... [--base TREE]",
-	summary: "Run the pre-flight rules on files, with no daemon or configuration",
-	details: "With jars, it judges what they would break in TREE. Without, it judges TREE against --base, or as a first release.\nIt exits with 3 if it finds an error.",
-	examples: []string{
-		"oodrel gate --dir production --biz target/tax-1.1.jar --junit gate.xml",
-		"oodrel gate --dir build/tree --base production --rule biz_size=error",
-	},
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		request := daemon.GateRequest{Tree: new(client.Files), Base: new(client.Files), Jars: new(client.Files), App: config.DefaultApp()}
-		dir := flags.String("dir", "", "the `TREE`: the application jar and lib/")
-		addJars := jarFlags(flags, &request.Remove)
-		base := flags.String("base", "", "judge against this `TREE`")
-		junit := flags.String("junit", "", "also write JUnit XML to `FILE`; with -, in place of the usual output")
-		flags.StringSliceVar(&request.Allow, "allow", nil, "turn errors with this `CODE` or rule into warnings")
-		flags.String("reason", "", "accepted as by prepare; nothing records the `TEXT`")
-		settingFlags(flags, &request.App)
-		return func([]string) error {
+func gateCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	request := daemon.GateRequest{Tree: new(client.Files), Base: new(client.Files), Jars: new(client.Files), App: config.DefaultApp()}
+	dir := flags.String("dir", "", "the `TREE`: the application jar and lib/")
+	addJars := releaseFlags(flags, &request.Remove)
+	base := flags.String("base", "", "judge against this `TREE`")
+	junit := flags.String("junit", "", "also write JUnit XML to `FILE`; with -, in place of the usual output")
+	flags.StringSliceVar(&request.Allow, "allow", nil, "turn errors with this `CODE` or rule into warnings")
+	flags.String("reason", "", "accepted as by prepare; nothing records the `TEXT`")
+	settingFlags(flags, &request.App)
+	return &cobra.Command{
+		Use:   "gate --dir TREE [--biz JAR]... [--domain JAR]... [--platform JAR]... [--base TREE]",
+		Short: "Run the pre-flight rules on files, with no daemon or configuration",
+		Long: "With jars, it judges what they would break in TREE. Without, it judges TREE against --base, or as a first release.\n" +
+			"It exits with 3 if it finds an error.",
+		Example: examples(
+			"oodrel gate --dir production --biz target/tax-1.1.jar --junit gate.xml",
+			"oodrel gate --dir build/tree --base production --rule biz_size=error",
+		),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			defer request.Tree.Close()
 			defer request.Base.Close()
 			defer request.Jars.Close()
@@ -48,8 +51,8 @@ var gateVerb = verb{
 				return err
 			}
 			return runGate(c, request, *junit)
-		}
-	},
+		},
+	}
 }
 
 func settingFlags(flags *pflag.FlagSet, app *config.App) {
@@ -73,7 +76,7 @@ func runGate(c *cli, request daemon.GateRequest, junit string) error {
 	}
 	print := printGate
 	if junit == "-" {
-		print = func(p *page, result api.GateOutput) { p.out.Write(junitOf(result)) }
+		print = func(p *printer, result api.GateOutput) { p.out.Write(junitOf(result)) }
 	} else if junit != "" {
 		if err := os.WriteFile(junit, junitOf(result), 0o666); err != nil {
 			return fault.New(fault.Usage, "bad_file", "--junit: %w", err).WithHint("name a file in a directory that exists")
@@ -82,7 +85,7 @@ func runGate(c *cli, request daemon.GateRequest, junit string) error {
 	return showVerdict(c, result, result.OK, print)
 }
 
-func printGate(p *page, result api.GateOutput) {
+func printGate(p *printer, result api.GateOutput) {
 	p.findings(result.Findings)
 	p.line("gate: %s (files: %d, errors: %d)", verdict(result.OK), result.Files, len(fault.Errors(result.Findings)))
 }

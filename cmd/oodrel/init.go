@@ -3,24 +3,27 @@ package main
 import (
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon"
 	"oodrel/daemon/api"
 )
 
-var initVerb = verb{
-	name: "init", arguments: "(--pid N | --home DIR)", summary: "Write a configuration for an existing installation",
-	details:  "It changes nothing else, and never overwrites a file. A running JVM tells it the most.",
-	examples: []string{"oodrel init --pid 4711", "oodrel init --home /opt/finance --dry-run"},
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		var request daemon.InitRequest
-		flags.IntVar(&request.PID, "pid", 0, "describe the JVM with the process id `N`")
-		flags.StringVar(&request.Home, "home", "", "describe the installation in `DIR`")
-		flags.IntVar(&request.Port, "port", 0, "the `PORT` that it serves on, where that cannot be found out")
-		flags.StringVar(&request.StateDir, "state-dir", "", "keep the releases in `DIR` (root: /var/lib/oodrel; others: beside the configuration)")
-		flags.BoolVar(&request.DryRun, "dry-run", false, "print the configuration instead of writing it")
-		return func([]string) error {
+func initCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var request daemon.InitRequest
+	flags.IntVar(&request.PID, "pid", 0, "describe the JVM with the process id `N`")
+	flags.StringVar(&request.Home, "home", "", "describe the installation in `DIR`")
+	flags.IntVar(&request.Port, "port", 0, "the `PORT` that it serves on, where that cannot be found out")
+	flags.StringVar(&request.StateDir, "state-dir", "", "keep the releases in `DIR` (root: /var/lib/oodrel; others: beside the configuration)")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "print the configuration instead of writing it")
+	return &cobra.Command{
+		Use:     "init (--pid N | --home DIR)",
+		Short:   "Write a configuration for an existing installation",
+		Long:    "It changes nothing else, and never overwrites a file. A running JVM tells it the most.",
+		Example: examples("oodrel init --pid 4711", "oodrel init --home /opt/finance --dry-run"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			if (request.PID > 0) == (request.Home != "") || request.PID < 0 || c.host != "" {
 				return usageError("init", "name an installation on this host with either --pid or --home")
 			}
@@ -30,11 +33,11 @@ var initVerb = verb{
 				return err
 			}
 			return show(c, result, printInit)
-		}
-	},
+		},
+	}
 }
 
-func printInit(p *page, result api.InitOutput) {
+func printInit(p *printer, result api.InitOutput) {
 	if result.Written {
 		p.findings(result.Findings)
 		p.line("wrote %s; read it, then run `oodrel doctor` and `oodrel adopt v1 --dry-run`", result.Path)

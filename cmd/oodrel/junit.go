@@ -53,10 +53,12 @@ func junitOf(result api.GateOutput) []byte {
 			// Viewers merge cases of one name, and only the message is unique.
 			cases = append(cases, junitCase{Class: rule.Name, Name: finding.Message, Failure: &junitFailure{finding.Code, finding.Message, text}})
 		}
-		if suite.Failures += len(cases); cases == nil {
+		suite.Failures += len(cases)
+		if cases == nil {
 			cases = []junitCase{{Class: rule.Name, Name: rule.Name}}
 		}
-		if cases[0].Output = milder; rule.Level == "off" {
+		cases[0].Output = milder
+		if rule.Level == "off" {
 			cases[0].Skipped = &struct{}{}
 			suite.Skipped++
 		}

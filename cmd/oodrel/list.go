@@ -1,23 +1,26 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var listVerb = verb{
-	name: "list", summary: "List the releases, oldest first",
-	examples: []string{"oodrel list", "oodrel list --all"},
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		all := flags.Bool("all", false, "include pruned releases")
-		return func([]string) error {
+func listCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	all := flags.Bool("all", false, "include pruned releases")
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the releases, oldest first",
+		Example: examples("oodrel list", "oodrel list --all"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			return query(c, api.List, api.ListInput{AppInput: c.appInput(), All: *all}, printList)
-		}
-	},
+		},
+	}
 }
 
-func printList(p *page, list api.ListOutput) {
+func printList(p *printer, list api.ListOutput) {
 	if len(list.Releases) == 0 {
 		p.line("%s has no release yet; `oodrel deploy v1 --dir TREE` makes the first", list.App)
 		return

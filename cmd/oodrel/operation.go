@@ -4,26 +4,28 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/fault"
 )
 
-var operationVerb = verb{
-	name: "operation", arguments: "(ID | --key KEY)", summary: "Look up one operation, running or ended",
-	details:  "It exits with the code that the operation ended with, or with 7 while it runs or awaited approval.",
-	examples: []string{"oodrel operation k3vq7w2m5x4zr6ty", "oodrel operation --key build-812 --follow"},
-	maxArgs:  1,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		key := flags.String("key", "", "find it by the idempotency `KEY` that it was sent with")
-		follow := flags.BoolP("follow", "f", false, "wait for its end")
-		return func(args []string) error {
+func operationCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	key := flags.String("key", "", "find it by the idempotency `KEY` that it was sent with")
+	follow := flags.BoolP("follow", "f", false, "wait for its end")
+	return &cobra.Command{
+		Use:     "operation (ID | --key KEY)",
+		Short:   "Look up one operation, running or ended",
+		Long:    "It exits with the code that the operation ended with, or with 7 while it runs or awaited approval.",
+		Example: examples("oodrel operation k3vq7w2m5x4zr6ty", "oodrel operation --key build-812 --follow"),
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
 			lookup := api.LookupInput{ID: optional(args, 0), Key: *key}
-			operation, err := ask(c, api.Lookup, lookup)
+			operation, err := call(c, api.Lookup, lookup)
 			for *follow && err == nil && !operation.Outcome.Final() {
 				time.Sleep(pollInterval)
-				operation, err = ask(c, api.Lookup, lookup)
+				operation, err = call(c, api.Lookup, lookup)
 			}
 			if err == nil {
 				err = show(c, operation, printOperation)
@@ -37,11 +39,11 @@ var operationVerb = verb{
 				return exitWith(operation.Error.Exit)
 			}
 			return nil
-		}
-	},
+		},
+	}
 }
 
-func printOperation(p *page, operation api.Operation) {
+func printOperation(p *printer, operation api.Operation) {
 	p.line("%s", strings.TrimPrefix(operation.App+": "+whoAndWhat(&operation), ": "))
 	p.changes(operation.Changes, operation.Omitted)
 	p.line("steps:")

@@ -44,7 +44,8 @@ func (s *stepPrinter) update(operation api.Operation) {
 		if !s.open {
 			fmt.Fprintf(os.Stderr, "  %s ...", text.Escape(step.Name, ""))
 		}
-		if s.open = step.Seconds == 0; !s.open {
+		s.open = step.Seconds == 0
+		if !s.open {
 			fmt.Fprintln(os.Stderr, "", seconds(step.Seconds))
 			s.ended++
 		}
@@ -53,11 +54,11 @@ func (s *stepPrinter) update(operation api.Operation) {
 
 // followSteps shows an operation's steps until end is called. Quick work shows none.
 func followSteps(connection *client.Client, lookup api.LookupInput) (end func()) {
-	var printer stepPrinter
+	var steps stepPrinter
 	poll := func() {
 		// It cannot be found while its upload runs, and the request itself reports any real fault.
 		if operation, err := client.Call(connection, api.Lookup, lookup, ""); err == nil {
-			printer.update(operation)
+			steps.update(operation)
 		}
 	}
 	stop, stopped := make(chan struct{}), make(chan struct{})
@@ -75,10 +76,10 @@ func followSteps(connection *client.Client, lookup api.LookupInput) (end func())
 	return func() {
 		close(stop)
 		<-stopped
-		if printer.open || printer.ended > 0 {
+		if steps.open || steps.ended > 0 {
 			poll()
 		}
-		if printer.open {
+		if steps.open {
 			fmt.Fprintln(os.Stderr)
 		}
 	}

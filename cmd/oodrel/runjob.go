@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
@@ -19,27 +20,31 @@ import (
 	"oodrel/internal/fault"
 )
 
-// anyNumber is for a verb that passes arguments on.
-const anyNumber = 10_000
-
 // jobFlags are the flags of every verb that runs in a worker.
 type jobFlags struct {
 	*cli
-	flags      *pflag.FlagSet
 	level, key string
 	detach     bool
 }
 
 func (c *cli) jobFlags(flags *pflag.FlagSet) *jobFlags {
-	f := &jobFlags{cli: c, flags: flags}
-	flags.StringVar(&f.level, "level", "", "a lower `LEVEL` than the policy's: read or write")
+	f := &jobFlags{cli: c}
 	flags.BoolVar(&f.detach, "detach", false, "print the job's id and exit with 7, while the daemon goes on")
 	flags.StringVar(&f.key, "idempotency-key", "", "a repeated command with the same `KEY` acts once")
 	return f
 }
 
-func (f *jobFlags) input(args []string) (api.BuildInput, error) {
-	if len(args) > 1 && f.flags.ArgsLenAtDash() != 1 {
+// buildFlags are jobFlags for a job whose level the caller may choose.
+func (c *cli) buildFlags(flags *pflag.FlagSet) *jobFlags {
+	f := c.jobFlags(flags)
+	flags.StringVar(&f.level, "level", "", levelUsage)
+	return f
+}
+
+const levelUsage = "a lower `LEVEL` than the policy's: read or write"
+
+func (f *jobFlags) input(cmd *cobra.Command, args []string) (api.BuildInput, error) {
+	if args[0] == "" || (len(args) > 1 && cmd.ArgsLenAtDash() != 1) {
 		return api.BuildInput{}, usageError("", "name one directory; arguments for the build follow --")
 	}
 	dir, err := f.workspace(args[0])
@@ -64,10 +69,11 @@ func followJob[In any](f *jobFlags, endpoint api.Endpoint[In, api.Job], input In
 	if err != nil {
 		return api.Job{}, err
 	}
-	lookup, ended := api.LookupInput{Key: cmp.Or(f.key, api.OwnKey())}, make(chan struct{})
+	lookup := api.LookupInput{Key: cmp.Or(f.key, api.OwnKey())}
+	ended := make(chan struct{})
 	tail := api.LogsInput{Channel: api.ChannelBuild}
 	var following sync.WaitGroup
-	following.Go(func() { f.accompany(connection, lookup, &tail, ended) })
+	following.Go(func() { f.streamOutput(connection, lookup, &tail, ended) })
 	job, err := client.Call(connection, endpoint, input, lookup.Key)
 	close(ended)
 	following.Wait()
@@ -77,13 +83,13 @@ func followJob[In any](f *jobFlags, endpoint api.Endpoint[In, api.Job], input In
 		err = cmp.Or(err, printLog(job.Output))
 	case job.ID != "":
 		tail.Job = job.ID
-		err = cmp.Or(err, printLogs(f.cli, &tail, untilQuiet))
+		err = cmp.Or(err, printLogs(f.cli, &tail, false))
 	}
 	return job, err
 }
 
-// accompany leaves any fault to the request itself.
-func (f *jobFlags) accompany(connection *client.Client, lookup api.LookupInput, tail *api.LogsInput, ended chan struct{}) {
+// streamOutput also cancels the job at a signal. It leaves any fault to the request itself.
+func (f *jobFlags) streamOutput(connection *client.Client, lookup api.LookupInput, tail *api.LogsInput, ended chan struct{}) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	defer signal.Stop(signals)
@@ -100,7 +106,7 @@ func (f *jobFlags) accompany(connection *client.Client, lookup api.LookupInput, 
 				tail.Job = job.ID
 			}
 			if tail.Job != "" {
-				_ = printLogs(f.cli, tail, untilQuiet)
+				_ = printLogs(f.cli, tail, false)
 			}
 		}
 	}
@@ -113,8 +119,9 @@ func (f *jobFlags) report(job api.Job, failure error) error {
 	case f.json && failure != nil:
 		return cmp.Or(printJSON(api.FailedJob(job)), error(exitWith(fault.From(failure).Exit)))
 	}
-	err := show(f.cli, job, func(p *page, job api.Job) {
-		if p.jobResults(job); failure == nil {
+	err := show(f.cli, job, func(p *printer, job api.Job) {
+		p.jobResults(job)
+		if failure == nil {
 			job.App = cmp.Or(job.App, string(job.Action))
 			printResult(p, job.Operation)
 		}

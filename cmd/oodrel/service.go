@@ -4,45 +4,76 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon"
 	"oodrel/daemon/api"
 )
 
-var systemVerbs = []verb{serviceVerb, completionVerb}
-
-// afterStop is for the unit alone, so the help leaves it out.
-const afterStop = "after-stop"
-
-var serviceVerb = verb{
-	name: "service", arguments: "(install | uninstall | start | stop | status)", summary: "Run the daemon under systemd",
-	details: "install enables it for this binary and configuration, and has the applications' units wait for recovery at boot.\n" +
-		"Repeat it when an application is added. Applications keep running through stop and uninstall.\n" +
-		"status exits with 3 unless the daemon runs.",
-	examples: []string{"oodrel service install && oodrel service start", "oodrel service status"},
-	minArgs:  1, maxArgs: 1,
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func(args []string) error {
-			if c.remoteHost() != "" {
-				return usageError("service", "the service is controlled on the host itself, so leave out --host and OODREL_HOST")
-			}
-			switch action := daemon.ServiceAction(args[0]); action {
-			case afterStop:
-				return daemon.AfterStop(c.configFile())
-			case daemon.ServiceInstall, daemon.ServiceUninstall, daemon.ServiceStart, daemon.ServiceStop, daemon.ServiceStatus:
-				result, err := daemon.ControlService(action, c.configFile())
-				if err != nil {
-					return err
-				}
-				return showVerdict(c, result, result.Running || action != daemon.ServiceStatus, printService)
-			}
-			return usageError("service", "%q is none of install, uninstall, start, stop and status", args[0])
-		}
-	},
+func serviceCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return parent(
+		&cobra.Command{
+			Use:     "service",
+			Short:   "Run the daemon under systemd",
+			Long:    "Applications keep running through stop and uninstall.",
+			Example: examples("oodrel service install && oodrel service start", "oodrel service status"),
+		},
+		&cobra.Command{
+			Use:   "install",
+			Short: "Enable the service for this binary and configuration",
+			Long:  "The applications' units then wait for recovery at boot. Repeat it when an application is added.",
+			Args:  cobra.NoArgs,
+			RunE:  c.controlService,
+		},
+		&cobra.Command{
+			Use:   "uninstall",
+			Short: "Stop the service, and take it out of systemd",
+			Args:  cobra.NoArgs,
+			RunE:  c.controlService,
+		},
+		&cobra.Command{
+			Use:   "start",
+			Short: "Start the service",
+			Args:  cobra.NoArgs,
+			RunE:  c.controlService,
+		},
+		&cobra.Command{
+			Use:   "stop",
+			Short: "Stop the service",
+			Args:  cobra.NoArgs,
+			RunE:  c.controlService,
+		},
+		&cobra.Command{
+			Use:   "status",
+			Short: "Show whether the service runs, and starts at boot",
+			Long:  "It exits with 3 unless the daemon runs.",
+			Args:  cobra.NoArgs,
+			RunE:  c.controlService,
+		},
+		&cobra.Command{Use: afterStop, Hidden: true, Args: cobra.NoArgs, RunE: c.controlService},
+	)
 }
 
-func printService(p *page, service api.ServiceOutput) {
+// afterStop is for the unit alone.
+const afterStop = "after-stop"
+
+func (c *cli) controlService(cmd *cobra.Command, _ []string) error {
+	if c.remoteHost() != "" {
+		return usageError("service", "the service is controlled on the host itself, so leave out --host and OODREL_HOST")
+	}
+	action := daemon.ServiceAction(cmd.Name())
+	if action == afterStop {
+		return daemon.AfterStop(c.configFile())
+	}
+	result, err := daemon.ControlService(action, c.configFile())
+	if err != nil {
+		return err
+	}
+	return showVerdict(c, result, result.Running || action != daemon.ServiceStatus, printService)
+}
+
+func printService(p *printer, service api.ServiceOutput) {
 	if service.Installed {
 		if service.PID != 0 {
 			service.State += fmt.Sprintf(", pid %d", service.PID)

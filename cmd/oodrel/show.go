@@ -4,23 +4,26 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/digest"
 )
 
-var showVerb = verb{
-	name: "show", arguments: "ID", summary: "Show one release with its files",
-	examples: []string{"oodrel show v12"}, minArgs: 1, maxArgs: 1,
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func(args []string) error {
+func showCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show one release with its files",
+		Example: examples("oodrel show v12"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
 			return query(c, api.Show, api.ShowInput{AppInput: c.appInput(), Release: args[0]}, printRelease)
-		}
-	},
+		},
+	}
 }
 
-func printRelease(p *page, release api.ShowOutput) {
+func printRelease(p *printer, release api.ShowOutput) {
 	p.row("release", release.ID+" ("+string(release.State)+")")
 	p.row("base", orDash(release.Base))
 	p.row("prepared", when(release.Created)+" by "+release.Actor)

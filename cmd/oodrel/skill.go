@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
@@ -12,35 +13,70 @@ import (
 	"oodrel/internal/fault"
 )
 
-var skillVerb = verb{
-	name: "skill", arguments: "(list | show ID | install DIR | uninstall ID | run ID WS [NAME=VALUE...])", summary: "List, install and run what the sandbox can do to a workspace",
-	examples: []string{"oodrel skill install examples/skills/npm", "oodrel skill run codegen:test . tests=SalesTaxTest"},
-	minArgs:  1, maxArgs: anyNumber,
-	declare: func(c *cli, flags *pflag.FlagSet) func([]string) error {
-		f := c.jobFlags(flags)
-		_ = flags.MarkHidden("level") // the manifest says it
-		return dispatchTo("skill", flags,
-			subverb{"list", "", nil, func([]string) error { return query(c, api.SkillList, struct{}{}, printSkills) }},
-			subverb{"show", "ID", nil, func(args []string) error { return query(c, api.SkillShow, api.SkillInput{Skill: args[0]}, printSkill) }},
-			subverb{"install", "DIR", nil, c.installSkill},
-			subverb{"uninstall", "ID", nil, func(args []string) error {
-				return query(c, api.SkillUninstall, api.SkillInput{Skill: args[0]}, func(p *page, skill api.Skill) { p.line("%s is uninstalled", skill.Metadata.ID) })
-			}},
-			subverb{"run", "ID WS [NAME=VALUE...]", []string{"detach", "idempotency-key"}, func(args []string) (err error) {
-				input := api.SkillRunInput{Skill: args[0], Detach: f.detach, AppInput: c.appInput()}
-				if input.Parameters, err = api.ParseMeta(args[2:]); err != nil {
-					return usageError("skill", "write each parameter once, as NAME=VALUE")
-				}
-				if input.Workspace, err = c.workspace(args[1]); err != nil {
-					return err
-				}
-				return runJob(f, api.SkillRun, input)
-			}},
-		)
-	},
+func skillCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return parent(
+		&cobra.Command{
+			Use:     "skill",
+			Short:   "List, install and run what the sandbox can do to a workspace",
+			Example: examples("oodrel skill install examples/skills/npm", "oodrel skill run codegen:test . tests=SalesTaxTest"),
+		},
+		&cobra.Command{
+			Use:   "list",
+			Short: "List the skills",
+			Args:  cobra.NoArgs,
+			RunE:  func(*cobra.Command, []string) error { return query(c, api.SkillList, struct{}{}, printSkills) },
+		},
+		&cobra.Command{
+			Use:   "show ID",
+			Short: "Show what a skill runs, needs and takes",
+			Args:  cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				return query(c, api.SkillShow, api.SkillInput{Skill: args[0]}, printSkill)
+			},
+		},
+		&cobra.Command{
+			Use:               "install DIR",
+			Short:             "Install the skill in a directory",
+			Args:              cobra.ExactArgs(1),
+			ValidArgsFunction: completeDirectories,
+			RunE:              c.installSkill,
+		},
+		&cobra.Command{
+			Use:   "uninstall ID",
+			Short: "Remove an installed skill",
+			Args:  cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				return query(c, api.SkillUninstall, api.SkillInput{Skill: args[0]}, func(p *printer, skill api.Skill) {
+					p.line("%s is uninstalled", skill.Metadata.ID)
+				})
+			},
+		},
+		c.declare(skillRunCommand),
+	)
 }
 
-func (c *cli) installSkill(args []string) error {
+func skillRunCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	f := c.jobFlags(flags)
+	return &cobra.Command{
+		Use:   "run ID WS [NAME=VALUE...]",
+		Short: "Run a skill on a workspace, in the sandbox",
+		Args:  cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			parameters, err := api.ParseMeta(args[2:])
+			if err != nil {
+				return usageError("skill run", "write each parameter once, as NAME=VALUE")
+			}
+			input := api.SkillRunInput{Skill: args[0], Parameters: parameters, Detach: f.detach, AppInput: c.appInput()}
+			input.Workspace, err = c.workspace(args[1])
+			if err != nil {
+				return err
+			}
+			return runJob(f, api.SkillRun, input)
+		},
+	}
+}
+
+func (c *cli) installSkill(_ *cobra.Command, args []string) error {
 	dir := args[0]
 	if filepath.Base(dir) == config.SkillFile {
 		dir = filepath.Dir(dir)
@@ -55,7 +91,7 @@ func (c *cli) installSkill(args []string) error {
 	return query(c, api.SkillInstall, api.InstallInput{Files: files}, printSkill)
 }
 
-func printSkills(p *page, list api.SkillsOutput) {
+func printSkills(p *printer, list api.SkillsOutput) {
 	p.row("SKILL", "VERSION", "ORIGIN", "DOES")
 	for _, skill := range list.Skills {
 		p.row(skill.Metadata.ID, skill.Metadata.Version, skill.Origin, skill.Metadata.Description)
@@ -64,7 +100,7 @@ func printSkills(p *page, list api.SkillsOutput) {
 	p.findings(list.Findings)
 }
 
-func printSkill(p *page, skill api.Skill) {
+func printSkill(p *printer, skill api.Skill) {
 	p.row("skill", skill.Metadata.ID+" "+skill.Metadata.Version+" ("+skill.Origin+")")
 	p.row("does", skill.Metadata.Description)
 	p.row("runs", skill.Spec.Operation+strings.Join(skill.Spec.Command, " "))

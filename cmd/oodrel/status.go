@@ -4,20 +4,23 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var statusVerb = verb{
-	name: "status", summary: "Show what is active, whether it is healthy, and who changed it last",
-	examples: []string{"oodrel status", "oodrel status --json | jq -r '.apps[0].active'"},
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func([]string) error { return query(c, api.Status, c.appInput(), printStatus) }
-	},
+func statusCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "status",
+		Short:   "Show what is active, whether it is healthy, and who changed it last",
+		Example: examples("oodrel status", "oodrel status --json | jq -r '.apps[0].active'"),
+		Args:    cobra.NoArgs,
+		RunE:    func(*cobra.Command, []string) error { return query(c, api.Status, c.appInput(), printStatus) },
+	}
 }
 
-func printStatus(p *page, status api.StatusOutput) {
+func printStatus(p *printer, status api.StatusOutput) {
 	for i, app := range status.Apps {
 		if i > 0 {
 			p.line("")

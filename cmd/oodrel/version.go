@@ -1,25 +1,28 @@
 package main
 
 import (
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon"
 	"oodrel/daemon/api"
 )
 
-var versionVerb = verb{
-	name: "version", summary: "Show the version of this program, or with --host that of a daemon",
-	examples: []string{"oodrel version"},
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func([]string) error {
+func versionCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Show the version of this program, or with --host that of a daemon",
+		Example: examples("oodrel version"),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
 			if c.host != "" {
 				return query(c, api.Version, struct{}{}, printVersion)
 			}
 			return show(c, daemon.Version(), printVersion)
-		}
-	},
+		},
+	}
 }
 
-func printVersion(p *page, version api.VersionOutput) {
+func printVersion(p *printer, version api.VersionOutput) {
 	p.line("oodrel %s (state format %d)", version.Version, version.Format)
 }

@@ -4,31 +4,40 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"oodrel/daemon/api"
 )
 
-var webhookVerb = verb{
-	name: "webhook", arguments: "(list | test NAME)", summary: "Show how the webhooks stand, or send one a test event",
-	details:  "test tries once, and exits with 3 if the receiver does not take the event.",
-	examples: []string{"oodrel webhook list", "oodrel webhook test chat"}, minArgs: 1, maxArgs: 2,
-	declare: func(c *cli, _ *pflag.FlagSet) func([]string) error {
-		return func(args []string) error {
-			switch {
-			case args[0] == "list" && len(args) == 1:
-				return query(c, api.Webhooks, struct{}{}, printWebhooks)
-			case args[0] == "test" && len(args) == 2:
-				return query(c, api.WebhookPing, api.PingInput{Name: args[1]}, func(p *page, ping api.PingOutput) {
+func webhookCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+	return parent(
+		&cobra.Command{
+			Use:     "webhook",
+			Short:   "Show how the webhooks stand, or send one a test event",
+			Example: examples("oodrel webhook list", "oodrel webhook test chat"),
+		},
+		&cobra.Command{
+			Use:   "list",
+			Short: "List the webhooks, with their pending events and problems",
+			Args:  cobra.NoArgs,
+			RunE:  func(*cobra.Command, []string) error { return query(c, api.Webhooks, struct{}{}, printWebhooks) },
+		},
+		&cobra.Command{
+			Use:   "test NAME",
+			Short: "Send a webhook a test event",
+			Long:  "It tries once, and exits with 3 if the receiver does not take the event.",
+			Args:  cobra.ExactArgs(1),
+			RunE: func(_ *cobra.Command, args []string) error {
+				return query(c, api.WebhookPing, api.PingInput{Name: args[0]}, func(p *printer, ping api.PingOutput) {
 					p.line("%s took the test event (%s)", ping.Name, seconds(ping.Seconds))
 				})
-			}
-			return usageError("webhook", "write `webhook list` or `webhook test NAME`")
-		}
-	},
+			},
+		},
+	)
 }
 
-func printWebhooks(p *page, list api.WebhooksOutput) {
+func printWebhooks(p *printer, list api.WebhooksOutput) {
 	if len(list.Webhooks) == 0 {
 		p.line("no webhook is configured")
 		return

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,11 +21,9 @@ func TestEveryVerbHasHelpWithExamplesAndIsDocumented(t *testing.T) {
 	h := rig.New(t)
 	overview := h.OK("help")
 	assert.Contains(t, overview, "Exit codes")
-	_, list, _ := strings.Cut(overview, "Commands:\n")
-	list, _, _ = strings.Cut(list, "\n\n")
 	manual := string(fixture.ReadFile(t, fixture.ModuleRoot(t)+"/docs/commands.md"))
-	verbs := regexp.MustCompile(`(?m)^  (\w+) `).FindAllStringSubmatch(list, -1)
-	require.NotEmpty(t, verbs)
+	verbs := verbsIn(overview)
+	require.Greater(t, len(verbs), 50)
 	for _, verb := range verbs {
 		help := h.OK("help", verb[1])
 		assert.Contains(t, help, "Examples:\n  oodrel "+verb[1])
@@ -33,6 +32,15 @@ func TestEveryVerbHasHelpWithExamplesAndIsDocumented(t *testing.T) {
 	}
 	assert.Equal(t, 1, rig.JSON[api.VersionOutput](h, 0, "version").Format)
 	h.Fails(fault.Usage, "no_config", "status", "--config", "absent.yaml")
+}
+
+// verbsIn reads the groups of the overview. Each verb is at index 1.
+func verbsIn(overview string) [][]string {
+	_, list, _ := strings.Cut(overview, "Examples:\n")
+	_, list, _ = strings.Cut(list, "\n\n")
+	list, _, _ = strings.Cut(list, "\nFlags:")
+	verbs := regexp.MustCompile(`(?m)^  (\w+) `).FindAllStringSubmatch(list, -1)
+	return slices.DeleteFunc(verbs, func(verb []string) bool { return verb[1] == "help" })
 }
 
 func TestStepsGoToTerminalsAndNeverIntoPipes(t *testing.T) {

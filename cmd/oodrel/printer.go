@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,20 +21,35 @@ import (
 	"oodrel/internal/text"
 )
 
-// page is output for people. Names and notes come from users, so all of it is escaped.
-type page struct {
+// printer gathers output for people. Names and notes come from users, so all of it is escaped.
+type printer struct {
 	out   bytes.Buffer
 	table *tabwriter.Writer
 }
 
 // show prints a result as JSON, or for people.
-func show[T any](c *cli, result T, print func(*page, T)) error {
+func show[T any](c *cli, result T, print func(*printer, T)) error {
 	if c.json {
 		return printJSON(result)
 	}
-	var p page
+	var p printer
 	print(&p, result)
 	return p.flush(os.Stdout)
+}
+
+// showVerdict prints the result of a check, and exits with 3 if it found anything wrong.
+func showVerdict[T any](c *cli, result T, ok bool, print func(*printer, T)) error {
+	if err := show(c, result, print); err != nil || ok {
+		return err
+	}
+	return exitWith(fault.Refused)
+}
+
+func verdict(ok bool) string {
+	if ok {
+		return "ok"
+	}
+	return "NOT OK"
 }
 
 func printJSON(value any) error {
@@ -44,12 +60,12 @@ func printJSON(value any) error {
 }
 
 func printError(to io.Writer, failure *fault.Error) {
-	var p page
+	var p printer
 	p.failure("oodrel", failure)
 	_ = p.flush(to) // there is nowhere left to report it
 }
 
-func (p *page) failure(label string, failure *fault.Error) {
+func (p *printer) failure(label string, failure *fault.Error) {
 	p.line("%s: %s", label, failure.Message)
 	p.findings(failure.Findings)
 	if failure.Hint != "" {
@@ -57,26 +73,26 @@ func (p *page) failure(label string, failure *fault.Error) {
 	}
 }
 
-func (p *page) flush(to io.Writer) error {
+func (p *printer) flush(to io.Writer) error {
 	p.endTable()
 	_, err := p.out.WriteTo(to)
 	return err
 }
 
-func (p *page) endTable() {
+func (p *printer) endTable() {
 	if p.table != nil {
 		_ = p.table.Flush() // into memory
 		p.table = nil
 	}
 }
 
-func (p *page) line(format string, args ...any) {
+func (p *printer) line(format string, args ...any) {
 	p.endTable()
 	p.out.WriteString(text.Escape(fmt.Sprintf(format, args...), "\n\t") + "\n")
 }
 
 // row adds to a table, whose columns line up until the next line.
-func (p *page) row(cells ...string) {
+func (p *printer) row(cells ...string) {
 	if p.table == nil {
 		p.table = tabwriter.NewWriter(&p.out, 0, 0, 2, ' ', 0)
 	}
@@ -86,7 +102,7 @@ func (p *page) row(cells ...string) {
 	fmt.Fprintln(p.table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }
 
-func (p *page) findings(findings []fault.Finding) {
+func (p *printer) findings(findings []fault.Finding) {
 	for i, finding := range findings {
 		p.line("  %s %s: %s", finding.Severity, finding.Code, text.Escape(finding.Message, ""))
 		// A run of findings with one next step shows it once.
@@ -99,7 +115,7 @@ func (p *page) findings(findings []fault.Finding) {
 // maxShownChanges keeps a new platform from flooding the screen after a deploy.
 const maxShownChanges = 12
 
-func (p *page) changes(changes []api.FileChange, omitted int) {
+func (p *printer) changes(changes []api.FileChange, omitted int) {
 	if len(changes) > maxShownChanges {
 		p.line("  %d files change; `oodrel show` and `oodrel diff` list them", len(changes)+omitted)
 		return
@@ -107,7 +123,7 @@ func (p *page) changes(changes []api.FileChange, omitted int) {
 	p.allChanges(changes)
 }
 
-func (p *page) allChanges(changes []api.FileChange) {
+func (p *printer) allChanges(changes []api.FileChange) {
 	for _, change := range changes {
 		what := change.Files()[0].Path
 		switch {
@@ -144,9 +160,4 @@ func notes(operation *api.Operation) string {
 	return strings.Join(pairs, " ")
 }
 
-func orDash(value string) string {
-	if value == "" {
-		return "-"
-	}
-	return value
-}
+func orDash(value string) string { return cmp.Or(value, "-") }

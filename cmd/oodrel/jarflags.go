@@ -1,0 +1,67 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"oodrel/daemon/api"
+	"oodrel/daemon/client"
+)
+
+// jarRoles each have a flag of their name.
+var jarRoles = []api.Role{api.RoleBiz, api.RoleDomain, api.RolePlatform}
+
+// jarFlags declares the flags that add and remove jars, and returns what opens their files.
+func jarFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
+	jars := map[api.Role]*[]string{}
+	for _, role := range jarRoles {
+		jars[role] = flags.StringArray(string(role), nil, "a `JAR` for the "+string(role)+" layer, or several, as in target/*.jar")
+	}
+	flags.StringArrayVar(remove, "remove", nil, "take out the jar with this `NAME`: a file name, an artifact or group:artifact")
+	return func(files *client.Files) error {
+		for _, role := range jarRoles {
+			for _, path := range *jars[role] {
+				if err := files.AddJar(role, path); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+}
+
+// releaseFlags are jarFlags with --platform-dir, which a rollout does not take.
+func releaseFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
+	addJars := jarFlags(flags, remove)
+	platform := flags.String("platform-dir", "", "replace the whole platform by the application jar and lib/ in `DIR`, and keep the teams' jars")
+	return func(files *client.Files) error {
+		if err := addJars(files); err != nil || *platform == "" {
+			return err
+		}
+		return files.AddTree(api.RolePlatformTree, *platform)
+	}
+}
+
+// repeatJarFlags gives each jar its flag, since a shell turns `--biz target/*.jar` into one flag and several words.
+func repeatJarFlags(args []string) []string {
+	repeated := []string{} // to cobra, nil means os.Args
+	var jarFlag string
+	for i, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		switch {
+		case arg == "--":
+			return append(repeated, args[i:]...)
+		case strings.HasPrefix(name, "--") && slices.Contains(jarRoles, api.Role(name[2:])):
+			jarFlag = name
+		case jarFlag == "" || args[i-1] == jarFlag:
+		case strings.HasSuffix(arg, ".jar") && !strings.HasPrefix(arg, "-"):
+			repeated = append(repeated, jarFlag)
+		default:
+			jarFlag = ""
+		}
+		repeated = append(repeated, arg)
+	}
+	return repeated
+}

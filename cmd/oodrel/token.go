@@ -76,5 +76,5 @@ func printToken(p *printer, token api.TokenOutput) {
 	} else {
 		printReload(p, "reloaded", *token.Reload)
 	}
-	p.line("to revoke it: take it out of %s, run `oodrel reload`, and delete the secret's file", token.Config)
+	p.line("to revoke it: delete %s, run `oodrel reload`, and delete the secret's file", token.DefinitionFile)
 }

@@ -15,6 +15,7 @@ import (
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/releases/placement"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/release/gate"
@@ -38,7 +39,7 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 	}
 	jdk, jdkErr := localJDK(request.App.Gate.JDK)
 	if jdkErr != nil && request.App.Gate.JDK != "" {
-		return out, fault.New(fault.Usage, "no_java", "%w", jdkErr).WithHint("--jdk names the directory that holds bin/java and the file `release`")
+		return out, fault.New(codes.NoJava, "%w", jdkErr).WithHint("--jdk names the directory that holds bin/java and the file `release`")
 	}
 	files := &loose{jar: request.App.Jar, paths: map[string]string{}}
 	base, target, err := files.releases(request)
@@ -144,7 +145,7 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	}
 	l.ignored = slices.Concat(l.ignored, files.LeftOut(), ignored)
 	manifest, err := to.Apply(edit, l.open)
-	if fault.Is(err, "no_application_jar") {
+	if fault.Is(err, codes.NoApplicationJar) {
 		return nil, fault.From(err).WithHint("a tree holds %s and lib/; --jar names another application jar", jar)
 	}
 	return manifest, err

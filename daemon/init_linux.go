@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/setup/discover"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -16,7 +17,7 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 		return out, err
 	}
 	if _, err := os.Lstat(out.Path); err == nil && !request.DryRun {
-		return out, fault.New(fault.Refused, "config_exists", "%s exists already", out.Path).
+		return out, fault.New(codes.ConfigExists, "%s exists already", out.Path).
 			WithHint("--dry-run prints what would be written, to merge by hand; --config names another file")
 	}
 	stateDir := "/var/lib/oodrel"

@@ -19,6 +19,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/monitor"
 	"oodrel/daemon/internal/server"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/internal/socket"
@@ -62,7 +63,7 @@ func reach(cfg *config.Config) (*client.Client, error) {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED):
 		return nil, nil
 	case errors.Is(err, fs.ErrPermission):
-		return nil, fault.New(fault.Failed, "permission_denied", "this user may not use %s: %w", cfg.StateDir, err).
+		return nil, fault.New(codes.PermissionDenied, "this user may not use %s: %w", cfg.StateDir, err).
 			WithHint("use sudo, or reach the daemon with --host URL and a token")
 	}
 	return nil, err

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -72,7 +73,7 @@ func (g *generation) checkDates() error {
 		return nil
 	}
 	if leaf, now := g.tls.Certificates[0].Leaf, time.Now(); now.Before(leaf.NotBefore) || now.After(leaf.NotAfter) {
-		return fault.New(fault.Usage, "certificate_expired", "the certificate in %s is valid only from %s to %s", g.config.TLS.CertFile, leaf.NotBefore.Format(time.RFC3339), leaf.NotAfter.Format(time.RFC3339)).
+		return fault.New(codes.CertificateExpired, "the certificate in %s is valid only from %s to %s", g.config.TLS.CertFile, leaf.NotBefore.Format(time.RFC3339), leaf.NotAfter.Format(time.RFC3339)).
 			WithHint("renew it, or check the host's clock; then run `oodrel reload`")
 	}
 	return nil
@@ -124,7 +125,7 @@ func (p *program) Reload(actor string, dryRun bool) (api.ReloadOutput, error) {
 	p.reloading.Lock()
 	defer p.reloading.Unlock()
 	if p.stopping {
-		return api.ReloadOutput{}, fault.New(fault.Busy, "stopping", "the daemon is stopping").WithHint("the next one reads the configuration when it starts")
+		return api.ReloadOutput{}, fault.New(codes.Stopping, "the daemon is stopping").WithHint("the next one reads the configuration when it starts")
 	}
 	if !dryRun {
 		p.tellSystemd(systemd.SdNotifyReloading + "\n" + systemd.SdNotifyMonotonicUsec())

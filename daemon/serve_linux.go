@@ -25,6 +25,7 @@ import (
 	"oodrel/daemon/internal/fleet"
 	"oodrel/daemon/internal/monitor/metrics"
 	"oodrel/daemon/internal/server"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/internal/socket"
@@ -137,7 +138,7 @@ func (p *program) firstGeneration() (*generation, error) {
 		return nil, err
 	}
 	if uid, _, owned := stateOwner(p.config); owned && uid != os.Geteuid() {
-		return nil, fault.New(fault.Usage, "wrong_user", "%s belongs to uid %d, and the daemon runs as uid %d", p.config.StateDir, uid, os.Geteuid()).
+		return nil, fault.New(codes.WrongUser, "%s belongs to uid %d, and the daemon runs as uid %d", p.config.StateDir, uid, os.Geteuid()).
 			WithHint("run the daemon as that user, or hand the state over with chown -R")
 	}
 	p.metrics = metrics.New(Version().Version, first.apps())
@@ -166,7 +167,7 @@ func (p *program) listen() (local, network net.Listener, err error) {
 	if locked, err := p.lock.TryLock(); err != nil {
 		return nil, nil, err
 	} else if !locked {
-		return nil, nil, fault.New(fault.Busy, "daemon_running", "another daemon already serves %s", p.config.StateDir).WithHint("stop it first; applications keep running")
+		return nil, nil, fault.New(codes.DaemonRunning, "another daemon already serves %s", p.config.StateDir).WithHint("stop it first; applications keep running")
 	}
 	// A daemon must start on a full disk, and only a broken configuration needs the note.
 	if err := errors.Join(disk.Discard(disk.Host(), configNote(p.config)), os.Symlink(p.config.Path, configNote(p.config))); err != nil {
@@ -187,10 +188,10 @@ func listenTCP(key, address string) (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fault.New(fault.Failed, "port_in_use", "%w", err).WithHint("find who has it with `ss -ltnp`, or change `%s` in the configuration", key)
+		return nil, fault.New(codes.PortInUse, "%w", err).WithExit(fault.Failed).WithHint("find who has it with `ss -ltnp`, or change `%s` in the configuration", key)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Usage, "bad_config", "%w", err).WithHint("change `%s` in the configuration", key)
+		return nil, fault.New(codes.BadConfig, "%w", err).WithHint("change `%s` in the configuration", key)
 	}
 	return listener, nil
 }

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/setup/systemd"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -19,7 +20,7 @@ func ControlService(action ServiceAction, configPath string) (out api.ServiceOut
 		return out, err
 	}
 	if action != ServiceStatus && os.Geteuid() != 0 {
-		return out, fault.New(fault.Failed, "permission_denied", "only root can %s the system service", action).WithHint("use sudo")
+		return out, fault.New(codes.PermissionDenied, "only root can %s the system service", action).WithHint("use sudo")
 	}
 	var findings []fault.Finding
 	switch action {
@@ -42,7 +43,7 @@ func ControlService(action ServiceAction, configPath string) (out api.ServiceOut
 
 func installService(configPath string) ([]fault.Finding, error) {
 	cfg, err := config.Load(configPath)
-	if fault.Is(err, "no_config") {
+	if fault.Is(err, codes.NoConfig) {
 		return nil, fault.From(err).WithHint("write one first, say with `oodrel init --pid N`, or name it with --config")
 	} else if err != nil {
 		return nil, err

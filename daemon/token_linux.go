@@ -17,6 +17,7 @@ import (
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/audit"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -69,7 +70,7 @@ func CreateToken(configPath string, token config.Token) (out api.TokenOutput, er
 func writeSecret(cfg *config.Config, path string) error {
 	err := disk.Write(disk.Host(), path, []byte(config.NewSecret()+"\n"), 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return fault.New(fault.Refused, "token_exists", "%s exists already", path).
+		return fault.New(codes.TokenExists, "%s exists already", path).
 			WithHint("choose another name, or delete that file if its token was revoked and no other configuration uses it")
 	} else if err != nil {
 		return err
@@ -119,7 +120,7 @@ func checkSameTokens(ours, daemons string) error {
 	if writtenErr == nil && readErr == nil && os.SameFile(written, read) {
 		return nil
 	}
-	return fault.New(fault.Usage, "bad_config", "the daemon reads its tokens beside %s, not beside %s", daemons, ours).WithHint("name the daemon's with --config")
+	return fault.New(codes.BadConfig, "the daemon reads its tokens beside %s, not beside %s", daemons, ours).WithHint("name the daemon's with --config")
 }
 
 // discardToken takes back a creation that failed for that cause.
@@ -146,7 +147,7 @@ func announceToken(cfg *config.Config, name string) (*api.ReloadOutput, error) {
 		return nil, err
 	}
 	if !serves(cfg) {
-		return nil, fault.New(fault.Usage, "bad_config", "the daemon of %s reads another configuration than %s", cfg.StateDir, cfg.Path).WithHint("name the daemon's with --config")
+		return nil, fault.New(codes.BadConfig, "the daemon of %s reads another configuration than %s", cfg.StateDir, cfg.Path).WithHint("name the daemon's with --config")
 	}
 	reloaded, err := client.Call(daemon, api.ReloadConfig, api.ReloadInput{}, "")
 	return &reloaded, err

@@ -6,11 +6,12 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
 func needsLinux() error {
-	return fault.New(fault.Usage, "needs_linux", "oodrel manages applications only on Linux").WithHint("reach a Linux host with --host URL")
+	return fault.New(codes.NeedsLinux, "oodrel manages applications only on Linux").WithHint("reach a Linux host with --host URL")
 }
 
 // Serve needs Linux.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -21,7 +22,7 @@ func (s *resolution) mainClass() (string, error) {
 	name := s.command.main
 	switch {
 	case name == "":
-		return "", s.failure("no_main_class", "the command line names no main class and no jar").
+		return "", s.failure(codes.NoMainClass, "the command line names no main class and no jar").
 			WithHint("give the whole command line of a java process")
 	case s.command.isModule:
 		return "", nil
@@ -29,11 +30,11 @@ func (s *resolution) mainClass() (string, error) {
 		jar := s.files.absolute(name)
 		facts, err := s.inspect(s.files.stat(jar), path.Base(jar))
 		if err = cmp.Or(err, facts.manifestErr); err != nil {
-			return "", s.failure("application_unreadable", "the application jar %s cannot be read: %w", jar, err).
+			return "", s.failure(codes.ApplicationUnreadable, "the application jar %s cannot be read: %w", jar, err).
 				WithHint("check that the jar is whole and that this user may read it")
 		}
 		if name = javaTrim(facts.manifest["main-class"]); name == "" {
-			return "", s.failure("no_main_class", "the manifest of %s has no Main-Class", jar).
+			return "", s.failure(codes.NoMainClass, "the manifest of %s has no Main-Class", jar).
 				WithHint("use the jar that Spring Boot's build plugin repackages")
 		}
 	}
@@ -41,7 +42,7 @@ func (s *resolution) mainClass() (string, error) {
 }
 
 func (s *resolution) failure(code, format string, args ...any) *fault.Error {
-	return fault.New(fault.Failed, code, format, args...).WithFindings(s.model.Findings...)
+	return fault.New(code, format, args...).WithFindings(s.model.Findings...)
 }
 
 // findApplication sets the entry of the JVM's own class path that holds the main class, and

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -21,21 +22,21 @@ type kind struct {
 }
 
 var (
-	corruptJar          = kind{"corrupt_jar", fault.SeverityError, "replace the file with a whole jar, or remove it"}
-	danglingJar         = kind{"dangling_jar", fault.SeverityError, "restore the link's target, or remove the link"}
-	jarNameLocale       = kind{"jar_name_locale", fault.SeverityError, "start the JVM with LC_ALL=C.UTF-8, or use an ASCII name"}
-	launchFails         = kind{"launch_fails", fault.SeverityError, "correct this before the next start"}
-	malformedManifest   = kind{"malformed_manifest", fault.SeverityError, "correct the manifest; in a jar, by building it again"}
-	malformedOptions    = kind{"malformed_options", fault.SeverityError, "close the quote"}
-	malformedProperties = kind{"malformed_properties", fault.SeverityError, `correct the file; a plain backslash is written \\`}
-	tooLarge            = kind{"too_large", fault.SeverityError, "look for links or placeholders that multiply, and name narrower directories in loader.path"}
-	unreadable          = kind{"unreadable", fault.SeverityError, "check that it is there, and run oodrel as root or as the JVM's user"}
-	compressedJar       = kind{"nested_jar_compressed", fault.SeverityWarning, "if its classes are needed, store it uncompressed, or put it beside the other jars"}
-	deadEntry           = kind{"loader_path_dead_entry", fault.SeverityWarning, "create it, or take it out of loader.path; entries are separated by commas and take no patterns"}
-	ignoredLoaderPath   = kind{"loader_path_ignored", fault.SeverityWarning, "start the application through PropertiesLauncher, for example with the ZIP layout of Spring Boot's build plugin"}
-	linkLoop            = kind{"link_loop", fault.SeverityWarning, "remove the link"}
-	malformedPom        = kind{"malformed_pom", fault.SeverityWarning, "build the jar again"}
-	notModelled         = kind{"not_modelled", fault.SeverityWarning, "compare the class path with the output of a start with -Dloader.debug=true"}
+	corruptJar          = kind{codes.CorruptJar, fault.SeverityError, "replace the file with a whole jar, or remove it"}
+	danglingJar         = kind{codes.DanglingJar, fault.SeverityError, "restore the link's target, or remove the link"}
+	jarNameLocale       = kind{codes.JarNameLocale, fault.SeverityError, "start the JVM with LC_ALL=C.UTF-8, or use an ASCII name"}
+	launchFails         = kind{codes.LaunchFails, fault.SeverityError, "correct this before the next start"}
+	malformedManifest   = kind{codes.MalformedManifest, fault.SeverityError, "correct the manifest; in a jar, by building it again"}
+	malformedOptions    = kind{codes.MalformedOptions, fault.SeverityError, "close the quote"}
+	malformedProperties = kind{codes.MalformedProperties, fault.SeverityError, `correct the file; a plain backslash is written \\`}
+	tooLarge            = kind{codes.TooLarge, fault.SeverityError, "look for links or placeholders that multiply, and name narrower directories in loader.path"}
+	unreadable          = kind{codes.Unreadable, fault.SeverityError, "check that it is there, and run oodrel as root or as the JVM's user"}
+	compressedJar       = kind{codes.NestedJarCompressed, fault.SeverityWarning, "if its classes are needed, store it uncompressed, or put it beside the other jars"}
+	deadEntry           = kind{codes.LoaderPathDeadEntry, fault.SeverityWarning, "create it, or take it out of loader.path; entries are separated by commas and take no patterns"}
+	ignoredLoaderPath   = kind{codes.LoaderPathIgnored, fault.SeverityWarning, "start the application through PropertiesLauncher, for example with the ZIP layout of Spring Boot's build plugin"}
+	linkLoop            = kind{codes.LinkLoop, fault.SeverityWarning, "remove the link"}
+	malformedPom        = kind{codes.MalformedPom, fault.SeverityWarning, "build the jar again"}
+	notModelled         = kind{codes.NotModelled, fault.SeverityWarning, "compare the class path with the output of a start with -Dloader.debug=true"}
 )
 
 func (s *resolution) report(k kind, path, format string, args ...any) {

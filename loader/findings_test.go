@@ -102,7 +102,7 @@ func TestANameOutsideASCIINeedsALocale(t *testing.T) {
 	launch := in.launch()
 	assert.Empty(t, resolve(t, launch).Findings)
 	launch.Env = nil
-	assert.Equal(t, []string{"jar_name_locale"}, codes(resolve(t, launch).Findings))
+	assert.Equal(t, []string{"jar_name_locale"}, codesOf(resolve(t, launch).Findings))
 }
 
 func TestEndlessTreesAreCutShort(t *testing.T) {
@@ -113,14 +113,14 @@ func TestEndlessTreesAreCutShort(t *testing.T) {
 			in.link(fmt.Sprintf("/%d/a", level), fmt.Sprintf("/%d", level+1))
 			in.link(fmt.Sprintf("/%d/b", level), fmt.Sprintf("/%d", level+1))
 		}
-		assert.Equal(t, []string{"too_large"}, codes(resolve(t, in.launch()).Findings))
+		assert.Equal(t, []string{"too_large"}, codesOf(resolve(t, in.launch()).Findings))
 	})
 	t.Run("a jar that pulls itself in under ever new names", func(t *testing.T) {
 		in := newInstall(t)
 		in.write("/app/ext/x.jar", fixture.Zip(t, wrappedManifest("Class-Path: a/x.jar b/x.jar")))
 		in.link("/app/ext/a", ".")
 		in.link("/app/ext/b", ".")
-		assert.Equal(t, []string{"too_large"}, codes(resolve(t, in.launch("-Dloader.path=ext/x.jar")).Findings))
+		assert.Equal(t, []string{"too_large"}, codesOf(resolve(t, in.launch("-Dloader.path=ext/x.jar")).Findings))
 	})
 }
 

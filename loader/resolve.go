@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -67,7 +68,7 @@ func (r *Resolver) Resolve(l Launch) (*Model, error) {
 	case found:
 		s.launchProperties(class)
 	default:
-		return nil, s.failure("application_unreadable", "no readable entry of the class path holds %s", mainClass).
+		return nil, s.failure(codes.ApplicationUnreadable, "no readable entry of the class path holds %s", mainClass).
 			WithHint("check that the application's files are there and that this user may read them")
 	}
 	if name, ok := s.command.property("java.system.class.loader"); ok {
@@ -82,7 +83,7 @@ func (r *Resolver) Resolve(l Launch) (*Model, error) {
 
 func (r *Resolver) begin(l Launch) (*resolution, error) {
 	if len(l.Args) == 0 || !path.IsAbs(l.Dir) {
-		return nil, fault.New(fault.Failed, "invalid_launch", "a launch needs arguments and an absolute working directory, not %q", l.Dir)
+		return nil, fault.New(codes.InvalidLaunch, "a launch needs arguments and an absolute working directory, not %q", l.Dir)
 	}
 	s := &resolution{
 		cache: &r.cache, files: newView(l), env: map[string]string{},
@@ -92,7 +93,7 @@ func (r *Resolver) begin(l Launch) (*resolution, error) {
 	// A process knows its working directory only by the real path.
 	dir := s.files.stat(l.Dir)
 	if dir.err != nil {
-		return nil, s.failure("application_unreadable", "the working directory %s cannot be reached: %w", l.Dir, dir.err).
+		return nil, s.failure(codes.ApplicationUnreadable, "the working directory %s cannot be reached: %w", l.Dir, dir.err).
 			WithHint("check that it is there, and run oodrel as root or as the JVM's user")
 	}
 	s.files.dir = dir.real

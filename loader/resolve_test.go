@@ -51,7 +51,7 @@ func resolve(t testing.TB, launch Launch) *Model {
 	return model
 }
 
-func codes(findings []fault.Finding) (all []string) {
+func codesOf(findings []fault.Finding) (all []string) {
 	for _, finding := range findings {
 		all = append(all, finding.Code)
 	}
@@ -128,7 +128,7 @@ func TestAnotherMainClassIgnoresLoaderPath(t *testing.T) {
 	assert.Equal(t, LauncherNone, model.Launcher)
 	assert.Equal(t, SourceNone, model.LoaderPath.Source)
 	assert.Len(t, model.ClassPath, 1)
-	assert.Equal(t, []string{"loader_path_ignored"}, codes(model.Findings))
+	assert.Equal(t, []string{"loader_path_ignored"}, codesOf(model.Findings))
 }
 
 func TestClassicLauncherUnderTheNewName(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -36,7 +37,7 @@ func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Found, er
 		case state == linkForeign:
 			return receiveFromHome(root, link.name, link.treePath, intake, maxFiles, &lost)
 		case active == nil:
-			return fault.New(fault.Refused, "nothing_to_adopt", "%s has no real %s", a.home.Dir, link.name).
+			return fault.New(codes.NothingToAdopt, "%s has no real %s", a.home.Dir, link.name).
 				WithHint("correct `home` and `jar` in the configuration, or send a whole tree with `oodrel deploy v1 --dir TREE`")
 		}
 		linked = append(linked, active.where(link.leadsTo)...)
@@ -106,7 +107,7 @@ func cannotAdopt(root *os.Root, name string, cause error) error {
 	if pathError, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = pathError.Err
 	}
-	return fault.New(fault.Refused, "cannot_adopt", "%s/%s cannot be adopted: %w", root.Name(), name, cause).
+	return fault.New(codes.CannotAdopt, "%s/%s cannot be adopted: %w", root.Name(), name, cause).
 		WithHint("a release holds plain files from inside the home directory: replace it with a copy (`cp -L`), or remove it; nothing was changed")
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/loader"
@@ -50,7 +51,7 @@ func (a *App) Adopted() (adopted Adopted, err error) {
 		err = json.Unmarshal(data, &adopted)
 	}
 	if err != nil {
-		return adopted, fault.New(fault.Failed, "adopted_damaged", "the note of the adopted file modes and umask cannot be read: %w", err).
+		return adopted, fault.New(codes.AdoptedDamaged, "the note of the adopted file modes and umask cannot be read: %w", err).
 			WithHint("restore %s from a backup; if you delete it, new files get the usual modes", a.adoptedPath())
 	}
 	return adopted, nil

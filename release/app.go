@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -152,9 +153,9 @@ func (a *App) Release(id string) (Info, Manifest, error) {
 	case err != nil:
 		return info, nil, err
 	case !known:
-		return info, nil, fault.New(fault.Usage, "no_such_release", "%s has no release %s", a.name, id).WithHint("`oodrel list` shows the releases")
+		return info, nil, fault.New(codes.NoSuchRelease, "%s has no release %s", a.name, id).WithHint("`oodrel list` shows the releases")
 	case info.State == Pruned:
-		return info, nil, fault.New(fault.Refused, "release_pruned", "release %s was pruned", id).
+		return info, nil, fault.New(codes.ReleasePruned, "release %s was pruned", id).
 			WithHint("prepare it again from the same jars, or pick another from `oodrel list`")
 	}
 	manifest, err := a.Manifest(info)
@@ -220,7 +221,7 @@ func (a *App) readManifest(info Info) (Manifest, error) {
 		err = fmt.Errorf("%s does not match its digest in the journal", a.manifestPath(info.ID))
 	}
 	if err != nil {
-		return nil, fault.New(fault.Refused, "manifest_damaged", "the manifest of release %s is damaged: %w", info.ID, err).
+		return nil, fault.New(codes.ManifestDamaged, "the manifest of release %s is damaged: %w", info.ID, err).
 			WithHint("run `oodrel verify --repair`, or prepare %s again from the same jars", info.ID)
 	}
 	return stored.Files, nil

@@ -229,8 +229,7 @@ func (b *builder) clone(file File, path string) error {
 		object = b.intake.staged[file.SHA256] // it has just been hashed, and need not be synced to be copied
 	} else if actual, err := b.store.digests.Rehash(object); err != nil || actual != file.SHA256 {
 		// The copy is trusted without being read, so its source is read now.
-		finding := objectDamaged(file)
-		return fault.New(fault.Refused, finding.Code, "%s", finding.Message).WithHint("%s", finding.Hint)
+		return fault.Refusal([]fault.Finding{objectDamaged(file)})
 	}
 	access := b.adopted.inTree(file.Path, b.home.Group)
 	if err := disk.Clone(b.store.fs, object, path, access.Mode); err != nil {

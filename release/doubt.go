@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -80,6 +81,6 @@ func isAbsent(path string) bool {
 }
 
 func (a *App) inDoubt(format string, args ...any) error {
-	return fault.New(fault.Failed, "journal_damaged", "%s cannot be trusted: %s", a.path(journalName), fmt.Sprintf(format, args...)).
+	return fault.New(codes.JournalDamaged, "%s cannot be trusted: %s", a.path(journalName), fmt.Sprintf(format, args...)).
 		WithHint("`oodrel verify --repair --app %s` rebuilds it; until then the JVM is left alone, and nothing is changed or deleted", a.name)
 }

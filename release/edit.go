@@ -3,6 +3,7 @@ package release
 import (
 	"slices"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -79,11 +80,11 @@ func (m Manifest) one(name string) (File, error) {
 	case 1:
 		return found[0], nil
 	}
-	return File{}, fault.New(fault.Usage, "ambiguous_jar", "%q could be any of %s", name, pathList(found)).
+	return File{}, fault.New(codes.AmbiguousJar, "%q could be any of %s", name, pathList(found)).WithExit(fault.Usage).
 		WithHint("give the whole path")
 }
 
 func noSuchJar(name string) error {
-	return fault.New(fault.Usage, "no_such_jar", "the release has no jar %.300q", name).
+	return fault.New(codes.NoSuchJar, "the release has no jar %.300q", name).
 		WithHint("`oodrel show ID` lists its jars; give a file name, an artifact or group:artifact")
 }

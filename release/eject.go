@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/loader"
@@ -26,7 +27,7 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 	}
 	return s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
 		if state != linkOurs {
-			return fault.New(fault.Refused, "home_link_replaced", "%s/%s is no longer oodrel's link", root.Name(), link.name).
+			return fault.New(codes.HomeLinkReplaced, "%s/%s is no longer oodrel's link", root.Name(), link.name).
 				WithHint("`oodrel verify --repair` moves it aside and restores the link; `oodrel adopt ID` makes it a release")
 		}
 		home, staged := s.store.fs.Inside(root), link.name+exchange.Suffix

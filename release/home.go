@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -54,7 +55,7 @@ func (l homeLink) stateOf(root *os.Root, name string) (linkState, error) {
 func (a *App) openHome() (*os.Root, error) {
 	root, err := os.OpenRoot(a.home.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Usage, "no_home", "the home directory %s of %s does not exist", a.home.Dir, a.name).
+		return nil, fault.New(codes.NoHome, "the home directory %s of %s does not exist", a.home.Dir, a.name).
 			WithHint("make it, or correct `home` in the configuration")
 	}
 	return root, err
@@ -81,7 +82,7 @@ func (a *App) eachHomeLink(visit func(*os.Root, homeLink, linkState) error) erro
 // InspectHome reports the links that something else has taken the place of, and those that are gone.
 func (a *App) InspectHome() (replaced, absent []fault.Finding, err error) {
 	err = a.eachHomeLink(func(_ *os.Root, link homeLink, state linkState) error {
-		finding := fault.Finding{Code: "home_link_replaced", Severity: fault.SeverityError, Path: filepath.Join(a.home.Dir, link.name)}
+		finding := fault.Finding{Code: codes.HomeLinkReplaced, Severity: fault.SeverityError, Path: filepath.Join(a.home.Dir, link.name)}
 		switch state {
 		case linkAbsent:
 			finding.Message, finding.Hint = "oodrel's link "+finding.Path+" is gone", "`oodrel verify --repair` makes it again"

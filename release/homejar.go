@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -51,7 +52,7 @@ func (a *App) InspectHomeJar(info Info, manifest Manifest) []fault.Finding {
 		return nil
 	}
 	return []fault.Finding{{
-		Code: "tree_damaged", Severity: fault.SeverityError, Path: target,
+		Code: codes.TreeDamaged, Severity: fault.SeverityError, Path: target,
 		Message: "the home's copy of " + a.home.Jar + " in release " + info.ID + " is missing, or has other bytes",
 		Hint:    "`oodrel verify --repair` makes it again and keeps the foreign bytes aside; ship changes with `oodrel deploy`",
 	}}
@@ -104,7 +105,7 @@ func (s *Session) copyHomeJar(jar File, info Info, name string) (findings []faul
 		aside := s.home.Jar + NewExchange(false).Suffix
 		err = home.Rename(name, aside)
 		findings = []fault.Finding{{
-			Code: "tree_rebuilt", Severity: fault.SeverityWarning, Path: filepath.Join(s.home.Dir, name),
+			Code: codes.TreeRebuilt, Severity: fault.SeverityWarning, Path: filepath.Join(s.home.Dir, name),
 			Message: s.home.Jar + " in release " + info.ID + " " + otherBytes, Hint: "a fresh copy was made; the foreign bytes are in " + filepath.Join(s.home.Dir, aside),
 		}}
 	}

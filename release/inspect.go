@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 )
@@ -105,7 +106,7 @@ func (a *App) InspectTree(info Info, manifest Manifest) []fault.Finding {
 func (a *App) damageFindings(info Info, damages []damage) (findings []fault.Finding) {
 	for _, d := range damages {
 		findings = append(findings, fault.Finding{
-			Code: "tree_damaged", Severity: fault.SeverityError, Path: a.TreePath(info) + "/" + d.path,
+			Code: codes.TreeDamaged, Severity: fault.SeverityError, Path: a.TreePath(info) + "/" + d.path,
 			Message: d.path + " in release " + info.ID + " " + d.problem,
 			Hint:    "`oodrel verify --repair` builds a fresh tree and keeps the foreign bytes aside; ship changes with `oodrel deploy`",
 		})

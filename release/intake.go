@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -184,9 +185,9 @@ func identify(hostPath, treePath string) (loader.Identity, error) {
 	identity, err := loader.ReadIdentity(file, info.Size(), path.Base(treePath))
 	switch {
 	case errors.Is(err, loader.ErrLimit):
-		return identity, fault.New(fault.Refused, "too_large", "%s: %w", treePath, err).WithHint("docs/api.md lists the limits; check that this is the jar that you meant")
+		return identity, fault.New(codes.TooLarge, "%s: %w", treePath, err).WithHint("docs/api.md lists the limits; check that this is the jar that you meant")
 	case err != nil:
-		return identity, fault.New(fault.Refused, "bad_jar", "%s: %w", treePath, err).
+		return identity, fault.New(codes.BadJar, "%s: %w", treePath, err).
 			WithHint("a JVM would skip it in silence; check it with `unzip -t`, then build or download it again")
 	}
 	return identity, nil
@@ -214,5 +215,5 @@ func (in *Intake) Stored(treePath, sum string, hint Manifest) (File, error) {
 
 // MissingObject refuses a file that was named by its digest.
 func MissingObject(treePath string) error {
-	return fault.New(fault.Refused, "missing_object", "this host does not have the bytes of %s", treePath).WithHint("send the file itself")
+	return fault.New(codes.MissingObject, "this host does not have the bytes of %s", treePath).WithExit(fault.Refused).WithHint("send the file itself")
 }

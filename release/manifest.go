@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/loader"
@@ -46,7 +47,7 @@ func NewManifest(files []File) (Manifest, error) {
 			return nil, err
 		}
 		if i > 0 && manifest[i-1].Path == file.Path {
-			return nil, fault.New(fault.Usage, "duplicate_file", "%s is named twice", file.Path).WithHint("send each file once")
+			return nil, fault.New(codes.DuplicateFile, "%s is named twice", file.Path).WithHint("send each file once")
 		}
 		for _, dir := range parentDirs(file.Path) {
 			if _, taken := manifest.at(dir); taken {
@@ -55,7 +56,7 @@ func NewManifest(files []File) (Manifest, error) {
 		}
 	}
 	if _, ok := manifest.at(AppJar); !ok {
-		return nil, fault.New(fault.Refused, "no_application_jar", "the release has no application jar").
+		return nil, fault.New(codes.NoApplicationJar, "the release has no application jar").
 			WithHint("the first release is a whole tree: `oodrel prepare v1 --dir TREE`, where TREE holds the application jar and lib/")
 	}
 	return manifest, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/text"
@@ -54,7 +55,7 @@ func CheckID(id string) error {
 	if idPattern().MatchString(id) {
 		return nil
 	}
-	return fault.New(fault.Usage, "bad_id", "%.80q is not a release id", id).
+	return fault.New(codes.BadID, "%.80q is not a release id", id).
 		WithHint("an id matches %s, such as v12 or 2026.05.22-1", idSyntax)
 }
 
@@ -127,7 +128,7 @@ func nameProblem(name string) string {
 }
 
 func badName(name, problem string) error {
-	return fault.New(fault.Usage, "bad_file_name", "%.300q %s", name, problem).
+	return fault.New(codes.BadFileName, "%.300q %s", name, problem).
 		WithHint("rename the file, for example to tax-1.2.jar")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -59,7 +60,7 @@ func checkDigest(sum string) error {
 	if digest.Valid(sum) {
 		return nil
 	}
-	return fault.New(fault.Usage, "bad_request", "%.80q is not a SHA-256 digest", sum).WithHint("write 64 lower-case hexadecimal digits")
+	return fault.New(codes.BadRequest, "%.80q is not a SHA-256 digest", sum).WithHint("write 64 lower-case hexadecimal digits")
 }
 
 // admit moves the received files that a manifest needs into the objects, and returns their digests.

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -81,7 +82,7 @@ func (a *App) InspectPointer(active Info) []fault.Finding {
 		message = "the pointer to the active release " + active.ID + " is gone"
 	}
 	return []fault.Finding{{
-		Code: "pointer_moved", Severity: fault.SeverityError, Path: a.path("current"), Message: message,
+		Code: codes.PointerMoved, Severity: fault.SeverityError, Path: a.path("current"), Message: message,
 		Hint: "`oodrel verify --repair` puts it back; `oodrel activate ID` changes the release",
 	}}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -59,7 +60,7 @@ func (s *Session) EnsureTree(info Info, manifest Manifest) (Info, []fault.Findin
 	}
 	findings := s.damageFindings(info, damages)
 	for i := range findings {
-		findings[i].Code, findings[i].Severity, findings[i].Hint = "tree_rebuilt", fault.SeverityWarning, "a fresh tree was built from the stored copies"
+		findings[i].Code, findings[i].Severity, findings[i].Hint = codes.TreeRebuilt, fault.SeverityWarning, "a fresh tree was built from the stored copies"
 		if damages[i].foreign {
 			findings[i].Hint += "; the foreign bytes are in " + aside + "/" + damages[i].path
 		}

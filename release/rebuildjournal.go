@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -159,7 +160,7 @@ func (r *rebuilding) dropLost() {
 	for _, id := range slices.Sorted(maps.Keys(r.ledger.kept)) {
 		if r.app.isGone(*r.ledger.kept[id]) {
 			r.add(Record{Lost: id})
-			r.warn("release_lost", "prepare it again from the same jars", "the manifest and the tree of %s are gone, so it counts as pruned", id)
+			r.warn(codes.ReleaseLost, "prepare it again from the same jars", "the manifest and the tree of %s are gone, so it counts as pruned", id)
 		}
 	}
 }
@@ -193,7 +194,7 @@ func (r *rebuilding) rewrite(lines []line) {
 		for _, info := range r.restored {
 			if r.ledger.kept[info.ID] == nil && due(info.ID) {
 				r.add(Record{Prepared: &info})
-				r.warn("release_restored", "what only its lost records said, such as a pin, is not known", "%s was restored from its files", info.ID)
+				r.warn(codes.ReleaseRestored, "what only its lost records said, such as a pin, is not known", "%s was restored from its files", info.ID)
 			}
 		}
 	}
@@ -291,7 +292,7 @@ func (r *rebuilding) restoreActive(serving, pointed string) {
 			r.add(r.liveRecord(r.ledger.kept[id], active))
 		}
 	}
-	r.warn("way_back_guessed", "look at `oodrel rollback --dry-run` before you go back; freezes, votes and withdrawn jars of the lost records are not known",
+	r.warn(codes.WayBackGuessed, "look at `oodrel rollback --dry-run` before you go back; freezes, votes and withdrawn jars of the lost records are not known",
 		"no record says how %s became active; a rollback goes to %s", active.ID, cmp.Or(r.ledger.previous(), "no release"))
 }
 
@@ -345,6 +346,6 @@ func (r *rebuilding) endPending() {
 	}
 	operation := *pending.Operation
 	operation.Outcome, operation.Active, operation.Finished = OutcomeInterrupted, r.ledger.active(), time.Now().UTC()
-	operation.Error = fault.New(fault.Failed, "interrupted", "the journal has no ending of this %s", operation.Action).WithHint("`oodrel status` shows what runs")
+	operation.Error = fault.New(codes.Interrupted, "the journal has no ending of this %s", operation.Action).WithHint("`oodrel status` shows what runs")
 	r.add(Record{Operation: &operation, Request: pending.Request})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 )
@@ -32,11 +33,11 @@ func (r replacing) replacedBy(jar File, kept Manifest) ([]File, error) {
 	}
 	for _, file := range old {
 		if borrowedIdentity(jar, file) {
-			return nil, fault.New(fault.Refused, "ambiguous_jar", "%s and %s both say that they are %s, and neither is named so", jar.Name(), file.Path, jar.Identity).
+			return nil, fault.New(codes.AmbiguousJar, "%s and %s both say that they are %s, and neither is named so", jar.Name(), file.Path, jar.Identity).
 				WithHint("if one replaces the other, add --remove %s; if both merely bundle %s, leave its pom.properties out", file.Path, jar.Artifact)
 		}
 		if file.Layer() != jar.Layer() {
-			return nil, fault.New(fault.Refused, "wrong_layer", "%s was sent as a %s jar, but %s is in the %s layer as %s",
+			return nil, fault.New(codes.WrongLayer, "%s was sent as a %s jar, but %s is in the %s layer as %s",
 				jar.Name(), jar.Layer(), jar.Identity, file.Layer(), file.Path).
 				WithHint("send it with --%s, or move it by adding --remove %s", file.Layer(), file.Path)
 		}
@@ -79,7 +80,7 @@ func areClassifiers(jar, other File, held Contents) bool {
 }
 
 func ambiguous(jar File, candidates []File) error {
-	return fault.New(fault.Refused, "ambiguous_jar", "%s may or may not be meant to replace %s", jar.Name(), pathList(candidates)).
+	return fault.New(codes.AmbiguousJar, "%s may or may not be meant to replace %s", jar.Name(), pathList(candidates)).
 		WithHint("name the ones that must go with --remove, and send the ones that stay along with it")
 }
 
@@ -120,10 +121,10 @@ func (r replacing) checkKeepsCode(jar File, old []File) error {
 	for _, file := range old {
 		held, err := r.open.Contents(file)
 		if err != nil {
-			return fault.New(fault.Refused, "object_damaged", "%w", err).WithHint("run `oodrel verify --repair`, or add --remove %s", file.Path)
+			return fault.New(codes.ObjectDamaged, "%w", err).WithHint("run `oodrel verify --repair`, or add --remove %s", file.Path)
 		}
 		if held.HasCode() {
-			return fault.New(fault.Refused, "no_code", "%s has no class, and would replace the code in %s", jar.Name(), file.Path).
+			return fault.New(codes.NoCode, "%s has no class, and would replace the code in %s", jar.Name(), file.Path).
 				WithHint("send the compiled jar; if the code is meant to go, add --remove %s", file.Path)
 		}
 	}
@@ -147,7 +148,7 @@ func (r replacing) checkSentOnce(jar, earlier File, base Manifest) error {
 		twins = one.HasCode() && found > 0 && found == min(all, len(other.classes))
 	}
 	if twins {
-		return fault.New(fault.Refused, "duplicate_jar", "%s and %s are both %s", earlier.Path, jar.Path, jar.Identity).
+		return fault.New(codes.DuplicateJar, "%s and %s are both %s", earlier.Path, jar.Path, jar.Identity).
 			WithHint("send one version of each jar")
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -45,7 +46,7 @@ const (
 // Lock takes the app's lock, waiting at most wait for it. Cancelling ctx ends the wait alone.
 func (a *App) Lock(ctx context.Context, holder Holder, wait time.Duration) (*Session, error) {
 	session, err := a.lock(ctx, holder, wait)
-	for began := time.Now(); fault.Is(err, "busy") && ctx.Err() == nil && time.Since(began) < briefWait; {
+	for began := time.Now(); fault.Is(err, codes.Busy) && ctx.Err() == nil && time.Since(began) < briefWait; {
 		if other, known := a.Holder(); (known && !other.Brief) || (!known && time.Since(began) > noteWait) {
 			break
 		}
@@ -161,5 +162,5 @@ func (a *App) busy() error {
 		who = fmt.Sprintf("%s has held its lock for %s since %s (operation %s, pid %d)",
 			holder.Actor, holder.Action, holder.Since.Format(time.RFC3339), holder.Operation, holder.PID)
 	}
-	return fault.New(fault.Busy, "busy", "%s is busy: %s", a.name, who).WithHint("try again, or queue behind it with --wait 5m")
+	return fault.New(codes.Busy, "%s is busy: %s", a.name, who).WithHint("try again, or queue behind it with --wait 5m")
 }

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -77,10 +78,10 @@ func (s *Store) checkFormat() error {
 	version, err := strconv.Atoi(strings.TrimSpace(string(data)))
 	switch {
 	case err != nil || version < 1:
-		return fault.New(fault.Usage, "unknown_format", "%s holds %.40q, which is not a format version", s.path("format"), data).
+		return fault.New(codes.UnknownFormat, "%s holds %.40q, which is not a format version", s.path("format"), data).
 			WithHint("check state_dir in the configuration; nothing was changed")
 	case version > Format:
-		return fault.New(fault.Usage, "newer_format", "%s has format %d, and this oodrel knows formats up to %d", s.dir, version, Format).
+		return fault.New(codes.NewerFormat, "%s has format %d, and this oodrel knows formats up to %d", s.dir, version, Format).
 			WithHint("install the newer oodrel that wrote it; nothing was changed")
 	}
 	return nil
@@ -93,7 +94,7 @@ func (s *Store) create() error {
 			if s.checkFormat() == nil {
 				return nil // another process has just set it up
 			}
-			return fault.New(fault.Usage, "not_a_state_dir", "%s holds %s/ but no format file", s.dir, sub.name).
+			return fault.New(codes.NotAStateDir, "%s holds %s/ but no format file", s.dir, sub.name).
 				WithHint("point state_dir at a directory of its own")
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -60,7 +61,7 @@ func (a *App) TakeBack(name string) (Retreat, error) {
 		retreat.InPlaceOf, err = a.lastUndone(way, retreat.Manifest, current)
 		return retreat, err
 	}
-	return Retreat{}, fault.New(fault.Refused, "nothing_earlier", "no kept release has an earlier %s that was not rolled back", took.Jar).
+	return Retreat{}, fault.New(codes.NothingEarlier, "no kept release has an earlier %s that was not rolled back", took.Jar).
 		WithHint("deploy the jar that you want, or take it out with `oodrel deploy --remove %s`", took.Jar)
 }
 

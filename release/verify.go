@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -106,7 +107,7 @@ func (s *Session) Repair(audit *Audit) (findings []fault.Finding, err error) {
 	}
 	for _, info := range audit.trees {
 		done, err := s.repairRelease(info)
-		if fault.Is(err, "object_damaged") || fault.Is(err, "manifest_damaged") {
+		if fault.Is(err, codes.ObjectDamaged) || fault.Is(err, codes.ManifestDamaged) {
 			cause := fault.From(err)
 			done, err = []fault.Finding{{
 				Code: cause.Code, Severity: fault.SeverityError, Path: s.TreePath(info),
@@ -164,7 +165,7 @@ func (s *Store) describeTree(tree string) (Manifest, error) {
 
 func objectDamaged(file File) fault.Finding {
 	return fault.Finding{
-		Code: "object_damaged", Severity: fault.SeverityError, Path: file.Path,
+		Code: codes.ObjectDamaged, Severity: fault.SeverityError, Path: file.Path,
 		Message: "the stored copy of " + file.Path + " (object " + digest.Short(file.SHA256) + ") is missing or damaged",
 		Hint:    "send the jar again, or run `oodrel verify --repair`",
 	}
@@ -172,13 +173,13 @@ func objectDamaged(file File) fault.Finding {
 
 func objectRestored(file File, source string) fault.Finding {
 	finding := objectDamaged(file)
-	finding.Code, finding.Severity, finding.Hint = "object_restored", fault.SeverityWarning, "it was restored from "+source
+	finding.Code, finding.Severity, finding.Hint = codes.ObjectRestored, fault.SeverityWarning, "it was restored from "+source
 	return finding
 }
 
 func (a *App) manifestRestored(info Info, damaged error, source string) fault.Finding {
 	return fault.Finding{
-		Code: "manifest_restored", Severity: fault.SeverityWarning, Path: a.manifestPath(info.ID),
+		Code: codes.ManifestRestored, Severity: fault.SeverityWarning, Path: a.manifestPath(info.ID),
 		Message: damaged.Error(), Hint: "it was restored from " + source,
 	}
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -23,7 +24,7 @@ const (
 )
 
 func unavailable(hint, format string, args ...any) *fault.Error {
-	return fault.New(fault.Refused, "sandbox_unavailable", "no sandbox can be made: "+format, args...).WithHint("%s", hint)
+	return fault.New(codes.SandboxUnavailable, "no sandbox can be made: "+format, args...).WithHint("%s", hint)
 }
 
 // asUnavailable leaves an error alone that has its hint already.

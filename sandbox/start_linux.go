@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -108,7 +109,7 @@ func (b *Box) configure(spec Spec) error {
 	case err != nil:
 		return fmt.Errorf("its first process gave no answer: %w", err)
 	case answer.Kind != sayReady:
-		return fault.New(fault.Refused, "sandbox_unavailable", "%s", answer.Text).WithHint("%s", answer.Hint)
+		return fault.New(codes.SandboxUnavailable, "%s", answer.Text).WithHint("%s", answer.Hint)
 	case len(files) != answer.Number:
 		closeAll(files)
 		return unix.EMFILE

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -111,11 +112,11 @@ func nearestReal(path string) string {
 }
 
 func notAllowed(dir string) error {
-	return fault.New(fault.Refused, "workspace_not_allowed", "%s is not below any of sandbox.workspace_roots", dir).
+	return fault.New(codes.WorkspaceNotAllowed, "%s is not below any of sandbox.workspace_roots", dir).
 		WithHint("move it below one of them, or add its parent to sandbox.workspace_roots in the configuration")
 }
 
 func noWorkspace(dir string, err error) error {
-	return fault.New(fault.Usage, "no_workspace", "%s cannot be opened as a workspace: %w", dir, err).
+	return fault.New(codes.NoWorkspace, "%s cannot be opened as a workspace: %w", dir, err).
 		WithHint("name an existing directory on the daemon's host")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -16,41 +17,41 @@ type kind struct {
 }
 
 var (
-	noProcess    = kind{"no_process", fault.SeverityError}
-	notAJVM      = kind{"not_a_jvm", fault.SeverityError}
-	notPermitted = kind{"permission_denied", fault.SeverityError}
-	cannotLook   = kind{"cannot_look", fault.SeverityError}
+	noProcess    = kind{codes.NoProcess, fault.SeverityError}
+	notAJVM      = kind{codes.NotAJVM, fault.SeverityError}
+	notPermitted = kind{codes.PermissionDenied, fault.SeverityError}
+	cannotLook   = kind{codes.CannotLook, fault.SeverityError}
 
-	restartDue     = kind{"restart_due", fault.SeverityError}
-	jarOverwritten = kind{"jar_overwritten", fault.SeverityError}
-	jarReplaced    = kind{"jar_replaced", fault.SeverityError}
-	jarDeleted     = kind{"jar_deleted", fault.SeverityError}
-	jarAdded       = kind{"jar_added", fault.SeverityError}
-	jarTouched     = kind{"jar_touched", fault.SeverityWarning}
-	jarForbidden   = kind{"jar_forbidden", fault.SeverityError}
-	inputChanged   = kind{"launch_input_changed", fault.SeverityWarning}
+	restartDue     = kind{codes.RestartDue, fault.SeverityError}
+	jarOverwritten = kind{codes.JarOverwritten, fault.SeverityError}
+	jarReplaced    = kind{codes.JarReplaced, fault.SeverityError}
+	jarDeleted     = kind{codes.JarDeleted, fault.SeverityError}
+	jarAdded       = kind{codes.JarAdded, fault.SeverityError}
+	jarTouched     = kind{codes.JarTouched, fault.SeverityWarning}
+	jarForbidden   = kind{codes.JarForbidden, fault.SeverityError}
+	inputChanged   = kind{codes.LaunchInputChanged, fault.SeverityWarning}
 
-	jarMissing      = kind{"jar_missing", fault.SeverityError}
-	jarUndeclared   = kind{"jar_undeclared", fault.SeverityError}
-	wrongBytes      = kind{"wrong_bytes", fault.SeverityError}
-	wrongVersion    = kind{"wrong_version", fault.SeverityError}
-	versionUnproven = kind{"version_unproven", fault.SeverityError}
-	expectMalformed = kind{"expect_malformed", fault.SeverityError}
-	jarUnreached    = kind{"jar_unreached", fault.SeverityWarning}
-	jarUnmanaged    = kind{"jar_unmanaged", fault.SeverityWarning}
-	jarUnexpected   = kind{"jar_unexpected", fault.SeverityWarning}
+	jarMissing      = kind{codes.JarMissing, fault.SeverityError}
+	jarUndeclared   = kind{codes.JarUndeclared, fault.SeverityError}
+	wrongBytes      = kind{codes.WrongBytes, fault.SeverityError}
+	wrongVersion    = kind{codes.WrongVersion, fault.SeverityError}
+	versionUnproven = kind{codes.VersionUnproven, fault.SeverityError}
+	expectMalformed = kind{codes.ExpectMalformed, fault.SeverityError}
+	jarUnreached    = kind{codes.JarUnreached, fault.SeverityWarning}
+	jarUnmanaged    = kind{codes.JarUnmanaged, fault.SeverityWarning}
+	jarUnexpected   = kind{codes.JarUnexpected, fault.SeverityWarning}
 
-	duplicateArtifact = kind{"duplicate_artifact", fault.SeverityError}
-	backupDirectory   = kind{"backup_on_class_path", fault.SeverityError}
+	duplicateArtifact = kind{codes.DuplicateArtifact, fault.SeverityError}
+	backupDirectory   = kind{codes.BackupOnClassPath, fault.SeverityError}
 	backupLookalike   = kind{backupDirectory.code, fault.SeverityWarning}
-	shadowedJar       = kind{"jar_shadowed", fault.SeverityWarning}
-	implicitSource    = kind{"loader_path_implicit", fault.SeverityWarning}
-	loaderPathUnset   = kind{"loader_path_unset", fault.SeverityWarning}
-	otherLauncher     = kind{"no_properties_launcher", fault.SeverityWarning}
+	shadowedJar       = kind{codes.JarShadowed, fault.SeverityWarning}
+	implicitSource    = kind{codes.LoaderPathImplicit, fault.SeverityWarning}
+	loaderPathUnset   = kind{codes.LoaderPathUnset, fault.SeverityWarning}
+	otherLauncher     = kind{codes.NoPropertiesLauncher, fault.SeverityWarning}
 )
 
 // brokenFile names loader's errors about what a file holds.
-var brokenFile = map[string]bool{"corrupt_jar": true, "dangling_jar": true, "malformed_manifest": true}
+var brokenFile = map[string]bool{codes.CorruptJar: true, codes.DanglingJar: true, codes.MalformedManifest: true}
 
 // isUntidiness names the errors that are no mismatch. Any other error is one, so a new code fails closed.
 func isUntidiness(f fault.Finding) bool {

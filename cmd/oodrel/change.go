@@ -12,6 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -84,7 +85,7 @@ func explainInterrupt(c *cli, key string) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	<-signals
-	os.Exit(c.fail(fault.New(fault.Pending, "left_running", "interrupted; if the daemon has the whole request, it runs it to its end").
+	os.Exit(c.fail(fault.New(codes.LeftRunning, "interrupted; if the daemon has the whole request, it runs it to its end").
 		WithHint("`oodrel operation --key %s --follow` shows how it ends", key)))
 }
 

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -79,7 +80,7 @@ func runGate(c *cli, request daemon.GateRequest, junit string) error {
 		print = func(p *printer, result api.GateOutput) { p.out.Write(junitOf(result)) }
 	} else if junit != "" {
 		if err := os.WriteFile(junit, junitOf(result), 0o666); err != nil {
-			return fault.New(fault.Usage, "bad_file", "--junit: %w", err).WithHint("name a file in a directory that exists")
+			return fault.New(codes.BadFile, "--junit: %w", err).WithHint("name a file in a directory that exists")
 		}
 	}
 	return showVerdict(c, result, result.OK, print)

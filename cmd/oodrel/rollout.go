@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -31,13 +32,13 @@ func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {
 		next, err := call(c, api.FleetRollout, api.RolloutInput{AppInput: api.AppInput{App: r.App}, After: r.Revision})
 		switch {
 		case err == nil && next.ID != r.ID && next.Revision > r.Revision:
-			return r, fault.New(fault.Pending, "left_running", "%s has ended unseen, and %s has begun", r.ID, next.ID).
+			return r, fault.New(codes.LeftRunning, "%s has ended unseen, and %s has begun", r.ID, next.ID).
 				WithHint("`oodrel fleet status` shows what the hosts have")
 		case err == nil && next.Revision >= r.Revision:
 			r = next
 			lastAnswer = time.Now()
 		case time.Since(lastAnswer) > fleetTimeout || (err != nil && fault.From(err).Exit == fault.Refused):
-			return r, fault.New(fault.Pending, "left_running", "%s can no longer be followed: %w", r.ID, err).
+			return r, fault.New(codes.LeftRunning, "%s can no longer be followed: %w", r.ID, err).
 				WithHint("it goes on by itself; `oodrel fleet follow` waits for it, on any host")
 		default:
 			time.Sleep(pollInterval)

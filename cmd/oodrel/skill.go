@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -82,7 +83,7 @@ func (c *cli) installSkill(_ *cobra.Command, args []string) error {
 		dir = filepath.Dir(dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, config.SkillFile)); err != nil {
-		return fault.New(fault.Usage, "bad_skill", "%w", err).WithHint("name the directory that has the %s", config.SkillFile)
+		return fault.New(codes.BadSkill, "%w", err).WithHint("name the directory that has the %s", config.SkillFile)
 	}
 	files, err := config.ReadSkillDir(os.DirFS(dir), ".")
 	if err != nil {

@@ -7,12 +7,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
 
 func usageError(verb, format string, args ...any) error {
-	return fault.New(fault.Usage, "usage", format, args...).WithHint("see `%s`", strings.TrimSpace("oodrel help "+verb))
+	return fault.New(codes.Usage, format, args...).WithHint("see `%s`", strings.TrimSpace("oodrel help "+verb))
 }
 
 // commandName is what follows `oodrel`, such as "fleet deploy".

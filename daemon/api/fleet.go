@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -146,13 +147,14 @@ func (r *Rollout) Err() error {
 	if r.Failure == nil || (r.Open() && !r.Halted) || (r.Undoes != "" && r.Phase == TakenBack) {
 		return nil
 	}
-	failure := fault.New(fault.Failed, "rollout_halted", "%s", r.Message).WithHint("`oodrel fleet status` shows the hosts; `oodrel fleet resume` tries again, and `oodrel fleet abort` ends it")
+	code, hint := codes.RolloutHalted, "`oodrel fleet status` shows the hosts; `oodrel fleet resume` tries again, and `oodrel fleet abort` ends it"
 	if r.Phase == TakenBack {
-		if failure.Code, failure.Exit, failure.Hint = "rollout_failed", fault.RolledBack, r.Failure.Hint; len(r.Asked) == 0 {
-			failure.Code, failure.Exit = "rollout_refused", fault.Refused
+		code, hint = codes.RolloutFailed, r.Failure.Hint
+		if len(r.Asked) == 0 {
+			code = codes.RolloutRefused
 		}
 	}
-	return failure.WithFindings(r.Failure.Findings...)
+	return fault.New(code, "%s", r.Message).WithHint("%s", hint).WithFindings(r.Failure.Findings...)
 }
 
 // Step is how far a host has come in a rollout.

@@ -12,6 +12,7 @@ import (
 	"github.com/gorilla/schema"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -67,7 +68,7 @@ func ParseMeta(pairs []string) (map[string]string, error) {
 		}
 		key, value, ok := strings.Cut(pair, "=")
 		if _, twice := meta[key]; !ok || twice {
-			return nil, fault.New(fault.Usage, "bad_meta", "the note %.80q must be key=value, with a key of its own", pair).WithHint("write it like ticket=FIN-12")
+			return nil, fault.New(codes.BadMeta, "the note %.80q must be key=value, with a key of its own", pair).WithHint("write it like ticket=FIN-12")
 		}
 		if meta == nil {
 			meta = map[string]string{}
@@ -79,11 +80,11 @@ func ParseMeta(pairs []string) (map[string]string, error) {
 
 // BadRequest is the error for an input that does not fit its operation.
 func BadRequest(format string, args ...any) *fault.Error {
-	return fault.New(fault.Usage, "bad_request", format, args...).WithHint("/openapi.json describes every operation")
+	return fault.New(codes.BadRequest, format, args...).WithHint("/openapi.json describes every operation")
 }
 
 // StraySecret refuses an input that would carry a secret into an error, the history or a log.
 func StraySecret() *fault.Error {
-	return fault.New(fault.Usage, "secret_in_request", "the request holds a token's secret outside its Authorization header; nothing of it was kept").
+	return fault.New(codes.SecretInRequest, "the request holds a token's secret outside its Authorization header; nothing of it was kept").
 		WithHint("take it out; if a proxy or a job's log may have recorded it, give the token a new secret")
 }

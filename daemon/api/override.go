@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 	"oodrel/release/gate"
@@ -37,13 +38,13 @@ func (o Override) OfGate() []string {
 }
 
 // CheckAllow refuses a code that no check has.
-func CheckAllow(codes []string) error {
+func CheckAllow(names []string) error {
 	known := append(gate.Codes(), ownCodes()...)
-	for _, code := range codes {
+	for _, code := range names {
 		if slices.Contains(known, code) {
 			continue
 		}
-		refusal := fault.New(fault.Usage, "bad_allow", "%.80q is not a check that can be overridden", code)
+		refusal := fault.New(codes.BadAllow, "%.80q is not a check that can be overridden", code)
 		if nearest := text.Nearest(code, known); nearest != "" {
 			return refusal.WithHint("did you mean %s?", nearest)
 		}

@@ -13,6 +13,7 @@ import (
 	"reflect"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 )
@@ -108,7 +109,7 @@ func Download[In any](c *Client, endpoint api.Endpoint[In, api.Bytes], input In,
 	if failure := new(fault.Error); json.NewDecoder(response.Body).Decode(failure) == nil && failure.Exit != 0 {
 		return "", failure
 	}
-	return "", fault.New(fault.Failed, "bad_answer", "%s answered %d, but not as oodrel does", c.base, response.StatusCode).WithHint("check --host, and any proxy on the way")
+	return "", fault.New(codes.BadAnswer, "%s answered %d, but not as oodrel does", c.base, response.StatusCode).WithHint("check --host, and any proxy on the way")
 }
 
 // downloadBody tells a download that breaks off from a failure to store it.
@@ -156,12 +157,12 @@ func (c *Client) send(request *http.Request, key string, output any) error {
 		}
 		return &failure
 	case response.StatusCode == http.StatusBadRequest && bytes.HasPrefix(answer, []byte("Client sent an HTTP request to an HTTPS server")):
-		return fault.New(fault.Usage, "wrong_scheme", "%s speaks TLS", c.base).WithHint("write https:// in place of http://")
+		return fault.New(codes.WrongScheme, "%s speaks TLS", c.base).WithHint("write https:// in place of http://")
 	}
 	if c.token != "" { // some error pages repeat the request
 		answer = bytes.ReplaceAll(answer, []byte(c.token), []byte("[secret]"))
 	}
-	return fault.New(fault.Failed, "bad_answer", "%s answered %d, but not as oodrel does: %.200q", c.base, response.StatusCode, answer).
+	return fault.New(codes.BadAnswer, "%s answered %d, but not as oodrel does: %.200q", c.base, response.StatusCode, answer).
 		WithHint("check --host, and any proxy on the way%s", lookupHint(key))
 }
 
@@ -176,9 +177,9 @@ func (c *Client) lost(err error, key string) error {
 		return refusal
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && c.remote {
-		return fault.New(fault.Failed, "unreachable", "cannot reach %s: %w", where, err).WithHint("check --host, and that `oodrel serve` runs there with `listen` set")
+		return fault.New(codes.Unreachable, "cannot reach %s: %w", where, err).WithHint("check --host, and that `oodrel serve` runs there with `listen` set")
 	}
-	return fault.New(fault.Failed, "connection_lost", "the connection to %s was lost: %w", where, err).WithHint("`oodrel status` shows where things stand%s", lookupHint(key))
+	return fault.New(codes.ConnectionLost, "the connection to %s was lost: %w", where, err).WithHint("`oodrel status` shows where things stand%s", lookupHint(key))
 }
 
 func lookupHint(key string) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -27,7 +28,7 @@ func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, 
 		return operation, err
 	}
 	if shown.State == "rolled_back" && !slices.Contains(input.Allow, api.AllowRolledBack) {
-		return operation, fault.New(fault.Refused, api.AllowRolledBack, "%s was rolled back on the host that has it", shown.ID).WithHint("if it is wanted all the same, add --allow %s", api.AllowRolledBack)
+		return operation, fault.New(codes.RolledBack, "%s was rolled back on the host that has it", shown.ID).WithHint("if it is wanted all the same, add --allow %s", api.AllowRolledBack)
 	}
 	// Left open, the name would mean whichever one app the other host has.
 	input.App = cmp.Or(input.App, listed.App)
@@ -42,8 +43,8 @@ func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, 
 		sums = append(sums, file.SHA256)
 	}
 	lacking, err := Call(to, api.Missing, api.MissingInput{SHA256: sums}, "")
-	if fault.Is(err, "unauthorized") {
-		err = fault.New(fault.Refused, "unauthorized", "%s: %w", to.base, err).WithHint("give a token of that host, with --to-token-file or OODREL_TO_TOKEN")
+	if fault.Is(err, codes.Unauthorized) {
+		err = fault.New(codes.Unauthorized, "%s: %w", to.base, err).WithHint("give a token of that host, with --to-token-file or OODREL_TO_TOKEN")
 	}
 	if err != nil {
 		return operation, err
@@ -78,7 +79,7 @@ func (c *Client) download(input api.DownloadInput, file api.File, dir string) (p
 	}
 	sum, err := Download(c, api.Download, input, file.Size, saved)
 	if err = cmp.Or(err, saved.Close()); err == nil && sum != file.SHA256 {
-		err = fault.New(fault.Failed, "bad_answer", "%s did not arrive with its digest", file.Path).
+		err = fault.New(codes.BadAnswer, "%s did not arrive with its digest", file.Path).
 			WithHint("run `oodrel verify` on the host that has it, and check any proxy on the way; nothing was changed")
 	}
 	return saved.Name(), err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
@@ -113,11 +114,11 @@ func (f *file) checkUnchanged() error {
 }
 
 func (f *file) changed() error {
-	return fault.New(fault.Failed, "file_changed", "%s changed while it was being sent", f.Name()).WithHint("wait for the build to end, then send it again")
+	return fault.New(codes.FileChanged, "%s changed while it was being sent", f.Name()).WithHint("wait for the build to end, then send it again")
 }
 
 func unreadable(err error) error {
-	return fault.New(fault.Usage, "bad_file", "%w", err).WithHint("check the path; nothing was changed")
+	return fault.New(codes.BadFile, "%w", err).WithHint("check the path; nothing was changed")
 }
 
 // AddTree opens the jars at the top of a directory, and everything below its lib/. Like the
@@ -136,7 +137,7 @@ func (f *Files) AddTree(role api.Role, dir string) error {
 			err = f.addSigned(role, entry.Name(), path)
 		case !isSignature(path):
 			f.leftOut = append(f.leftOut, fault.Finding{
-				Code: "file_ignored", Severity: fault.SeverityWarning, Path: entry.Name(),
+				Code: codes.FileIgnored, Severity: fault.SeverityWarning, Path: entry.Name(),
 				Message: entry.Name() + " is left out: a release holds only the application jar and lib/",
 				Hint:    "if the application needs it, put it into its home; below lib/ it is shipped, and on the class path",
 			})
@@ -146,7 +147,7 @@ func (f *Files) AddTree(role api.Role, dir string) error {
 		}
 	}
 	if len(f.all) == before {
-		return fault.New(fault.Usage, "bad_file", "%s holds neither an application jar nor lib/", dir).WithHint("a tree is app.jar, lib/, lib/domain/ and lib/biz/")
+		return fault.New(codes.BadFile, "%s holds neither an application jar nor lib/", dir).WithHint("a tree is app.jar, lib/, lib/domain/ and lib/biz/")
 	}
 	return nil
 }

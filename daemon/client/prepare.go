@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 )
@@ -29,7 +30,7 @@ func (c *Client) Prepare(input api.PrepareInput, files *Files, key string, progr
 	}
 	input.Stored, input.Signatures = stored, files.signatures
 	operation, err := upload(c, api.Prepare, input, send, key, progress)
-	if fault.Is(err, "missing_object") && len(stored) > 0 {
+	if fault.Is(err, codes.MissingObject) && len(stored) > 0 {
 		// A prune took it between the question and the upload.
 		input.Stored = nil
 		operation, err = upload(c, api.Prepare, input, files.all, key, progress)

@@ -9,6 +9,7 @@ import (
 	"path"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
 )
@@ -81,7 +82,7 @@ func (s *syncing) fetch(name string, entry files.Entry) error {
 		return err
 	}
 	if sum != entry.SHA256 {
-		return fault.New(fault.Failed, "file_changed", "%s changed while it was being sent", name).WithHint("pull again once the build has ended")
+		return fault.New(codes.FileChanged, "%s changed while it was being sent", name).WithHint("pull again once the build has ended")
 	}
 	if err := s.setAside(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
 )
@@ -45,7 +46,7 @@ func batch(names []string, local, remote side) (batches [][]api.PushedFile, err 
 	for _, name := range names {
 		file := api.PushedFile{Path: name, Expect: remote[name].SHA256, SHA256: local[name].SHA256, Size: local[name].Size}
 		if file.Size > api.MaxPushedBytes {
-			return nil, fault.New(fault.Refused, "too_large", "%s is larger than 256 MiB", name).WithHint("keep it out of the sources")
+			return nil, fault.New(codes.TooLarge, "%s is larger than 256 MiB", name).WithHint("keep it out of the sources")
 		}
 		if runtime.GOOS != "windows" {
 			file.Executable = new(local[name].Exec)
@@ -65,7 +66,7 @@ func (s *syncing) send(batches [][]api.PushedFile, dryRun bool) error {
 		input := api.PushInput{WorkspaceInput: api.WorkspaceInput{Workspace: s.Workspace}, DryRun: dryRun, More: i+1 < len(batches), Unguarded: s.Unguarded}
 		for _, piece := range pieces {
 			if err := s.fill(&piece); err != nil {
-				return fault.New(fault.Failed, "file_changed", "%s changed while it was being sent: %w", piece.Path, err).WithHint("push again")
+				return fault.New(codes.FileChanged, "%s changed while it was being sent: %w", piece.Path, err).WithHint("push again")
 			}
 			input.Files = append(input.Files, piece)
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -47,12 +48,12 @@ func Remote(host, token string, options ...Option) (*Client, error) {
 	address, err := url.Parse(host)
 	switch {
 	case err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || strings.ContainsAny(host, "?#") || address.User != nil || config.HoldsSecret(host):
-		return nil, fault.New(fault.Usage, "bad_host", "the host is not an http or https URL without a query or credentials").WithHint("write it like https://10.0.0.5:7878")
+		return nil, fault.New(codes.BadHost, "the host is not an http or https URL without a query or credentials").WithHint("write it like https://10.0.0.5:7878")
 	case address.Scheme == "http" && !config.IsLoopback(address.Hostname()) && !secured.allowPlain:
-		return nil, fault.New(fault.Usage, "plain_http", "http://%s is beyond loopback, so the token would travel in the clear; nothing was sent", address.Host).
+		return nil, fault.New(codes.PlainHTTP, "http://%s is beyond loopback, so the token would travel in the clear; nothing was sent", address.Host).
 			WithHint("use https; on a network that you trust, add --allow-plain-http or set OODREL_ALLOW_PLAIN_HTTP=true")
 	case token != "" && !config.IsWord(token):
-		return nil, fault.New(fault.Usage, "bad_token", "the token must be one word of printable ASCII").WithHint("give the secret alone, without `Bearer`")
+		return nil, fault.New(codes.BadToken, "the token must be one word of printable ASCII").WithHint("give the secret alone, without `Bearer`")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.ExpectContinueTimeout = 2 * time.Second
@@ -77,7 +78,7 @@ func (s *security) tlsConfig() (settings *tls.Config, err error) {
 		settings.RootCAs = authorities.Pool()
 	}
 	if (s.certFile == "") != (s.keyFile == "") {
-		return nil, fault.New(fault.Usage, "usage", "a client certificate needs both its file and its key's").WithHint("give --cert-file and --key-file")
+		return nil, fault.New(codes.Usage, "a client certificate needs both its file and its key's").WithHint("give --cert-file and --key-file")
 	}
 	if s.certFile != "" {
 		if own, err = config.ReadKeyPair(s.certFile, s.keyFile); err != nil {
@@ -96,7 +97,7 @@ func (s *security) tlsConfig() (settings *tls.Config, err error) {
 func (s *security) explain(base string, err error) error {
 	verification, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	refuse := func(code string) *fault.Error {
-		return fault.New(fault.Failed, code, "cannot trust %s: %w", base, verification.Err)
+		return fault.New(code, "cannot trust %s: %w", base, verification.Err).WithExit(fault.Failed)
 	}
 	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
 	_, otherName := errors.AsType[x509.HostnameError](err)
@@ -106,19 +107,19 @@ func (s *security) explain(base string, err error) error {
 	alert := network != nil && network.Op == "remote error"
 	switch {
 	case unverified && unknownCA:
-		return refuse("unknown_ca").WithHint("name the certificate of the CA that signed the host's with --ca-file or OODREL_CA_FILE")
+		return refuse(codes.UnknownCA).WithHint("name the certificate of the CA that signed the host's with --ca-file or OODREL_CA_FILE")
 	case unverified && otherName:
-		return refuse("certificate_mismatch").WithHint("use a name that the certificate has, or issue one with this name in its subjectAltName")
+		return refuse(codes.CertificateMismatch).WithHint("use a name that the certificate has, or issue one with this name in its subjectAltName")
 	case unverified && isInvalid && invalid.Reason == x509.Expired:
-		return refuse("certificate_expired").WithHint("check this machine's clock; on the host, renew tls.cert_file and run `oodrel reload`")
+		return refuse(codes.CertificateExpired).WithHint("check this machine's clock; on the host, renew tls.cert_file and run `oodrel reload`")
 	case unverified:
-		return refuse("bad_certificate").WithHint("check --ca-file, and tls.cert_file on the host")
+		return refuse(codes.BadCertificate).WithHint("check --ca-file, and tls.cert_file on the host")
 	case notTLS:
-		return fault.New(fault.Usage, "wrong_scheme", "%s does not speak TLS", base).WithHint("set `tls` in the host's configuration, or write http://")
+		return fault.New(codes.WrongScheme, "%s does not speak TLS", base).WithHint("set `tls` in the host's configuration, or write http://")
 	case s.askedForCertificate.Load() && s.certFile == "":
-		return fault.New(fault.Refused, "client_certificate_required", "%s asks for a client certificate: %w", base, err).WithHint("give one with --cert-file and --key-file")
+		return fault.New(codes.ClientCertificateRequired, "%s asks for a client certificate: %w", base, err).WithHint("give one with --cert-file and --key-file")
 	case s.askedForCertificate.Load() && alert:
-		return fault.New(fault.Refused, "client_certificate_refused", "%s refuses the certificate in %s: %w", base, s.certFile, network).
+		return fault.New(codes.ClientCertificateRefused, "%s refuses the certificate in %s: %w", base, s.certFile, network).
 			WithHint("it must be in date, be for client authentication, and be signed by a CA in the host's tls.client_ca_file")
 	}
 	return nil

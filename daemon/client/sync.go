@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
@@ -47,7 +48,7 @@ func (c *Client) sync(options Sync, work func(*syncing) error) (Synced, error) {
 	s := &syncing{Sync: options, Synced: Synced{Files: []api.FileResult{}}, client: c, agreed: map[string]string{}}
 	var err error
 	if s.root, err = os.OpenRoot(s.Dir); err != nil {
-		return s.Synced, fault.New(fault.Usage, "bad_file", "%w", err).WithHint("name the project's directory on this machine")
+		return s.Synced, fault.New(codes.BadFile, "%w", err).WithHint("name the project's directory on this machine")
 	}
 	defer s.root.Close()
 	record := files.OwnDir + "/sync-" + digest.Bytes([]byte(c.base + " " + s.Workspace))[:16] + ".json"
@@ -144,11 +145,11 @@ func (s *syncing) plan(from, to side) (names []string, err error) {
 		case target == agreed || s.Force:
 			names = append(names, name)
 		default:
-			conflicts = append(conflicts, fault.Finding{Code: "conflict", Severity: fault.SeverityError, Path: name, Message: name})
+			conflicts = append(conflicts, fault.Finding{Code: codes.Conflict, Severity: fault.SeverityError, Path: name, Message: name})
 		}
 	}
 	if conflicts != nil {
-		return nil, fault.New(fault.Refused, "conflict", "files that both sides have changed: %d; nothing was sent", len(conflicts)).
+		return nil, fault.New(codes.Conflict, "files that both sides have changed: %d; nothing was sent", len(conflicts)).
 			WithHint("`oodrel fs read` shows the workspace's; make the two alike, or add --force to overwrite").WithFindings(conflicts[:min(len(conflicts), 100)]...)
 	}
 	return names, nil

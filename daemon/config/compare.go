@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -31,7 +32,7 @@ func (c *Config) CheckReloadable(next *Config) error {
 	if maps.DeleteFunc(changed, func(_ string, differs bool) bool { return !differs }); len(changed) == 0 {
 		return nil
 	}
-	return fault.New(fault.Refused, "restart_needed", "a change of %s needs a restart of the daemon, so nothing was reloaded", strings.Join(slices.Sorted(maps.Keys(changed)), ", ")).
+	return fault.New(codes.RestartNeeded, "a change of %s needs a restart of the daemon, so nothing was reloaded", strings.Join(slices.Sorted(maps.Keys(changed)), ", ")).
 		WithHint("restart the daemon, which leaves the applications running; or take that change back, and reload")
 }
 

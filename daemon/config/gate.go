@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release/gate"
 )
@@ -31,7 +32,7 @@ func (g Gate) Settings() gate.Settings {
 func (g Gate) Check() error {
 	var problems []string
 	if g.check(checks{problems: &problems}); problems != nil {
-		return fault.New(fault.Usage, "usage", "%s", strings.Join(problems, "; ")).WithHint("see `oodrel help gate`")
+		return fault.New(codes.Usage, "%s", strings.Join(problems, "; ")).WithHint("see `oodrel help gate`")
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -18,11 +19,11 @@ import (
 func Load(path string) (*Config, error) {
 	source, err := text.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New(fault.Usage, "no_config", "there is no configuration at %s", path).
+		return nil, fault.New(codes.NoConfig, "there is no configuration at %s", path).
 			WithHint("name one with --config or OODREL_CONFIG, or reach another host with --host URL")
 	}
 	if err != nil {
-		return nil, fault.New(fault.Usage, "bad_config", "cannot read the configuration: %w", err).WithHint("check the path, or use sudo")
+		return nil, fault.New(codes.BadConfig, "cannot read the configuration: %w", err).WithHint("check the path, or use sudo")
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
@@ -30,7 +31,7 @@ func Load(path string) (*Config, error) {
 	}
 	config, problems := parse(source, dir)
 	if len(problems) > 0 {
-		return nil, fault.New(fault.Usage, "bad_config", "%s: %s", path, hideSecrets(strings.Join(problems, "\n  "))).
+		return nil, fault.New(codes.BadConfig, "%s: %s", path, hideSecrets(strings.Join(problems, "\n  "))).
 			WithHint("correct the file; docs/configuration.md lists every key")
 	}
 	config.Path = filepath.Join(dir, filepath.Base(path))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -51,7 +52,7 @@ func LoadProject(root *os.Root) (project Project, err error) {
 		project, problems = parseProject(source)
 	}
 	if problems != nil {
-		return project, fault.New(fault.Usage, "bad_project", "%s: %.2000s", ProjectFile, strings.Join(problems, "; ")).WithHint("correct the file; docs/builds.md lists its keys")
+		return project, fault.New(codes.BadProject, "%s: %.2000s", ProjectFile, strings.Join(problems, "; ")).WithHint("correct the file; docs/builds.md lists its keys")
 	}
 	return project, nil
 }

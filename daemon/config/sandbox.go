@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/egress"
 )
@@ -59,9 +60,9 @@ func (p Policy) Grant(asked Level) (Level, error) {
 	case asked == "":
 		return p.Level, nil
 	case rank < 0:
-		return "", fault.New(fault.Usage, "bad_request", "%.40q is not a level", asked).WithHint("write one of %v", levels)
+		return "", fault.New(codes.BadRequest, "%.40q is not a level", asked).WithHint("write one of %v", levels)
 	case rank > slices.Index(levels, p.Level):
-		return "", fault.New(fault.Refused, "level_refused", "this host's policy is %s, and a request cannot raise it to %s", p.Level, asked).
+		return "", fault.New(codes.LevelRefused, "this host's policy is %s, and a request cannot raise it to %s", p.Level, asked).
 			WithHint("`oodrel sandbox provision DIR` fetches dependencies; or raise sandbox.policy.level in the host's configuration")
 	}
 	return asked, nil

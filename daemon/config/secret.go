@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/text"
@@ -39,15 +40,15 @@ func IsWord(secret string) bool {
 // ReadSecret reads a token's secret from a file. Its errors never show the content.
 func ReadSecret(path string) (string, error) {
 	if HoldsSecret(path) {
-		return "", fault.New(fault.Usage, "bad_token_file", "a secret stands where the name of its file belongs").WithHint("name the file; a client also takes the secret in OODREL_TOKEN")
+		return "", fault.New(codes.BadTokenFile, "a secret stands where the name of its file belongs").WithHint("name the file; a client also takes the secret in OODREL_TOKEN")
 	}
 	content, err := text.ReadFile(path)
 	if err != nil {
-		return "", fault.New(fault.Usage, "bad_token_file", "cannot read the token: %w", err).WithHint("%s", makeToken(path))
+		return "", fault.New(codes.BadTokenFile, "cannot read the token: %w", err).WithHint("%s", makeToken(path))
 	}
 	secret := strings.TrimSpace(content)
 	if !IsWord(secret) {
-		return "", fault.New(fault.Usage, "bad_token_file", "%s must hold one word of printable ASCII, and nothing else", path).WithHint("%s", makeToken(path))
+		return "", fault.New(codes.BadTokenFile, "%s must hold one word of printable ASCII, and nothing else", path).WithHint("%s", makeToken(path))
 	}
 	return secret, nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/mavenversion"
@@ -86,7 +87,7 @@ func ParseSkill(source string) (skill Skill, err error) {
 		skill.check(checks{problems: &problems})
 	}
 	if problems != nil {
-		return skill, fault.New(fault.Usage, "bad_skill", "%s: %.2000s", SkillFile, strings.Join(problems, "; ")).WithHint("correct it; docs/agents.md lists its keys")
+		return skill, fault.New(codes.BadSkill, "%s: %.2000s", SkillFile, strings.Join(problems, "; ")).WithHint("correct it; docs/agents.md lists its keys")
 	}
 	return skill, nil
 }
@@ -202,7 +203,7 @@ func ReadSkillDir(tree fs.FS, dir string) (map[string][]byte, error) {
 			continue
 		}
 		if room -= info.Size(); room < 0 {
-			return nil, fault.New(fault.Usage, "bad_skill", "with %s, the files beside %s are more than 256 KiB", entry.Name(), SkillFile).WithHint("give the skill a directory of its own")
+			return nil, fault.New(codes.BadSkill, "with %s, the files beside %s are more than 256 KiB", entry.Name(), SkillFile).WithHint("give the skill a directory of its own")
 		}
 		if content[entry.Name()], err = fs.ReadFile(tree, path.Join(dir, entry.Name())); err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -43,7 +44,7 @@ func (c *Config) CheckExposure() error {
 	if c.Listen == "" || c.TLS != nil || c.AllowPlainHTTP || IsLoopback(host) {
 		return nil
 	}
-	return fault.New(fault.Usage, "plain_http", "listen: %s reaches beyond loopback, where tokens would travel in the clear", c.Listen).
+	return fault.New(codes.PlainHTTP, "listen: %s reaches beyond loopback, where tokens would travel in the clear", c.Listen).
 		WithHint("set tls.cert_file and tls.key_file, or listen on 127.0.0.1; on a network that you trust, set `allow_plain_http: true`")
 }
 
@@ -54,7 +55,7 @@ func IsLoopback(host string) bool {
 }
 
 func badPEM(format string, args ...any) error {
-	return fault.New(fault.Usage, "bad_tls_file", format, args...).
+	return fault.New(codes.BadTLSFile, format, args...).
 		WithHint("give files in PEM, and a key without a passphrase; docs/access.md shows how to make them")
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
@@ -42,7 +43,7 @@ const definitionHeader = "# To revoke this token, delete this file and run `oodr
 // Define checks a new token, and returns the content of its definition file.
 func (c *Config) Define(token Token) ([]byte, error) {
 	if c.hasToken(token.Name) {
-		return nil, fault.New(fault.Refused, "token_exists", "there is a token %s already", token.Name).
+		return nil, fault.New(codes.TokenExists, "there is a token %s already", token.Name).
 			WithHint("choose another name, or revoke that one: delete %s, or its entry in %s", c.DefinitionFile(token.Name), c.Path)
 	}
 	body, err := yaml.Marshal(writtenToken(token))
@@ -56,7 +57,7 @@ func (c *Config) Define(token Token) ([]byte, error) {
 		_, problems = c.parseDefinition(token.Name, string(body))
 	}
 	if len(problems) > 0 {
-		return nil, fault.New(fault.Usage, "bad_token", "%s", strings.Join(problems, "; ")).WithHint("see `oodrel help token`")
+		return nil, fault.New(codes.BadToken, "%s", strings.Join(problems, "; ")).WithHint("see `oodrel help token`")
 	}
 	return append([]byte(definitionHeader), body...), nil
 }
@@ -97,7 +98,7 @@ func refuseDefinition(path string, cause error) error {
 	if errors.Is(cause, fs.ErrPermission) {
 		hint = "use sudo, or give it the owner, group and read permissions of the configuration"
 	}
-	return fault.New(fault.Usage, "bad_config", "%s: %s", path, hideSecrets(cause.Error())).WithHint("%s", hint)
+	return fault.New(codes.BadConfig, "%s: %s", path, hideSecrets(cause.Error())).WithHint("%s", hint)
 }
 
 func (c *Config) loadDefinition(name string) error {

@@ -1,6 +1,10 @@
 package fault
 
-import "fmt"
+import (
+	"fmt"
+
+	"oodrel/internal/codes"
+)
 
 // maxAlike keeps an answer readable, and a record small, when a whole tree has the same remark.
 const maxAlike = 50
@@ -22,7 +26,7 @@ func Abridge(findings []Finding) (kept []Finding) {
 		}
 	}
 	for _, code := range cut {
-		kept = append(kept, Finding{Code: "findings_omitted", Severity: SeverityInfo, Message: fmt.Sprintf("%d more findings of the code %s are left out", seen[code]-maxAlike, code)})
+		kept = append(kept, Finding{Code: codes.FindingsOmitted, Severity: SeverityInfo, Message: fmt.Sprintf("%d more findings of the code %s are left out", seen[code]-maxAlike, code)})
 	}
 	return kept
 }

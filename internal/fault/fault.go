@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"syscall"
+
+	"oodrel/internal/codes"
 )
 
 // Exit is the exit code that an error leads to.
@@ -34,15 +36,25 @@ type Error struct {
 	cause error
 }
 
-// New formats like fmt.Errorf, so %w keeps a cause.
-func New(exit Exit, code, format string, args ...any) *Error {
+// New formats like fmt.Errorf, so %w keeps a cause. The exit code is the one that the code is declared with.
+func New(code, format string, args ...any) *Error {
 	cause := fmt.Errorf(format, args...)
-	return &Error{Code: code, Message: cause.Error(), Findings: []Finding{}, Exit: exit, cause: cause}
+	failure := &Error{Code: code, Message: cause.Error(), Findings: []Finding{}, Exit: Failed, cause: cause}
+	if results := codes.Results(code); len(results) > 0 {
+		failure.Exit = Exit(results[0].Exit)
+	}
+	return failure
 }
 
 func (e *Error) Error() string { return e.Message }
 
 func (e *Error) Unwrap() error { return e.cause }
+
+// WithExit picks another of the code's results, or passes on that of another process.
+func (e *Error) WithExit(exit Exit) *Error {
+	e.Exit = exit
+	return e
+}
 
 // WithHint sets the next step.
 func (e *Error) WithHint(format string, args ...any) *Error {
@@ -65,13 +77,13 @@ func From(err error) *Error {
 	}
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return New(Failed, "disk_full", "the disk is full: %w", err).
+		return New(codes.DiskFull, "the disk is full: %w", err).
 			WithHint("free some space, for example with `oodrel prune`, and try again")
 	case errors.Is(err, fs.ErrPermission):
-		return New(Failed, "permission_denied", "%w", err).
+		return New(codes.PermissionDenied, "%w", err).
 			WithHint("run oodrel as root or as the owner of that path")
 	}
-	return New(Failed, "failed", "%w", err)
+	return New(codes.Failed, "%w", err)
 }
 
 // Is reports whether err carries the code.

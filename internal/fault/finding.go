@@ -45,5 +45,5 @@ func Refusal(findings []Finding) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	return New(Refused, findings[0].Code, "%s", findings[0].Message).WithHint("%s", findings[0].Hint).WithFindings(findings[1:]...)
+	return New(findings[0].Code, "%s", findings[0].Message).WithExit(Refused).WithHint("%s", findings[0].Hint).WithFindings(findings[1:]...)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/internal/socket"
@@ -142,6 +143,7 @@ func (h *Host) Fails(exit fault.Exit, code string, args ...string) fault.Error {
 	h.T.Helper()
 	failure := JSON[fault.Error](h, exit, args...)
 	require.Equal(h.T, code, failure.Code, failure.Message)
+	require.True(h.T, slices.ContainsFunc(codes.Results(code), func(r codes.Result) bool { return r.Exit == int(exit) }), "%s is not declared with exit code %d", code, exit)
 	require.NotEmpty(h.T, failure.Hint, failure.Message)
 	return failure
 }

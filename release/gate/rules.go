@@ -1,6 +1,10 @@
 package gate
 
-import "slices"
+import (
+	"slices"
+
+	"oodrel/internal/codes"
+)
 
 // Rule is a group of checks that is set to one level.
 type Rule string
@@ -59,33 +63,33 @@ func declare(rule Rule, code, hint string) *kind {
 }
 
 var (
-	missingClass   = declare(Linkage, "missing_class", rebuild)
-	missingMethod  = declare(Linkage, "missing_method", rebuild)
-	missingField   = declare(Linkage, "missing_field", rebuild)
-	inaccessible   = declare(Linkage, "inaccessible", rebuild)
-	wrongKind      = declare(Linkage, "wrong_kind", rebuild)
-	unimplemented  = declare(Linkage, "unimplemented_method", "implement it and build the jar again, or give the method a default")
-	malformedClass = declare(Linkage, "malformed_class", "build the jar again; resource filtering that touches class files is a common cause")
-	misplacedClass = declare(Linkage, "misplaced_class", "ship the plain jar, not one that Spring Boot's plugin has repackaged")
-	unreadableJar  = declare(Linkage, "unreadable_jar", "send the jar again, or run `oodrel verify --repair`")
-	optionalUses   = declare(Linkage, "optional_references", "if the application needs them, send the jars that have them")
-	shadowedClass  = declare(Shadowing, "shadowed_class", "keep each class in one jar: give the dependency the scope `provided`, or relocate the copy")
-	twoVersions    = declare(Shadowing, "two_versions", "take the unwanted one out; a build without `clean` often leaves the older behind")
-	classTooNew    = declare(JavaLevel, "class_too_new", "compile it with --release set to the application's Java, or upgrade the JDK first")
-	jdkUnknown     = declare(JavaLevel, "jdk_unknown", "name the JDK's home with gate.jdk in the configuration, or --jdk for `oodrel gate`")
-	wrongDirection = declare(Direction, "wrong_direction", "move what is shared, or an interface for it, into a lower layer")
-	forbiddenTerm  = declare(Direction, "forbidden_term", "move that code to the domain or a business jar")
-	apiRemoved     = declare(Domain, "api_removed", "keep it and mark it @Deprecated: business jars, and those of earlier releases, may use it")
-	apiChanged     = declare(Domain, "api_changed", "keep the old form, and add the new one beside it")
-	abstractAdded  = declare(Domain, "abstract_method_added", "give it a default, or put it in a new interface")
-	knowledgeGone  = declare(Domain, "knowledge_removed", "keep the file; the domain only grows")
-	bizTooLarge    = declare(BizSize, "biz_too_large", "leave bundled libraries to the platform, or raise gate.biz_size")
-	bizVanishes    = declare(BizRemoved, "biz_vanishes", "put it back, or ask for its removal with --remove")
-	bizDowngraded  = declare(BizDowngrade, "biz_downgraded", "check that this is the jar that you meant; `oodrel rollback --jar` is the way back")
-	unmet          = declare(Requirements, "unmet_requirement", "send a version that fits along with it, or change Oodrel-Requires in its manifest")
-	badRequirement = declare(Requirements, "bad_requirement", "write it like `Oodrel-Requires: finance-domain >= 2.1, < 3; com.acme:rates`")
-	missingService = declare(Services, "missing_service_class", "correct the name in that file, or send the jar that has the class")
-	migrationNoted = declare(Migrations, "migration", "a rollback does not undo it; if earlier releases cannot run on the new schema, add --irreversible")
+	missingClass   = declare(Linkage, codes.MissingClass, rebuild)
+	missingMethod  = declare(Linkage, codes.MissingMethod, rebuild)
+	missingField   = declare(Linkage, codes.MissingField, rebuild)
+	inaccessible   = declare(Linkage, codes.Inaccessible, rebuild)
+	wrongKind      = declare(Linkage, codes.WrongKind, rebuild)
+	unimplemented  = declare(Linkage, codes.UnimplementedMethod, "implement it and build the jar again, or give the method a default")
+	malformedClass = declare(Linkage, codes.MalformedClass, "build the jar again; resource filtering that touches class files is a common cause")
+	misplacedClass = declare(Linkage, codes.MisplacedClass, "ship the plain jar, not one that Spring Boot's plugin has repackaged")
+	unreadableJar  = declare(Linkage, codes.UnreadableJar, "send the jar again, or run `oodrel verify --repair`")
+	optionalUses   = declare(Linkage, codes.OptionalReferences, "if the application needs them, send the jars that have them")
+	shadowedClass  = declare(Shadowing, codes.ShadowedClass, "keep each class in one jar: give the dependency the scope `provided`, or relocate the copy")
+	twoVersions    = declare(Shadowing, codes.TwoVersions, "take the unwanted one out; a build without `clean` often leaves the older behind")
+	classTooNew    = declare(JavaLevel, codes.ClassTooNew, "compile it with --release set to the application's Java, or upgrade the JDK first")
+	jdkUnknown     = declare(JavaLevel, codes.JDKUnknown, "name the JDK's home with gate.jdk in the configuration, or --jdk for `oodrel gate`")
+	wrongDirection = declare(Direction, codes.WrongDirection, "move what is shared, or an interface for it, into a lower layer")
+	forbiddenTerm  = declare(Direction, codes.ForbiddenTerm, "move that code to the domain or a business jar")
+	apiRemoved     = declare(Domain, codes.APIRemoved, "keep it and mark it @Deprecated: business jars, and those of earlier releases, may use it")
+	apiChanged     = declare(Domain, codes.APIChanged, "keep the old form, and add the new one beside it")
+	abstractAdded  = declare(Domain, codes.AbstractMethodAdded, "give it a default, or put it in a new interface")
+	knowledgeGone  = declare(Domain, codes.KnowledgeRemoved, "keep the file; the domain only grows")
+	bizTooLarge    = declare(BizSize, codes.BizTooLarge, "leave bundled libraries to the platform, or raise gate.biz_size")
+	bizVanishes    = declare(BizRemoved, codes.BizVanishes, "put it back, or ask for its removal with --remove")
+	bizDowngraded  = declare(BizDowngrade, codes.BizDowngraded, "check that this is the jar that you meant; `oodrel rollback --jar` is the way back")
+	unmet          = declare(Requirements, codes.UnmetRequirement, "send a version that fits along with it, or change Oodrel-Requires in its manifest")
+	badRequirement = declare(Requirements, codes.BadRequirement, "write it like `Oodrel-Requires: finance-domain >= 2.1, < 3; com.acme:rates`")
+	missingService = declare(Services, codes.MissingServiceClass, "correct the name in that file, or send the jar that has the class")
+	migrationNoted = declare(Migrations, codes.Migration, "a rollback does not undo it; if earlier releases cannot run on the new schema, add --irreversible")
 )
 
 // These have the code of another kind, and a hint of their own.
@@ -108,14 +112,14 @@ func Rules() (rules []Rule) {
 }
 
 // Codes lists what can be allowed: each finding's code, and each rule's name.
-func Codes() (codes []string) {
+func Codes() (names []string) {
 	for _, k := range kinds {
-		codes = append(codes, k.code)
+		names = append(names, k.code)
 	}
 	for _, rule := range Rules() {
-		codes = append(codes, string(rule))
+		names = append(names, string(rule))
 	}
-	return codes
+	return names
 }
 
 // Only returns the settings with every other rule off.

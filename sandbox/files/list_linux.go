@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 )
@@ -26,7 +27,7 @@ var digests digest.Cache
 // each visits what is selected and no directory, until it is told errEnough. A directory that skip names is left out.
 func (s Selection) each(skip func(dir string) bool, visit func(string, fs.DirEntry) error) error {
 	if len(s.Glob) > 500 || !doublestar.ValidatePattern(s.Glob) {
-		return fault.New(fault.Usage, "bad_pattern", "%.200q is not a glob", s.Glob).WithHint("write it like biz/**/*.java or *.{yml,yaml}")
+		return fault.New(codes.BadPattern, "%.200q is not a glob", s.Glob).WithHint("write it like biz/**/*.java or *.{yml,yaml}")
 	}
 	start, glob := path.Clean(s.Path), strings.TrimPrefix(s.Glob, "./")
 	if err := checkNoLink(start); err != nil {

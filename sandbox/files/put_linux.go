@@ -9,6 +9,7 @@ import (
 	"path"
 	"syscall"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 )
@@ -27,7 +28,7 @@ func loadBackup(name string) (Content, error) {
 	}
 	content, err := load(bytes)
 	if err == nil && !content.Exists() {
-		err = fault.New(fault.Usage, "no_backup", "%s has no backup", name).WithHint("only a change by the file tools or by a push leaves one")
+		err = fault.New(codes.NoBackup, "%s has no backup", name).WithHint("only a change by the file tools or by a push leaves one")
 	}
 	return content, err
 }
@@ -35,7 +36,7 @@ func loadBackup(name string) (Content, error) {
 // Conflict is the refusal of a change to a file that is not as the caller has last seen it.
 func Conflict(name, has, expected string) *fault.Error {
 	describe := func(sum string) string { return cmp.Or(digest.Short(sum), "absent") }
-	return fault.New(fault.Refused, "conflict", "%s is %s, and not %s as expected", name, describe(has), describe(expected)).WithHint("somebody has changed it: read it again")
+	return fault.New(codes.Conflict, "%s is %s, and not %s as expected", name, describe(has), describe(expected)).WithHint("somebody has changed it: read it again")
 }
 
 // put stages the new bytes and the backup first, so that a failure leaves the file as it was.
@@ -47,7 +48,7 @@ func put(in Put) (backup string, err error) {
 		}
 		defer func() { _ = os.Remove(staged) }() // after a rename it is gone
 		if got, err := load(staged); err != nil || got.SHA256 != in.SHA256 {
-			return "", cmp.Or[error](err, fault.New(fault.Usage, "bad_upload", "%s did not arrive with its digest", in.Path).WithHint("send it again; nothing was changed"))
+			return "", cmp.Or[error](err, fault.New(codes.BadUpload, "%s did not arrive with its digest", in.Path).WithHint("send it again; nothing was changed"))
 		}
 	}
 	old, err := load(in.Path)
@@ -124,7 +125,7 @@ func stage(staged string, in Put) error {
 	}
 	defer file.Close()
 	if end, err := file.Seek(0, io.SeekEnd); err != nil || end != in.Offset {
-		return fault.New(fault.Usage, "bad_upload", "the pieces of %s are out of order", in.Path).WithHint("send it again; nothing was changed")
+		return fault.New(codes.BadUpload, "the pieces of %s are out of order", in.Path).WithHint("send it again; nothing was changed")
 	}
 	_, err = file.Write(in.Data)
 	return err

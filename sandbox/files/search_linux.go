@@ -14,6 +14,7 @@ import (
 
 	dfa "github.com/google/codesearch/regexp"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -41,7 +42,7 @@ func newMatcher(pattern string) (*matcher, error) {
 		lines, err = dfa.Compile("(?m)" + pattern)
 	}
 	if err != nil {
-		return nil, fault.New(fault.Usage, "bad_pattern", "%.300s", err.Error()).WithHint(`the syntax is RE2's, with no look-around; write \( for a parenthesis`)
+		return nil, fault.New(codes.BadPattern, "%.300s", err.Error()).WithHint(`the syntax is RE2's, with no look-around; write \( for a parenthesis`)
 	}
 	prefix, _ := exact.LiteralPrefix()
 	return &matcher{lines: lines, exact: exact, prefix: []byte(prefix), buffer: make([]byte, 64<<10)}, nil

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -42,11 +43,11 @@ func Serve(request Request, output io.Writer) (answer Answer, err error) {
 func explain(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return fault.New(fault.Usage, "no_such_file", "%w", err).WithHint("fs/list shows what there is")
+		return fault.New(codes.NoSuchFile, "%w", err).WithHint("fs/list shows what there is")
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
-		return fault.New(fault.Usage, "bad_path", "%w", err).WithHint("fs/list shows what there is")
+		return fault.New(codes.BadPath, "%w", err).WithHint("fs/list shows what there is")
 	case errors.Is(err, fs.ErrPermission):
-		return fault.New(fault.Refused, "permission_denied", "%w", err).WithHint("the tools have the rights of a build; give the workspace's owner access to that path")
+		return fault.New(codes.PermissionDenied, "%w", err).WithExit(fault.Refused).WithHint("the tools have the rights of a build; give the workspace's owner access to that path")
 	}
 	return err
 }
@@ -67,7 +68,7 @@ func checkNoLink(name string) error {
 			continue
 		}
 		if info, err := os.Lstat(name[:end]); err == nil && info.Mode().Type() == fs.ModeSymlink {
-			return fault.New(fault.Refused, "bad_path", "%s is a link, and the file tools follow none", name[:end]).WithHint("name the file by its real path")
+			return fault.New(codes.BadPath, "%s is a link, and the file tools follow none", name[:end]).WithExit(fault.Refused).WithHint("name the file by its real path")
 		}
 	}
 	return nil
@@ -82,7 +83,7 @@ func open(name string) (*os.File, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fault.New(fault.Usage, "bad_path", "%s is a directory, or no regular file", name).WithHint("fs/list shows what there is")
+		return nil, fault.New(codes.BadPath, "%s is a directory, or no regular file", name).WithHint("fs/list shows what there is")
 	}
 	return here{}.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
@@ -103,7 +104,7 @@ func send(name string, to io.Writer) error {
 	// A build that rewrites the file ends the copy early, or mixes two versions.
 	after, err := file.Stat()
 	if err == nil && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
-		return fault.New(fault.Failed, "file_changed", "%s changed while it was being sent", name).WithHint("ask again once the build has ended")
+		return fault.New(codes.FileChanged, "%s changed while it was being sent", name).WithHint("ask again once the build has ended")
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -20,9 +21,9 @@ func isBinary(data []byte) bool { return bytes.IndexByte(data[:min(len(data), sn
 func CheckText(name string, start []byte) error {
 	switch {
 	case bytes.HasPrefix(start, []byte{0xff, 0xfe}), bytes.HasPrefix(start, []byte{0xfe, 0xff}):
-		return fault.New(fault.Refused, "not_text", "%s is saved as UTF-16", name).WithHint("save it as UTF-8")
+		return fault.New(codes.NotText, "%s is saved as UTF-16", name).WithHint("save it as UTF-8")
 	case isBinary(start):
-		return fault.New(fault.Refused, "not_text", "%s is binary", name).WithHint("`oodrel workspace push` and `pull` carry any bytes")
+		return fault.New(codes.NotText, "%s is binary", name).WithHint("`oodrel workspace push` and `pull` carry any bytes")
 	}
 	return nil
 }
@@ -38,7 +39,7 @@ func withLineEnds(text string, of []byte) []byte {
 // Rewrite returns a file's new bytes, with the line ends and the byte order mark that it had.
 func Rewrite(name string, old []byte, text string) ([]byte, error) {
 	if !utf8.Valid(old) && strings.ContainsRune(text, utf8.RuneError) {
-		return nil, fault.New(fault.Refused, "not_text", "%s is not UTF-8, and this text has U+FFFD in place of its bytes", name).WithHint("fs/edit changes a part, and leaves the other bytes alone")
+		return nil, fault.New(codes.NotText, "%s is not UTF-8, and this text has U+FFFD in place of its bytes", name).WithHint("fs/edit changes a part, and leaves the other bytes alone")
 	}
 	data := withLineEnds(text, old)
 	if bytes.HasPrefix(old, bom) && !bytes.HasPrefix(data, bom) {
@@ -68,13 +69,13 @@ func Replace(name string, data []byte, old, replacement string) ([]byte, error) 
 	at := bytes.Index(data, wanted)
 	switch {
 	case at < 0 || old == "":
-		return nil, fault.New(fault.Refused, "no_match", "%s does not have that text", name).WithHint("read the file again, and copy the text with its spaces and tabs")
+		return nil, fault.New(codes.NoMatch, "%s does not have that text", name).WithHint("read the file again, and copy the text with its spaces and tabs")
 	case bytes.Contains(data[at+1:], wanted):
-		return nil, fault.New(fault.Refused, "several_matches", "%s has that text more than once, first in line %d", name, bytes.Count(data[:at], lf)+1).WithHint("add the lines around it, until it is the only one")
+		return nil, fault.New(codes.SeveralMatches, "%s has that text more than once, first in line %d", name, bytes.Count(data[:at], lf)+1).WithHint("add the lines around it, until it is the only one")
 	}
 	before, after := data[:at], data[at+len(wanted):]
 	if !utf8.Valid(data) && (strings.ContainsFunc(replacement, func(r rune) bool { return r >= utf8.RuneSelf }) || mayCutCharacter(before, wanted[0])) {
-		return nil, fault.New(fault.Refused, "not_text", "%s is not UTF-8, and this edit could garble it", name).
+		return nil, fault.New(codes.NotText, "%s is not UTF-8, and this edit could garble it", name).
 			WithHint(`write only ASCII, such as \u7a0e, and begin the old text after a space or a sign; or save the file as UTF-8`)
 	}
 	// The nearest line end is the model: the next one, or in the last line the one before.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // TooLarge refuses a workspace that has too much of something.
 func TooLarge(what string) error {
-	return fault.New(fault.Refused, "too_large", "the workspace has %s", what).WithHint("name the project's own directory, or clear it out")
+	return fault.New(codes.TooLarge, "the workspace has %s", what).WithHint("name the project's own directory, or clear it out")
 }
 
 // Tree is a workspace: an os.Root, or inside a sandbox the working directory.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -25,7 +26,7 @@ func declaredModules(p Project) ([]module, error) {
 		m.Configs = append(m.Configs, filter(files, isConfig)...)
 	}
 	if len(r.Sources) == 0 && !exists(filepath.Join(p.outputRoot(), targetName, "classes")) {
-		return nil, fault.New(fault.Usage, "no_sources", "there is no Java source in %s", strings.Join(r.Roots, ", ")).
+		return nil, fault.New(codes.NoSources, "there is no Java source in %s", strings.Join(r.Roots, ", ")).
 			WithHint("name the directory that holds pom.xml or the sources, or correct the project's sources")
 	}
 	slices.Sort(r.Sources)
@@ -68,7 +69,7 @@ func classPath(p Project) (paths []string, err error) {
 		base = resolve(p.Dir, base)
 		matches, err := doublestar.Glob(os.DirFS(base), pattern)
 		if err != nil {
-			return nil, fault.New(fault.Usage, "bad_class_path", "the class path entry %q: %w", glob, err).
+			return nil, fault.New(codes.BadClassPath, "the class path entry %q: %w", glob, err).
 				WithHint("write a path or a pattern such as lib/**/*.jar")
 		}
 		slices.Sort(matches)

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -78,7 +79,7 @@ func (j *jvm) holdsOther(jars map[string]string) bool {
 
 func startJVM(p Project) (*jvm, error) {
 	if !exists(filepath.Join(p.JDK, "bin", "javac")) {
-		return nil, fault.New(fault.Failed, "jdk_missing", "%q is not the home of a JDK: it has no bin/javac", p.JDK).
+		return nil, fault.New(codes.JDKMissing, "%q is not the home of a JDK: it has no bin/javac", p.JDK).
 			WithHint("install a JDK of version 17 or later, then run `oodrel sandbox status`")
 	}
 	source, spare := p.private("Resident.java"), p.private("rehearsal")
@@ -155,7 +156,7 @@ func (j *jvm) compile(r run, output io.Writer) (answer, error) {
 		}
 		if done || err != nil {
 			j.stop()
-			return answer{}, fault.New(fault.Failed, "compiler_died", "the compiler's JVM ended during the compile (%s)", j.state).
+			return answer{}, fault.New(codes.CompilerDied, "the compiler's JVM ended during the compile (%s)", j.state).
 				WithHint("see its output: it needs JDK 17 or later, enough memory, and processors that do not exit")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 )
@@ -149,23 +150,23 @@ func runMaven(p Project, arguments ...string) ([]byte, error) {
 
 func mavenFailure(log []byte, err error) error {
 	if _, ran := errors.AsType[*exec.ExitError](err); !ran {
-		return fault.New(fault.Failed, "maven_missing", "cannot run Maven: %w", err).
+		return fault.New(codes.MavenMissing, "cannot run Maven: %w", err).
 			WithHint("install Maven, then run `oodrel sandbox status`")
 	}
 	if match := offline().FindSubmatch(log); match != nil {
-		return fault.New(fault.Failed, "dependencies_missing", "Maven lacks a dependency or plugin: %s", match[1]).
+		return fault.New(codes.DependenciesMissing, "Maven lacks a dependency or plugin: %s", match[1]).
 			WithHint("run `oodrel sandbox provision`")
 	}
 	reason := err.Error()
 	if match := firstError().FindSubmatch(log); match != nil {
 		reason = string(match[1])
 	}
-	return fault.New(fault.Failed, "maven_failed", "Maven cannot prepare the compile: %s", reason).
+	return fault.New(codes.MavenFailed, "Maven cannot prepare the compile: %s", reason).
 		WithHint("mend what Maven's output names, usually in pom.xml")
 }
 
 func unsupported(reason string) error {
-	return fault.New(fault.Failed, "compile_unsupported", "%s", reason).WithHint("use `oodrel build`, which runs Maven itself")
+	return fault.New(codes.CompileUnsupported, "%s", reason).WithHint("use `oodrel build`, which runs Maven itself")
 }
 
 // parseArguments reads Maven's argument file, which has one quoted argument to a line.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -50,7 +51,7 @@ func readSettings(path string, optional bool) (parsed settings, err error) {
 	if err == nil || optional && errors.Is(err, fs.ErrNotExist) {
 		return parsed, nil
 	}
-	return parsed, fault.New(fault.Failed, "bad_maven_settings", "cannot read the Maven settings %s: %w", path, err).
+	return parsed, fault.New(codes.BadMavenSettings, "cannot read the Maven settings %s: %w", path, err).
 		WithHint("mend that file, or configure another one")
 }
 

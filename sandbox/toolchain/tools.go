@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/text"
@@ -45,10 +46,10 @@ func Find(jdk, maven string) (tools Tools, findings []fault.Finding) {
 		findings = append(findings, fault.Finding{Code: code, Severity: fault.SeverityError, Path: named, Message: err.Error(), Hint: hint})
 		return "", ""
 	}
-	tools.JDK, tools.JavaVersion = find("no_jdk",
+	tools.JDK, tools.JavaVersion = find(codes.NoJDK,
 		"install a JDK (`apt install default-jdk-headless`, `dnf install java-17-openjdk-devel`), or name its home in the configuration or in JAVA_HOME",
 		jdk, "JAVA_HOME", inspectJDK, "javac", "java")
-	tools.Maven, tools.MavenVersion = find("no_maven",
+	tools.Maven, tools.MavenVersion = find(codes.NoMaven,
 		"install Maven (`apt install maven`, `dnf install maven`), or name its home in the configuration or in MAVEN_HOME",
 		maven, "MAVEN_HOME", inspectMaven, "mvn")
 	return tools, findings

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
 	"oodrel/sandbox/files"
@@ -108,7 +109,7 @@ func run(task Task, output io.Writer, tidy func()) (exit int, err error) {
 	command := exec.Command(task.Argv[0], task.Argv[1:]...)
 	command.Env, command.Stdout, command.Stderr = append(os.Environ(), task.Env...), writer, writer
 	if err := errors.Join(command.Start(), writer.Close()); err != nil {
-		return 0, fault.New(fault.Usage, "bad_command", "%w", err).WithHint("the sandbox has the system's programs, the JDK, Maven and sandbox.tools; a script needs chmod +x")
+		return 0, fault.New(codes.BadCommand, "%w", err).WithHint("the sandbox has the system's programs, the JDK, Maven and sandbox.tools; a script needs chmod +x")
 	}
 	copied := make(chan error, 1)
 	go func() {

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
 )
@@ -123,9 +124,9 @@ func (w *Worker) whyLost() error {
 	if err := LimitError(exit, w.limits); err != nil {
 		return err
 	}
-	lost := fault.New(fault.Failed, "worker_lost", "the worker ended in the middle of the job (exit status %d)", exit.Code)
+	lost := fault.New(codes.WorkerLost, "the worker ended in the middle of the job (exit status %d)", exit.Code)
 	if w.silent.Load() {
-		lost = fault.New(fault.Failed, "worker_lost", "the worker missed %d heartbeats, and was ended", missedBeats)
+		lost = fault.New(codes.WorkerLost, "the worker missed %d heartbeats, and was ended", missedBeats)
 	}
 	return lost.WithHint("the next job gets a new worker; if it happens again, the build itself stops or kills it")
 }
@@ -136,7 +137,7 @@ func LimitError(exit sandbox.Exit, limits sandbox.Limits) error {
 	case "":
 		return nil
 	case "memory":
-		return fault.New(fault.Failed, "memory_limit", "the build used more than %d MiB of memory, and was ended", limits.Memory>>20).WithHint("raise sandbox.limits.memory if it needs that much")
+		return fault.New(codes.MemoryLimit, "the build used more than %d MiB of memory, and was ended", limits.Memory>>20).WithHint("raise sandbox.limits.memory if it needs that much")
 	}
-	return fault.New(fault.Failed, "process_limit", "the build started more than %d processes and threads, and was ended", limits.Processes).WithHint("raise sandbox.limits.processes if it needs that many")
+	return fault.New(codes.ProcessLimit, "the build started more than %d processes and threads, and was ended", limits.Processes).WithHint("raise sandbox.limits.processes if it needs that many")
 }

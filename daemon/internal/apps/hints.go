@@ -3,6 +3,7 @@ package apps
 import (
 	"strconv"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -26,6 +27,6 @@ func (a *App) AdoptCommand() string {
 
 // NoActiveRelease refuses what needs one.
 func (a *App) NoActiveRelease() error {
-	return fault.New(fault.Refused, "no_active_release", "%s has no active release", a.Name).
+	return fault.New(codes.NoActiveRelease, "%s has no active release", a.Name).
 		WithHint("`%s` makes the first one; `%s` takes in an existing installation", a.Command("deploy v1 --dir TREE"), a.AdoptCommand())
 }

@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -52,7 +53,7 @@ func (a *App) InspectLoaders(info release.Info, process jvm.Process) []fault.Fin
 		return nil
 	}
 	return []fault.Finding{{
-		Code: "restart_due", Severity: fault.SeverityError, Path: loaders.Directory,
+		Code: codes.RestartDue, Severity: fault.SeverityError, Path: loaders.Directory,
 		Message: fmt.Sprintf("the JVM serves the business jars in %.300q, not those of %s", loaders.Directory, info.ID), Hint: "run `" + a.Command("restart") + "`",
 	}}
 }
@@ -60,7 +61,7 @@ func (a *App) InspectLoaders(info release.Info, process jvm.Process) []fault.Fin
 // Mismatch fails if the JVM does not run what the release declares.
 func Mismatch(report selfcheck.Report) error {
 	if mismatches := report.Mismatches(); len(mismatches) > 0 {
-		return fault.New(fault.Failed, "selfcheck_failed", "the JVM is healthy but does not run what the release declares").WithFindings(mismatches...)
+		return fault.New(codes.SelfcheckFailed, "the JVM is healthy but does not run what the release declares").WithFindings(mismatches...)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -81,9 +82,9 @@ func (s *Set) Find(caller auth.Caller, name string) (*App, error) {
 	for _, app := range visible {
 		names = append(names, app.Name)
 	}
-	problem := fault.New(fault.Usage, "no_such_app", "there is no app %.80q", name)
+	problem := fault.New(codes.NoSuchApp, "there is no app %.80q", name)
 	if name == "" && len(names) > 0 {
-		problem = fault.New(fault.Usage, "app_required", "there are several apps")
+		problem = fault.New(codes.AppRequired, "there are several apps")
 	}
 	return nil, problem.WithHint("name one with --app: %s", strings.Join(names, ", "))
 }

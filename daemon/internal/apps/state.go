@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"
@@ -86,7 +87,7 @@ func (a *App) CheckHome(status release.Status) error {
 	case err != nil || len(replaced) == 0:
 		return err
 	case status.Active.ID == "":
-		return fault.New(fault.Refused, "not_adopted", "%s exists, and oodrel does not manage it yet", replaced[0].Path).
+		return fault.New(codes.NotAdopted, "%s exists, and oodrel does not manage it yet", replaced[0].Path).
 			WithHint("`%s` takes the present files in as the first release", a.AdoptCommand())
 	}
 	return fault.Refusal(replaced)

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -25,7 +26,7 @@ func (a *App) trackedNow() (digests map[string]string, problems []fault.Finding)
 	digests = map[string]string{}
 	complain := func(path, problem string) {
 		problems = append(problems, fault.Finding{
-			Code: "config_unreadable", Severity: fault.SeverityWarning, Path: path, Message: path + " is not tracked: " + problem,
+			Code: codes.ConfigUnreadable, Severity: fault.SeverityWarning, Path: path, Message: path + " is not tracked: " + problem,
 			Hint: "correct tracked_files; a link that leaves the home directory is not followed, so name its target by its absolute path",
 		})
 	}
@@ -76,7 +77,7 @@ func (a *App) UnmatchedPatterns() []fault.Finding {
 		return nil
 	}
 	return []fault.Finding{{
-		Code: "config_unmatched", Severity: fault.SeverityInfo, Message: "in tracked_files, no file matches " + strings.Join(unmatched, " or "),
+		Code: codes.ConfigUnmatched, Severity: fault.SeverityInfo, Message: "in tracked_files, no file matches " + strings.Join(unmatched, " or "),
 		Hint: "correct a pattern that is misspelt; a file that appears later is reported as new",
 	}}
 }
@@ -100,7 +101,7 @@ func (a *App) ConfigDrift(info release.Info, hint string) []fault.Finding {
 	}
 	if then == nil {
 		return append(findings, fault.Finding{
-			Code: "config_unrecorded", Severity: fault.SeverityInfo, Message: "no tracked files were recorded for " + info.ID,
+			Code: codes.ConfigUnrecorded, Severity: fault.SeverityInfo, Message: "no tracked files were recorded for " + info.ID,
 			Hint: "the next activation or restart records them",
 		})
 	}
@@ -120,7 +121,7 @@ func (a *App) ConfigDrift(info release.Info, hint string) []fault.Finding {
 			what = "is gone"
 		}
 		findings = append(findings, fault.Finding{
-			Code: "config_changed", Severity: fault.SeverityWarning, Path: a.InHome(path),
+			Code: codes.ConfigChanged, Severity: fault.SeverityWarning, Path: a.InHome(path),
 			Message: path + " " + what + " since " + info.ID + " last went into service", Hint: hint,
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -50,9 +51,9 @@ func (op *Operation) TryToPlaceJar(r Release) error {
 	if err == nil {
 		return nil
 	}
-	if !slices.ContainsFunc(op.Snapshot().Findings, func(f fault.Finding) bool { return f.Code == "jar_outside_home" }) {
+	if !slices.ContainsFunc(op.Snapshot().Findings, func(f fault.Finding) bool { return f.Code == codes.JarOutsideHome }) {
 		op.Note(fault.Finding{
-			Code: "jar_outside_home", Severity: fault.SeverityWarning, Path: op.App.Config.Home,
+			Code: codes.JarOutsideHome, Severity: fault.SeverityWarning, Path: op.App.Config.Home,
 			Message: r.ID + " starts from the state directory, so the application will not find what lies beside its jar: " + err.Error(),
 			Hint:    "remove the cause, then run `" + op.Command("restart") + "`",
 		})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/release"
 )
 
@@ -81,7 +82,7 @@ func followApp(w *writer, name string, journal *release.App) error {
 		}
 		state.Journal, offset = nearest.position(), nearest.End
 		w.add(api.AuditEntry{
-			Time: time.Now().UTC(), App: name, Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Code: "journal_changed",
+			Time: time.Now().UTC(), App: name, Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Code: codes.JournalChanged,
 			Message: "the journal is not as it was when it was last read: it was edited, restored or removed",
 		}, true, state)
 	}

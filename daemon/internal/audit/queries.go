@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -19,7 +20,7 @@ func (r *Recorder) catchUp() []fault.Finding {
 		return nil
 	}
 	return []fault.Finding{{
-		Code: "audit_behind", Severity: fault.SeverityWarning, Path: r.Log.Path(),
+		Code: codes.AuditBehind, Severity: fault.SeverityWarning, Path: r.Log.Path(),
 		Message: "the audit log may lack the latest entries: " + err.Error(), Hint: "remove the cause; meanwhile `oodrel history` has every change",
 	}}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -54,7 +55,7 @@ func (l *Log) Last(filter Filter, limit int) (api.AuditOutput, error) {
 	})
 	if slices.Reverse(out.Entries); damaged {
 		out.Findings = append(out.Findings, fault.Finding{
-			Code: "audit_damaged", Severity: fault.SeverityWarning, Path: l.Path(),
+			Code: codes.AuditDamaged, Severity: fault.SeverityWarning, Path: l.Path(),
 			Message: "some entries do not match their hashes", Hint: "`oodrel audit --verify` names the first",
 		})
 	}

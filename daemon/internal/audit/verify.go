@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -24,7 +25,7 @@ func parseHead(text string) (head, error) {
 	number, hash, _ := strings.Cut(strings.ToLower(strings.Trim(text, "\uFEFF \t\r\n")), ":")
 	seq, err := strconv.ParseInt(number, 10, 64)
 	if _, notHex := hex.DecodeString(hash); err != nil || seq < 1 || notHex != nil || len(hash) != hashLength {
-		return head{}, fault.New(fault.Usage, "bad_head", "%.90q is not a head", text).WithHint("give it whole, as `oodrel audit --verify` printed it: SEQ:HASH")
+		return head{}, fault.New(codes.BadHead, "%.90q is not a head", text).WithHint("give it whole, as `oodrel audit --verify` printed it: SEQ:HASH")
 	}
 	return head{seq, hash}, nil
 }
@@ -46,7 +47,7 @@ func (l *Log) Verify(keptHead string) (api.AuditVerifyOutput, error) {
 		return api.AuditVerifyOutput{}, err
 	}
 	if c.code == "" && c.last.seq < kept.seq {
-		c.fail(c.last.seq+1, "audit_cut", "the log ends at entry %d, and it once had %d: its end was cut off", c.last.seq, kept.seq)
+		c.fail(c.last.seq+1, codes.AuditCut, "the log ends at entry %d, and it once had %d: its end was cut off", c.last.seq, kept.seq)
 	}
 	out := api.AuditVerifyOutput{OK: c.code == "", Entries: c.last.seq, BadEntry: c.bad, Findings: []fault.Finding{}}
 	switch {
@@ -78,24 +79,24 @@ func (c *chain) take(data []byte, _ int64) (goOn bool) {
 	l, readable := decode(data)
 	if c.code != "" { // an entry is missing, and may yet come
 		if l.Seq == c.bad {
-			c.fail(c.bad, "audit_reordered", "entry %d was moved: it stands after later ones", c.bad)
+			c.fail(c.bad, codes.AuditReordered, "entry %d was moved: it stands after later ones", c.bad)
 		}
 		return l.Seq != c.bad
 	}
 	switch due := c.last.seq + 1; {
 	case bytes.IndexByte(data, 0) >= 0:
-		c.fail(due, "audit_damaged", "entry %d holds zero bytes, such as a failing disk leaves", due)
+		c.fail(due, codes.AuditDamaged, "entry %d holds zero bytes, such as a failing disk leaves", due)
 	case !readable || !intact(data):
-		c.fail(due, "audit_edited", "entry %d was edited or put in: line %[1]d does not match its hash", due)
+		c.fail(due, codes.AuditEdited, "entry %d was edited or put in: line %[1]d does not match its hash", due)
 	case l.Seq > due:
-		c.fail(due, "audit_removed", "entry %d was removed: line %[1]d holds entry %d", due, l.Seq)
+		c.fail(due, codes.AuditRemoved, "entry %d was removed: line %[1]d holds entry %d", due, l.Seq)
 		return true
 	case l.Seq < due:
-		c.fail(due, "audit_reordered", "entry %d is not in its place: line %[1]d repeats the number %d", due, l.Seq)
+		c.fail(due, codes.AuditReordered, "entry %d is not in its place: line %[1]d repeats the number %d", due, l.Seq)
 	case l.Prev != c.last.hash:
-		c.fail(max(due-1, 1), "audit_edited", "entry %d was edited and given a new hash: entry %d names another before it", max(due-1, 1), due)
+		c.fail(max(due-1, 1), codes.AuditEdited, "entry %d was edited and given a new hash: entry %d names another before it", max(due-1, 1), due)
 	case l.Seq == c.kept.seq && l.Hash != c.kept.hash:
-		c.fail(due, "audit_rewritten", "entry %d has another hash than the head that was kept: it or one before it was changed, and the chain made again", due)
+		c.fail(due, codes.AuditRewritten, "entry %d has another hash than the head that was kept: it or one before it was changed, and the chain made again", due)
 	default:
 		c.last = head{l.Seq, l.Hash}
 		return true

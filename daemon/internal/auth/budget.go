@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -53,7 +54,7 @@ func (b *Budgets) Spend(caller Caller, spec api.Spec, now time.Time) error {
 	if !refusal.Quiet {
 		w.told = now
 	}
-	refusal.Failure = fault.New(fault.Busy, "budget_calls", "the token %s has made %d calls within a minute, which is its budget", caller.Token.Name, limit).
+	refusal.Failure = fault.New(codes.BudgetCalls, "the token %s has made %d calls within a minute, which is its budget", caller.Token.Name, limit).
 		WithHint("if you are repeating a call that does not help, stop; else go on in %d s", refusal.RetryAfter)
 	return refusal
 }

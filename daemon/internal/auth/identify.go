@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -25,7 +26,7 @@ func (t *Tokens) Identify(secret, remoteAddr string, throttle *Throttle) (Caller
 	// So a job that fails all night locks out nobody who shares its address.
 	if token == nil || len(secret) < LongSecret {
 		if wait, first := throttle.judge(sourceOf(remoteAddr), token != nil, time.Now()); wait > 0 {
-			failure := fault.New(fault.Refused, "too_many_failures", "this address has sent %d requests without a valid token within a minute", maxFailures).
+			failure := fault.New(codes.TooManyFailures, "this address has sent %d requests without a valid token within a minute", maxFailures).
 				WithHint("check the token; a valid one of %d characters or more is let in even now, and so is `oodrel` on the host itself", LongSecret)
 			return Caller{}, &TurnedAway{Failure: failure, Quiet: !first, RetryAfter: int(math.Ceil(wait.Seconds()))}
 		}
@@ -41,7 +42,7 @@ func (t *Tokens) Identify(secret, remoteAddr string, throttle *Throttle) (Caller
 	default:
 		problem = "the token is not one of this host's"
 	}
-	return Caller{}, &TurnedAway{Failure: fault.New(fault.Refused, "unauthorized", "%s", problem).
+	return Caller{}, &TurnedAway{Failure: fault.New(codes.Unauthorized, "%s", problem).
 		WithHint("send a secret from `oodrel token create` on the host: with --token-file, OODREL_TOKEN or `Authorization: Bearer SECRET`")}
 }
 

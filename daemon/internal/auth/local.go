@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -45,7 +46,7 @@ func WithPeer(ctx context.Context, conn net.Conn) context.Context {
 	case err != nil:
 		return context.WithValue(ctx, peerKey{}, peer{err: err})
 	case credentials.Uid != 0 && int(credentials.Uid) != os.Geteuid():
-		refusal := fault.New(fault.Refused, "forbidden", "uid %d is neither root nor the daemon's user", credentials.Uid).WithHint("use sudo, or --host with a token")
+		refusal := fault.New(codes.Forbidden, "uid %d is neither root nor the daemon's user", credentials.Uid).WithHint("use sudo, or --host with a token")
 		return context.WithValue(ctx, peerKey{}, peer{err: refusal})
 	}
 	return WithLocalCaller(ctx, ActorName(int(credentials.Uid), int(credentials.Pid)))

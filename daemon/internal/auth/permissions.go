@@ -7,12 +7,13 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
 func (c Caller) forbidden(format string, args ...any) error {
-	return fault.New(fault.Refused, "forbidden", "the token %s "+format, append([]any{c.Token.Name}, args...)...).
+	return fault.New(codes.Forbidden, "the token %s "+format, append([]any{c.Token.Name}, args...)...).
 		WithHint("use another token, or widen this one under `tokens` in the host's configuration")
 }
 
@@ -57,7 +58,7 @@ func (c Caller) RequireUploads() error {
 	if c.Token == nil || (c.Token.Workspaces == nil && !slices.Contains(c.Token.Scopes, config.Build)) {
 		return nil
 	}
-	return fault.New(fault.Refused, "forbidden", "the token %s is for building, and ships only what `build --deploy` makes under the guardrails", c.Token.Name).
+	return fault.New(codes.Forbidden, "the token %s is for building, and ships only what `build --deploy` makes under the guardrails", c.Token.Name).
 		WithHint("to upload jars, use a token with neither the scope build nor workspaces")
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -34,7 +35,7 @@ func LoadTokens(tokens []config.Token, earlier *Tokens) (*Tokens, error) {
 			return nil, fmt.Errorf("token %s: %w", token.Name, err)
 		}
 		if twin := loaded.match(secret); twin != nil {
-			return nil, fault.New(fault.Usage, "bad_token_file", "the tokens %s and %s have the same secret", twin.Name, token.Name).
+			return nil, fault.New(codes.BadTokenFile, "the tokens %s and %s have the same secret", twin.Name, token.Name).
 				WithHint("give each its own, or their limits cannot be told apart")
 		}
 		next := &credential{Token: token, digest: sha256.Sum256([]byte(secret))}
@@ -85,7 +86,7 @@ func (t *Tokens) Retire(next *Tokens) {
 }
 
 func revoked(name string) error {
-	return fault.New(fault.Refused, "unauthorized", "the token %s has been revoked", name).WithHint("ask the host's operator for another")
+	return fault.New(codes.Unauthorized, "the token %s has been revoked", name).WithHint("ask the host's operator for another")
 }
 
 // TokenChange is what a reload does to one token.

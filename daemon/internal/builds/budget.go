@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -34,7 +35,7 @@ func (s *Service) checkBudget(caller auth.Caller, jobs []*job) error {
 		}
 	}
 	if limit := caller.Token.Budget.Jobs; limit > 0 && open >= limit {
-		return fault.New(fault.Busy, "budget_jobs", "the token %s has as many jobs as its budget allows at one time: %d", caller.Token.Name, limit).
+		return fault.New(codes.BudgetJobs, "the token %s has as many jobs as its budget allows at one time: %d", caller.Token.Name, limit).
 			WithHint("wait for one to end, or cancel it; job/list shows them")
 	}
 	return s.charge(caller, 0)
@@ -64,7 +65,7 @@ func (s *Service) charge(caller auth.Caller, used time.Duration) error {
 		}
 	}
 	if limit := caller.Token.Budget.BuildTime; spent.Seconds >= limit.Seconds() {
-		return fault.New(fault.Busy, "budget_time", "the token %s has used up its %s of build time for today", caller.Token.Name, limit).
+		return fault.New(codes.BudgetTime, "the token %s has used up its %s of build time for today", caller.Token.Name, limit).
 			WithHint("stop, and tell whoever gave you the task; the budget is whole again at 00:00 UTC, or an operator can raise it")
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/ops"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
@@ -68,7 +69,7 @@ func (s *Service) Config() *config.Config { return s.config }
 // Close ends every job, worker and debug run. A job that has begun to deploy runs to its end.
 func (s *Service) Close() {
 	s.mu.Lock()
-	s.close(fault.New(fault.Failed, "interrupted", "oodrel was stopped during the job").WithHint("run it again"))
+	s.close(fault.New(codes.Interrupted, "oodrel was stopped during the job").WithHint("run it again"))
 	s.mu.Unlock()
 	s.jobs.Close()
 	s.debugging.Wait()
@@ -79,7 +80,7 @@ func (s *Service) Close() {
 // Open opens a directory that the caller may build in. The caller closes it.
 func (s *Service) Open(caller auth.Caller, dir string) (*sandbox.Workspace, error) {
 	if !filepath.IsAbs(dir) {
-		return nil, fault.New(fault.Usage, "no_workspace", "%.200q is not an absolute path", dir).WithHint("name a directory of the host, below sandbox.workspace_roots")
+		return nil, fault.New(codes.NoWorkspace, "%.200q is not an absolute path", dir).WithHint("name a directory of the host, below sandbox.workspace_roots")
 	}
 	opened, err := sandbox.OpenWorkspace(s.config.Sandbox.WorkspaceRoots, dir)
 	if err != nil {
@@ -106,7 +107,7 @@ func (s *Service) checkApart(workspace string) error {
 			path = real
 		}
 		if config.Within(path, workspace) || config.Within(workspace, path) {
-			return fault.New(fault.Refused, "workspace_not_allowed", "%s overlaps %s, which no build may see", workspace, path).WithHint("name the project's own directory")
+			return fault.New(codes.WorkspaceNotAllowed, "%s overlaps %s, which no build may see", workspace, path).WithHint("name the project's own directory")
 		}
 	}
 	return nil

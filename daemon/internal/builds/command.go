@@ -6,6 +6,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -26,7 +27,7 @@ type Command struct {
 func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
 	return s.submit(request{caller: caller, action: c.Action, BuildInput: c.BuildInput, particulars: c, meta: map[string]string{string(c.Action): c.Name}, work: func(j *job) (string, error) {
 		if j.shown = c.Files; c.Timeout > 0 {
-			tooLong := fault.New(fault.Failed, "time_limit", "%s ran for more than %s, and was ended", c.Name, c.Timeout).WithHint("raise the skill's timeout if it needs that long")
+			tooLong := fault.New(codes.TimeLimit, "%s ran for more than %s, and was ended", c.Name, c.Timeout).WithHint("raise the skill's timeout if it needs that long")
 			defer time.AfterFunc(c.Timeout, func() { j.cancel(tooLong) }).Stop()
 		}
 		return c.Name + " has run", j.command(c.Name, c.Argv, c.Env, j.online())
@@ -37,7 +38,7 @@ func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
 func (s *Service) Generate(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	return s.submit(request{caller: caller, action: release.ActionGenerate, BuildInput: in, work: func(j *job) (string, error) {
 		if j.project.Generate == nil && !j.isMaven() {
-			return "", fault.New(fault.Usage, "bad_project", "%s has no pom.xml, and declares no generate command", j.workspace.Path).WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
+			return "", fault.New(codes.BadProject, "%s has no pom.xml, and declares no generate command", j.workspace.Path).WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
 		}
 		declared := j.project.Generate
 		j.project.Generate = nil

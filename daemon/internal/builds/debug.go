@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -37,7 +38,7 @@ func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 		return api.Job{}, err
 	}
 	if !s.jobs.Lasts {
-		return api.Job{}, fault.New(fault.Usage, "no_daemon", "a debug run is reached through the daemon, and none runs").WithHint("start `oodrel serve`")
+		return api.Job{}, fault.New(codes.NoDaemon, "a debug run is reached through the daemon, and none runs").WithHint("start `oodrel serve`")
 	}
 	var err error
 	var base apps.Active

@@ -17,6 +17,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -54,7 +55,7 @@ func (j *job) debugSpec(active apps.Active, jars []placed) (sandbox.Spec, error)
 		"java", fmt.Sprint("-Xmx", spec.Limits.Memory/2), "-XX:TieredStopAtLevel=1", "-Dloader.path=" + jvm.LoaderPath(active.Config, managed, tree),
 		"-Dserver.port=" + strconv.Itoa(debugPort), "-Dmanagement.server.port=" + strconv.Itoa(debugPort), "-jar", tree + "/" + release.AppJar,
 	}
-	return spec, j.require("no_jdk")
+	return spec, j.require(codes.NoJDK)
 }
 
 func (j *job) debug(active apps.Active, jars []placed) error {
@@ -75,7 +76,7 @@ func (j *job) debug(active apps.Active, jars []placed) error {
 	if err := j.awaitHealth(run, active.Config.Health); err != nil {
 		run.box.Kill()
 		<-run.ended
-		return fault.New(fault.Failed, "start_failed", "the debug run did not come up: %w", err).WithHint("`oodrel logs --channel app --job %s` has its log", run.id)
+		return fault.New(codes.StartFailed, "the debug run did not come up: %w", err).WithHint("`oodrel logs --channel app --job %s` has its log", run.id)
 	}
 	j.update(func(job *api.Job) {
 		job.Debug = &api.DebugRun{Path: api.DebugPrefix + run.id + "/", Until: time.Now().Add(j.DebugTime).UTC()}
@@ -87,7 +88,7 @@ func (j *job) launch(run *debugRun, spec sandbox.Spec) (err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.runs) >= j.Workers || j.runs[run.workspace] != nil {
-		return fault.New(fault.Busy, "busy", "%d debug runs are under way", len(j.runs)).WithHint("`oodrel stop --workspace DIR` ends one")
+		return fault.New(codes.Busy, "%d debug runs are under way", len(j.runs)).WithHint("`oodrel stop --workspace DIR` ends one")
 	}
 	if run.box, err = sandbox.Start(spec); err != nil {
 		return err

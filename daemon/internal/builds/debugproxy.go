@@ -7,6 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -14,7 +15,7 @@ import (
 func (s *Service) Proxy(caller auth.Caller, id string) (http.Handler, error) {
 	run := s.debugRun(id)
 	if run == nil {
-		return nil, fault.New(fault.Usage, "no_such_operation", "there is no debug run %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")
+		return nil, fault.New(codes.NoSuchOperation, "there is no debug run %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")
 	}
 	if err := maySeeRun(caller, run.workspace, run.app); err != nil {
 		return nil, err

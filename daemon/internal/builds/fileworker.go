@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
@@ -32,7 +33,7 @@ func (c FileWorker) Do(request files.Request, output io.Writer) (files.Answer, e
 	ctx := c.ctx
 	if request.Send == "" { // a download takes as long as its reader does
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, fileToolTime, fault.New(fault.Refused, "time_limit", "the file tool took more than %s", fileToolTime).WithHint("narrow it by path or glob"))
+		ctx, cancel = context.WithTimeoutCause(ctx, fileToolTime, fault.New(codes.TimeLimit, "the file tool took more than %s", fileToolTime).WithExit(fault.Refused).WithHint("narrow it by path or glob"))
 		defer cancel()
 	}
 	result, err := c.worker.Run(ctx, worker.Task{Files: &request}, output)

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox/files"
@@ -25,7 +26,7 @@ func (s *Service) boundApp(caller auth.Caller, dir, named string) (string, error
 	defer workspace.Close()
 	record, err := workspaces.In(s.config.StateDir).Nearest(workspace.Path)
 	if err == nil && named != "" && record.App != "" && named != record.App {
-		err = fault.New(fault.Refused, "wrong_app", "%s is bound to %s, and not to %.80q", record.Path, record.App, named).WithHint("leave the app out; `oodrel workspace unbind` ends the binding")
+		err = fault.New(codes.WrongApp, "%s is bound to %s, and not to %.80q", record.Path, record.App, named).WithHint("leave the app out; `oodrel workspace unbind` ends the binding")
 	}
 	return cmp.Or(record.App, named), err
 }
@@ -94,7 +95,7 @@ func checkNoBackup(file, name string) error {
 	defer jar.Close()
 	for _, entry := range jar.File {
 		if strings.HasSuffix(entry.Name, files.BackupSuffix) {
-			return fault.New(fault.Refused, "bad_jar", "%s holds the backup %.200q", name, entry.Name).WithHint("have the build leave %s/ out", files.OwnDir)
+			return fault.New(codes.BadJar, "%s holds the backup %.200q", name, entry.Name).WithHint("have the build leave %s/ out", files.OwnDir)
 		}
 	}
 	return nil

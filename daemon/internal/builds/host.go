@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
 	"oodrel/sandbox/egress"
@@ -36,10 +37,10 @@ func findHost(cfg config.Sandbox) (h host, err error) {
 }
 
 // require fails if a tool is missing. The codes are toolchain's.
-func (h host) require(codes ...string) error {
+func (h host) require(tools ...string) error {
 	for _, finding := range h.lacking {
-		if slices.Contains(codes, finding.Code) {
-			return fault.New(fault.Usage, finding.Code, "%s", finding.Message).WithHint("%s", finding.Hint)
+		if slices.Contains(tools, finding.Code) {
+			return fault.New(finding.Code, "%s", finding.Message).WithHint("%s", finding.Hint)
 		}
 	}
 	return nil
@@ -108,7 +109,7 @@ func (h host) network(level config.Level, log *slog.Logger) (handler http.Handle
 }
 
 func (h host) tooLong() error {
-	return fault.New(fault.Failed, "time_limit", "the build ran for more than %s, and was ended", h.Limits.Time).WithHint("raise sandbox.limits.time if it needs that long")
+	return fault.New(codes.TimeLimit, "the build ran for more than %s, and was ended", h.Limits.Time).WithHint("raise sandbox.limits.time if it needs that long")
 }
 
 // outputBudget is the output that a job has left.
@@ -132,7 +133,7 @@ func (r limitedOutput) Write(data []byte) (int, error) {
 	r.mu.Unlock()
 	n, err := r.to.Write(data[:allowed])
 	if err == nil && n < len(data) {
-		err = fault.New(fault.Failed, "output_limit", "the build wrote more than %s of output, and was ended", r.limit).WithHint("raise sandbox.limits.output if it needs that much")
+		err = fault.New(codes.OutputLimit, "the build wrote more than %s of output, and was ended", r.limit).WithHint("raise sandbox.limits.output if it needs that much")
 	}
 	if err != nil && r.spent != nil {
 		r.spent(err)

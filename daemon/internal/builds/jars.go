@@ -18,6 +18,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -90,7 +91,7 @@ func (j *job) findJars(began time.Time) (names []string, err error) {
 		return nil, err
 	}
 	if len(names) == 0 || len(names) > maxJars {
-		return nil, fault.New(fault.Failed, "no_jars", "the build left %d new jars in %s, and it takes 1 to %d", len(names), strings.Join(patterns, " or "), maxJars).
+		return nil, fault.New(codes.NoJars, "the build left %d new jars in %s, and it takes 1 to %d", len(names), strings.Join(patterns, " or "), maxJars).
 			WithHint("name them with `jars: [PATTERN]` in %s", config.ProjectFile)
 	}
 	return names, nil
@@ -120,7 +121,7 @@ func (j *job) collect(name string, room int64) (release.File, error) {
 		file, info, err = openRegular(j.workspace.Root, name)
 	}
 	if err != nil {
-		return release.File{}, fault.New(fault.Refused, "bad_jar", "%s is not taken: %w", name, err).WithHint("a build must leave its jars as plain files")
+		return release.File{}, fault.New(codes.BadJar, "%s is not taken: %w", name, err).WithHint("a build must leave its jars as plain files")
 	}
 	defer file.Close()
 	if info.Size() > room {
@@ -161,13 +162,13 @@ func (j *job) place(jars []release.File, active release.Manifest) (chosen []plac
 			chosen = append(chosen, next)
 		case i < 0 || active[i].SHA256 != jar.SHA256:
 			j.Note(fault.Finding{
-				Code: "jar_left_out", Severity: fault.SeverityWarning, Hint: "to ship it, list it under `jars` in " + config.ProjectFile,
+				Code: codes.JarLeftOut, Severity: fault.SeverityWarning, Hint: "to ship it, list it under `jars` in " + config.ProjectFile,
 				Message: jar.Path + " differs from what is in service, and is not shipped, since it replaces no business jar",
 			})
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fault.New(fault.Refused, "no_jars", "none of the %d jars replaces a business jar", len(jars)).WithHint("name the ones to ship with `jars: [PATTERN]` in %s", config.ProjectFile)
+		return nil, fault.New(codes.NoJars, "none of the %d jars replaces a business jar", len(jars)).WithExit(fault.Refused).WithHint("name the ones to ship with `jars: [PATTERN]` in %s", config.ProjectFile)
 	}
 	return chosen, nil
 }

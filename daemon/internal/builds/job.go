@@ -17,6 +17,7 @@ import (
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/daemon/internal/ops"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -186,9 +187,9 @@ func auditEntry(ended api.Job) api.AuditEntry {
 
 func outcomeOf(failure *fault.Error) release.Outcome {
 	switch {
-	case failure.Code == "cancelled":
+	case failure.Code == codes.Cancelled:
 		return release.OutcomeCancelled
-	case failure.Code == "interrupted":
+	case failure.Code == codes.Interrupted:
 		return release.OutcomeInterrupted
 	case failure.Exit == fault.RolledBack:
 		return release.OutcomeRolledBack

@@ -15,6 +15,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -101,7 +102,7 @@ func readRecord(dir string) (r record, err error) {
 		err = json.Unmarshal(data, &r)
 	}
 	if err == nil && !r.Outcome.Final() && !r.Runner.Alive() {
-		r.Outcome, r.Error = release.OutcomeInterrupted, fault.New(fault.Failed, "interrupted", "oodrel ended during the job").WithHint("run it again")
+		r.Outcome, r.Error = release.OutcomeInterrupted, fault.New(codes.Interrupted, "oodrel ended during the job").WithHint("run it again")
 	}
 	return r, err
 }
@@ -130,7 +131,7 @@ func (s *Service) Get(caller auth.Caller, in api.LookupInput) (api.Job, error) {
 		found, err = s.describe(caller, dir)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return api.Job{}, fault.New(fault.Usage, "no_such_operation", "there is no job %.80q", in.ID+in.Key).WithHint("`oodrel job` lists the last %d", keptJobs)
+		return api.Job{}, fault.New(codes.NoSuchOperation, "there is no job %.80q", in.ID+in.Key).WithHint("`oodrel job` lists the last %d", keptJobs)
 	}
 	if err != nil {
 		return api.Job{}, err
@@ -175,9 +176,9 @@ func (s *Service) Cancel(caller auth.Caller, in api.LookupInput) (api.Job, error
 		if found, err = s.Get(caller, in); err != nil || found.Outcome.Final() {
 			return found, err
 		}
-		return api.Job{}, fault.New(fault.Refused, "no_daemon", "job %s is run by a command of its own", found.ID).WithHint("press Ctrl-C there")
+		return api.Job{}, fault.New(codes.NoDaemon, "job %s is run by a command of its own", found.ID).WithExit(fault.Refused).WithHint("press Ctrl-C there")
 	}
-	running.cancel(fault.New(fault.Failed, "cancelled", "%s cancelled the job", caller.Name).WithHint("run it again if it is wanted"))
+	running.cancel(fault.New(codes.Cancelled, "%s cancelled the job", caller.Name).WithHint("run it again if it is wanted"))
 	<-running.Done()
 	return s.Get(caller, in)
 }

@@ -13,6 +13,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
@@ -45,8 +46,8 @@ func (s *Service) Status(caller auth.Caller, in api.SandboxInput) (api.SandboxOu
 	lacking := func(code string) []fault.Finding {
 		return slices.DeleteFunc(slices.Clone(h.lacking), func(f fault.Finding) bool { return f.Code != code })
 	}
-	v.check("jdk", strings.TrimSpace(h.tools.JavaVersion+" "+h.tools.JDK), lacking("no_jdk")...)
-	noMaven := lacking("no_maven")
+	v.check("jdk", strings.TrimSpace(h.tools.JavaVersion+" "+h.tools.JDK), lacking(codes.NoJDK)...)
+	noMaven := lacking(codes.NoMaven)
 	for i := range noMaven {
 		noMaven[i].Severity = fault.SeverityWarning // a project may declare other commands
 	}
@@ -72,19 +73,19 @@ func (s *Service) surveyAccess(v *survey) {
 	var problems []fault.Finding
 	roots := s.config.Sandbox.WorkspaceRoots
 	if len(roots) == 0 {
-		problems = append(problems, problem(fault.SeverityError, "no_workspace_roots", "sandbox.workspace_roots is empty, so no directory may be built",
+		problems = append(problems, problem(fault.SeverityError, codes.NoWorkspaceRoots, "sandbox.workspace_roots is empty, so no directory may be built",
 			"list the directories that hold projects there, such as [/srv/workspaces]"))
 	}
 	for _, root := range roots {
 		if _, err := os.Stat(root); err != nil {
-			problems = append(problems, problem(fault.SeverityError, "no_workspace", "sandbox.workspace_roots: "+err.Error(), "`oodrel sandbox provision` makes it"))
+			problems = append(problems, problem(fault.SeverityError, codes.NoWorkspace, "sandbox.workspace_roots: "+err.Error(), "`oodrel sandbox provision` makes it"))
 		}
 	}
 	v.check("allowlist", strings.Join(roots, ", "), problems...)
 	if slices.ContainsFunc(s.config.Tokens, func(token config.Token) bool { return slices.Contains(token.Scopes, config.Build) }) {
 		v.check("token", "one has the scope build")
 	} else {
-		v.check("token", "none", problem(fault.SeverityWarning, "no_build_token", "no token has the scope build, so builds start only from this host", "add one under `tokens` for a workbench or for CI"))
+		v.check("token", "none", problem(fault.SeverityWarning, codes.NoBuildToken, "no token has the scope build, so builds start only from this host", "add one under `tokens` for a workbench or for CI"))
 	}
 }
 
@@ -108,7 +109,7 @@ func (s *Service) surveyCache(v *survey, caller auth.Caller, dir string) {
 	case s.hasCache(workspace.Path):
 		v.check("dependency cache", s.home(workspace.Path))
 	default:
-		v.check("dependency cache", "not filled", problem(fault.SeverityWarning, "dependencies_missing", "nothing has been fetched for "+workspace.Path, "run `oodrel sandbox provision "+workspace.Path+"`"))
+		v.check("dependency cache", "not filled", problem(fault.SeverityWarning, codes.DependenciesMissing, "nothing has been fetched for "+workspace.Path, "run `oodrel sandbox provision "+workspace.Path+"`"))
 	}
 }
 
@@ -125,12 +126,12 @@ func (s *Service) Provision(caller auth.Caller, in api.ProvisionInput) (api.Job,
 			if err := os.MkdirAll(root, 0o755); err != nil {
 				return api.Job{}, err
 			}
-			result.Outcome, result.Findings = release.OutcomeSucceeded, append(result.Findings, problem(fault.SeverityInfo, "root_made", "made the directory "+root, ""))
+			result.Outcome, result.Findings = release.OutcomeSucceeded, append(result.Findings, problem(fault.SeverityInfo, codes.RootMade, "made the directory "+root, ""))
 		}
 	}
 	status, err := s.Status(caller, api.SandboxInput{})
 	if left := fault.Errors(status.Findings); err != nil || (len(left) > 0 && in.Workspace == "") {
-		return api.Job{}, cmp.Or[error](err, fault.New(fault.Refused, "sandbox_unavailable", "not everything could be mended").WithHint("follow the hints above").WithFindings(append(result.Findings, left...)...))
+		return api.Job{}, cmp.Or[error](err, fault.New(codes.SandboxUnavailable, "not everything could be mended").WithHint("follow the hints above").WithFindings(append(result.Findings, left...)...))
 	}
 	if in.Workspace == "" {
 		result.Message, result.Finished = "the sandbox is ready; `oodrel sandbox provision DIR` fetches a project's dependencies", time.Now().UTC()

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -74,7 +75,8 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	if err == nil && result.Error != nil {
 		// Its word is the build's, so it cannot claim what only an activation can.
 		claimed := result.Error
-		err = fault.New(min(max(claimed.Exit, fault.Failed), fault.Refused), fmt.Sprintf("%.40s", claimed.Code), "%.2000s", claimed.Message).WithHint("%.500s", claimed.Hint)
+		err = fault.New(fmt.Sprintf("%.40s", claimed.Code), "%.2000s", claimed.Message).
+			WithExit(min(max(claimed.Exit, fault.Failed), fault.Refused)).WithHint("%.500s", claimed.Hint)
 	}
 	return result, err
 }
@@ -87,7 +89,7 @@ func (j *job) generate(env []string, online bool) error {
 }
 
 func (j *job) compile() (string, error) {
-	if err := cmp.Or(j.require("no_jdk"), j.generate(nil, j.online())); err != nil {
+	if err := cmp.Or(j.require(codes.NoJDK), j.generate(nil, j.online())); err != nil {
 		return "", err
 	}
 	if j.project.Generate != nil {
@@ -101,7 +103,7 @@ func (j *job) compile() (string, error) {
 		Sources: j.project.Sources, ClassPath: j.project.ClassPath, Options: j.project.Options,
 	}
 	if j.isMaven() && project.Sources == nil {
-		if err := j.require("no_maven"); err != nil {
+		if err := j.require(codes.NoMaven); err != nil {
 			return "", err
 		}
 		project.Maven = toolchain.MavenArgs(j.tools, j.online())
@@ -113,7 +115,7 @@ func (j *job) compile() (string, error) {
 	case err != nil:
 		return "", err
 	case !result.Compiled.OK:
-		return "", fault.New(fault.Failed, "compile_failed", "it does not compile (errors: %d)", failures).WithHint("mend the first error; the others may follow from it")
+		return "", fault.New(codes.CompileFailed, "it does not compile (errors: %d)", failures).WithHint("mend the first error; the others may follow from it")
 	}
 	j.update(func(job *api.Job) {
 		job.Classes = result.Compiled.Outputs[:min(len(result.Compiled.Outputs), maxDiagnostics)]
@@ -146,11 +148,11 @@ func (j *job) runTool(name string, declared, goals, env []string, online bool) e
 	switch {
 	case declared != nil:
 	case !j.isMaven():
-		return fault.New(fault.Usage, "bad_project", "%s has no pom.xml, and declares no %s command", j.workspace.Path, name).WithHint("write `%s: [PROGRAM, ARGUMENT]` into %s", name, config.ProjectFile)
+		return fault.New(codes.BadProject, "%s has no pom.xml, and declares no %s command", j.workspace.Path, name).WithHint("write `%s: [PROGRAM, ARGUMENT]` into %s", name, config.ProjectFile)
 	case j.level() == config.LevelRead && name != "provision":
-		return fault.New(fault.Refused, "level_refused", "Maven writes to target/, and at the level read it cannot").WithHint("use the level write; `oodrel compile` works at any")
+		return fault.New(codes.LevelRefused, "Maven writes to target/, and at the level read it cannot").WithHint("use the level write; `oodrel compile` works at any")
 	default:
-		if err := j.require("no_jdk", "no_maven"); err != nil {
+		if err := j.require(codes.NoJDK, codes.NoMaven); err != nil {
 			return err
 		}
 		argv = slices.Concat(toolchain.MavenArgs(j.tools, online), j.args, goals)
@@ -173,12 +175,12 @@ func (j *job) command(name string, argv, env []string, online bool) error {
 	if err != nil || result.Exit == 0 {
 		return err
 	}
-	failure := fault.New(fault.Failed, "build_failed", "the %s step ended with exit status %d", name, result.Exit).WithHint("its output tells why; `oodrel logs --job %s` has it", j.record.ID)
+	failure := fault.New(codes.BuildFailed, "the %s step ended with exit status %d", name, result.Exit).WithHint("its output tells why; `oodrel logs --job %s` has it", j.record.ID)
 	switch {
 	case failures > 0:
-		return fault.New(fault.Failed, "compile_failed", "it does not compile (errors: %d)", failures).WithHint("`oodrel compile` checks a change in a fraction of the time")
+		return fault.New(codes.CompileFailed, "it does not compile (errors: %d)", failures).WithHint("`oodrel compile` checks a change in a fraction of the time")
 	case strings.Contains(output, "[ERROR]") && strings.Contains(output, "in offline mode and"):
-		failure.Code = "dependencies_missing"
+		failure.Code = codes.DependenciesMissing
 		return failure.WithHint("a build has no network; `oodrel sandbox provision %s` fetches what it needs", j.workspace.Path)
 	case strings.Contains(output, "Non-resolvable parent POM"):
 		return failure.WithHint("a build sees only its workspace; name the directory of the topmost pom, and add `-- -pl MODULE -am`")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -86,12 +87,12 @@ func (r round) leaveOutSilent() {
 func (r round) failure() *fault.Error {
 	if failed := r.at(api.StepFailed); len(failed) > 0 {
 		cause := cmp.Or(r.reports[failed[0]].Error, &fault.Error{})
-		return fault.New(cause.Exit, cause.Code, "%s: %s", names(failed), cause.Message).WithHint("on %s: %s", failed[0], cause.Hint).WithFindings(cause.Findings...)
+		return fault.New(cause.Code, "%s: %s", names(failed), cause.Message).WithExit(cause.Exit).WithHint("on %s: %s", failed[0], cause.Hint).WithFindings(cause.Findings...)
 	}
 	// One host can die of anything. Several that die of their turn point at the jar.
 	lost := slices.DeleteFunc(slices.Clone(r.Away), func(name string) bool { return !slices.Contains(r.Asked, name) })
 	if r.Phase != api.TakingBack && (len(lost) > max(1, len(r.Asked)/10) || len(r.Hosts) == 0) {
-		return fault.New(fault.Failed, "hosts_lost", "too many hosts have fallen silent: %s", names(r.Away)).WithHint("look at those hosts")
+		return fault.New(codes.HostsLost, "too many hosts have fallen silent: %s", names(r.Away)).WithHint("look at those hosts")
 	}
 	return nil
 }
@@ -107,7 +108,7 @@ func (r round) goForward() {
 	}
 	waiting := r.at(api.StepPrepared)
 	if r.Batch = nil; len(waiting) == 0 && len(done) == 0 && !slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return jar.SHA256 != "" }) {
-		stop(r.Rollout, fault.New(fault.Usage, "no_such_jar", "no host that answers has %s", r.Jars[0].Name).WithHint("`oodrel show ID` lists a release's jars"), false)
+		stop(r.Rollout, fault.New(codes.NoSuchJar, "no host that answers has %s", r.Jars[0].Name).WithHint("`oodrel show ID` lists a release's jars"), false)
 		return
 	} else if len(waiting) == 0 {
 		r.Phase, r.Finished, r.Failure, r.Paused = api.Succeeded, r.now, nil, false
@@ -125,7 +126,7 @@ func (r round) goForward() {
 }
 
 func tooFewHealthy(wanted, healthy int) *fault.Error {
-	return fault.New(fault.Refused, "min_healthy", "%d hosts must stay healthy while another changes, and %d are now", wanted, healthy).WithHint("mend the others, or lower --min-healthy")
+	return fault.New(codes.MinHealthy, "%d hosts must stay healthy while another changes, and %d are now", wanted, healthy).WithHint("mend the others, or lower --min-healthy")
 }
 
 func (r round) isBusy(done []string) bool {

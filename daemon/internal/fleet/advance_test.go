@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -35,7 +36,7 @@ func TestRolloutKeepsItsPromisesWhateverHostsDo(t *testing.T) {
 			case has[name]:
 				report.Step = api.StepActivated
 			case fails:
-				report.Step, report.Error = api.StepFailed, fault.New(fault.RolledBack, "activation_failed", "no")
+				report.Step, report.Error = api.StepFailed, fault.New(codes.ActivationFailed, "no")
 			case turn:
 				report.Step, has[name] = api.StepActivated, true
 			default:

@@ -15,6 +15,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/loader"
@@ -66,7 +67,7 @@ func (s *Service) Deploy(caller auth.Caller, in api.FleetDeployInput, files *upl
 	}
 	r, err = s.begin(r, in.Detach, func(now *state, _ *api.Rollout) error {
 		if slices.ContainsFunc(now.Undone, func(undone api.Shipment) bool { return undone.ID == r.ID }) {
-			return fault.New(fault.Refused, "id_reused", "the rollout %s was taken back", r.ID).WithHint("a new attempt needs a new id and key")
+			return fault.New(codes.IDReused, "the rollout %s was taken back", r.ID).WithHint("a new attempt needs a new id and key")
 		}
 		return nil
 	})
@@ -185,16 +186,16 @@ func (s *Service) Rollback(caller auth.Caller, in api.FleetRollbackInput) (api.R
 			})
 			for _, later := range now.Shipped[i+1:] {
 				if mayOverlap(later.Select, r.Select) && slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return hasKey(later.Jars, jar) }) {
-					return fault.New(fault.Refused, "superseded", "%s has since replaced a jar of %s, perhaps on the same hosts", later.ID, shipped.ID).WithHint("take that back first")
+					return fault.New(codes.Superseded, "%s has since replaced a jar of %s, perhaps on the same hosts", later.ID, shipped.ID).WithHint("take that back first")
 				}
 			}
 			if len(r.Jars) > 0 && shipped.Irreversible && !slices.Contains(in.Allow, api.AllowIrreversible) {
-				return fault.New(fault.Refused, api.AllowIrreversible, "%s is marked irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
+				return fault.New(codes.Irreversible, "%s is marked irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
 			} else if len(r.Jars) > 0 {
 				return maySteer(caller, api.Shipment{Actor: shipped.Actor, Jars: r.Jars})
 			}
 		}
-		return fault.New(fault.Refused, "nothing_earlier", "no rollout is left to take back%s", strings.TrimSuffix(" for "+strings.TrimSpace(in.Jar+" "+selector), " for ")).WithHint("`oodrel rollback` works on each host")
+		return fault.New(codes.NothingEarlier, "no rollout is left to take back%s", strings.TrimSuffix(" for "+strings.TrimSpace(in.Jar+" "+selector), " for ")).WithHint("`oodrel rollback` works on each host")
 	})
 }
 
@@ -211,7 +212,7 @@ func (s *Service) begin(r api.Rollout, detach bool, complete func(*state, *api.R
 			return false, err
 		}
 		if other := now.Rollout; other.Open() {
-			return false, fault.New(fault.Busy, "busy", "%s has a rollout by %s since %s: %s", r.App, other.Actor, other.Started.Format(time.RFC3339), other.Message).
+			return false, fault.New(codes.Busy, "%s has a rollout by %s since %s: %s", r.App, other.Actor, other.Started.Format(time.RFC3339), other.Message).
 				WithHint("wait for it with `oodrel fleet follow`, or end it with `oodrel fleet abort`")
 		}
 		if err := complete(now, &r); err != nil {
@@ -241,7 +242,7 @@ func (s state) repeats(r *api.Rollout) (bool, error) {
 	}
 	sameJar := func(a, b api.FleetJar) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 }
 	if (r.Phase == api.TakingBack) != (earlier.Undoes != "") || (earlier.Undoes == "" && (earlier.Select != r.Select || !slices.EqualFunc(earlier.Jars, r.Jars, sameJar))) {
-		return false, fault.New(fault.Refused, "id_reused", "%s already names another rollout, by %s", r.ID, earlier.Actor).WithHint("take a new id and key, or leave them out")
+		return false, fault.New(codes.IDReused, "%s already names another rollout, by %s", r.ID, earlier.Actor).WithHint("take a new id and key, or leave them out")
 	}
 	*r = earlier
 	return true, nil
@@ -263,7 +264,7 @@ func enlist(r *api.Rollout, hosts []api.FleetHost) error {
 	slices.Sort(r.Hosts)
 	switch {
 	case len(r.Hosts) == 0 && r.Undoes == "": // hosts that are gone must not bar the way back
-		return fault.New(fault.Refused, "no_hosts", "no host that reports %s has the labels [%s]", r.App, r.Select).WithHint("`oodrel fleet status` lists the hosts and their labels")
+		return fault.New(codes.NoHosts, "no host that reports %s has the labels [%s]", r.App, r.Select).WithHint("`oodrel fleet status` lists the hosts and their labels")
 	case r.Undoes == "" && r.MinHealthy > 0 && (healthy < r.MinHealthy || r.MinHealthy >= len(r.Hosts)):
 		return tooFewHealthy(r.MinHealthy, healthy)
 	}

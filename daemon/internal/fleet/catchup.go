@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -72,7 +73,7 @@ func (m *member) permitted(here host, missed []wantedJar) (allowed []wantedJar, 
 			objection = cmp.Or(objection, m.caller(w.from).MayTouch(file.Path))
 		}
 		if i := slices.IndexFunc(history.Operations, w.isOverruledBy); i >= 0 {
-			objection = fault.New(fault.Refused, "changed_locally", "%s has changed %s on the host since %s began, and the fleet leaves it so", history.Operations[i].Actor, w.Key(), w.from.ID).
+			objection = fault.New(codes.ChangedLocally, "%s has changed %s on the host since %s began, and the fleet leaves it so", history.Operations[i].Actor, w.Key(), w.from.ID).
 				WithHint("to replace it, roll it out again")
 		}
 		if objection == nil || here.holds(w) {
@@ -149,7 +150,7 @@ func (m *member) bring(ctx context.Context, s state, here host, missed []wantedJ
 		}
 	}
 	if err == nil && step != api.StepActivated {
-		err = fault.New(fault.Pending, "awaiting_approval", "%s awaits approval", id)
+		err = fault.New(codes.AwaitingApproval, "%s awaits approval", id)
 	}
 	return err
 }

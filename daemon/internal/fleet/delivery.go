@@ -18,6 +18,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -53,7 +54,7 @@ func (o *delivery) known() (release.Info, bool, error) {
 			return info, true, err
 		}
 	}
-	return info, true, fault.New(fault.Refused, "id_reused", "this host has had another release %s already, by %s", o.id, info.Actor).WithHint("give the rollout another id")
+	return info, true, fault.New(codes.IDReused, "this host has had another release %s already, by %s", o.id, info.Actor).WithHint("give the rollout another id")
 }
 
 func (m *member) change(from *api.Shipment, meta map[string]string) api.Change {
@@ -78,12 +79,12 @@ func (o *delivery) activation() api.ActivateInput {
 // tried reports whether the activation has succeeded before, or gives its error. One that a crash cut short gets a second try.
 func (o *delivery) tried() (bool, error) {
 	earlier, err := o.releases.Lookup(o.caller, api.LookupInput{Key: o.key})
-	if err == nil && earlier.Error != nil && earlier.Error.Code == "interrupted" {
+	if err == nil && earlier.Error != nil && earlier.Error.Code == codes.Interrupted {
 		o.key += ", again"
 		earlier, err = o.releases.Lookup(o.caller, api.LookupInput{Key: o.key})
 	}
 	switch {
-	case fault.Is(err, "no_such_operation"), err == nil && (earlier.Outcome.Pending() || earlier.Outcome == "refused"):
+	case fault.Is(err, codes.NoSuchOperation), err == nil && (earlier.Outcome.Pending() || earlier.Outcome == "refused"):
 		return false, nil
 	case err == nil && earlier.Error != nil:
 		return false, earlier.Error
@@ -179,7 +180,7 @@ func (o *delivery) fetch(ctx context.Context, w wantedJar, files *upload.Upload)
 	defer cancel()
 	object, err := b.jars.Get(ctx, w.SHA256)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		return fault.New(fault.Failed, "missing_object", "NATS no longer has %s", w.Name).WithHint("roll it out again")
+		return fault.New(codes.MissingObject, "NATS no longer has %s", w.Name).WithHint("roll it out again")
 	} else if err != nil {
 		return unreachable(err)
 	}
@@ -189,7 +190,7 @@ func (o *delivery) fetch(ctx context.Context, w wantedJar, files *upload.Upload)
 		return cmp.Or(unreachable(download.err), err)
 	}
 	if hex.EncodeToString(download.hash.Sum(nil)) != w.SHA256 {
-		return fault.New(fault.Failed, "object_damaged", "%s has come from NATS with another digest", w.Name).WithHint("delete that object from the bucket oodrel_jars, and roll it out again")
+		return fault.New(codes.ObjectDamaged, "%s has come from NATS with another digest", w.Name).WithExit(fault.Failed).WithHint("delete that object from the bucket oodrel_jars, and roll it out again")
 	}
 	return nil
 }

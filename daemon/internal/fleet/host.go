@@ -7,6 +7,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -24,7 +25,7 @@ func (m *member) look() (host, error) {
 		return host{}, err
 	}
 	active, err := m.releases.Active(m.caller(nil), m.app)
-	if fault.Is(err, "no_active_release") {
+	if fault.Is(err, codes.NoActiveRelease) {
 		err = nil
 	}
 	return host{status.Apps[0], active.Files}, err

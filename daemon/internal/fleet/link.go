@@ -21,6 +21,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -75,7 +76,7 @@ func unreachable(err error) error {
 	if errors.Is(err, nats.ErrReconnectBufExceeded) { // there is no such buffer
 		err = nats.ErrDisconnected
 	}
-	return fault.New(fault.Busy, "fleet_unreachable", "NATS does not answer as it should: %w", err).
+	return fault.New(codes.FleetUnreachable, "NATS does not answer as it should: %w", err).
 		WithHint("check fleet.nats, and that the servers run with JetStream; each host goes on serving, and `oodrel rollback` works on it")
 }
 

@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -190,7 +191,7 @@ func (m *member) setBehind(err error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if why != m.behind && !fault.Is(err, "fleet_unreachable") {
+	if why != m.behind && !fault.Is(err, codes.FleetUnreachable) {
 		if m.behind = why; err != nil {
 			m.log.Warn("this host is behind its fleet", "error", err)
 		}

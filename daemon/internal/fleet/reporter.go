@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -28,7 +29,7 @@ func (m *member) report(ctx context.Context) {
 	// A host that has not heard what is wanted must not report that it has it all.
 	for {
 		s, err := m.link.load(ctx, m.app)
-		if m.observe(s); !fault.Is(err, "fleet_unreachable") {
+		if m.observe(s); !fault.Is(err, codes.FleetUnreachable) {
 			m.setBehind(err)
 			break
 		}
@@ -82,7 +83,7 @@ func (m *member) noteReach(ctx context.Context, err error) {
 func (m *member) publish(ctx context.Context, view api.FleetHost) error {
 	r, key := &m.reporter, reportKey(m.app, m.settings.Name)
 	if time.Since(r.twinSeen) < missedBeats*m.settings.Heartbeat {
-		view.Step, view.Error = api.StepFailed, fault.New(fault.Usage, "duplicate_name", "two daemons report as %s", view.Name).WithHint("give each host a fleet.name of its own")
+		view.Step, view.Error = api.StepFailed, fault.New(codes.DuplicateName, "two daemons report as %s", view.Name).WithHint("give each host a fleet.name of its own")
 		view.Healthy, view.Drift = false, append(slices.Clip(view.Drift), api.Drift{Why: withHint(view.Error)})
 	}
 	data, _ := json.Marshal(view) // plain fields

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -37,7 +38,7 @@ func New(cfg *config.Config, releases Releases, monitor Monitor, link *Link) *Se
 // appOf finds the app that a caller means, which this host itself need not have.
 func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 	if s.link == nil {
-		return "", fault.New(fault.Usage, "no_fleet", "this host is in no fleet").WithHint("add `fleet` to its configuration; see docs/fleet.md")
+		return "", fault.New(codes.NoFleet, "this host is in no fleet").WithHint("add `fleet` to its configuration; see docs/fleet.md")
 	}
 	if named != "" {
 		return named, cmp.Or(release.CheckID(named), caller.RequireApp(named))
@@ -57,7 +58,7 @@ func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 	}
 	apps = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(apps))), func(name string) bool { return caller.RequireApp(name) != nil })
 	if len(apps) != 1 {
-		return "", fault.New(fault.Usage, "app_required", "there are %d apps", len(apps)).WithHint("name one with --app: %s", strings.Join(apps, ", "))
+		return "", fault.New(codes.AppRequired, "there are %d apps", len(apps)).WithHint("name one with --app: %s", strings.Join(apps, ", "))
 	}
 	return apps[0], nil
 }
@@ -86,7 +87,7 @@ func (s *Service) Forget(caller auth.Caller, in api.ForgetInput) (api.FleetOutpu
 	out, err := s.Status(caller, in.AppInput)
 	i := slices.IndexFunc(out.Hosts, func(h api.FleetHost) bool { return h.Name == in.Host && h.Silent })
 	if err != nil || i < 0 {
-		return out, cmp.Or[error](err, fault.New(fault.Refused, "not_silent", "%.80q is not a silent host of %s", in.Host, out.App).WithHint("`oodrel fleet status` lists them"))
+		return out, cmp.Or[error](err, fault.New(codes.NotSilent, "%.80q is not a silent host of %s", in.Host, out.App).WithHint("`oodrel fleet status` lists them"))
 	}
 	if _, err := call(context.Background(), s.link, func(ctx context.Context, b *buckets) (bool, error) {
 		return true, b.hosts.Purge(ctx, reportKey(out.App, in.Host))
@@ -97,7 +98,7 @@ func (s *Service) Forget(caller auth.Caller, in api.ForgetInput) (api.FleetOutpu
 }
 
 func noRollout(app string) error {
-	return fault.New(fault.Refused, "no_rollout", "%s has no rollout under way", app).WithHint("`oodrel fleet status` shows the last; `oodrel fleet rollback` takes that back")
+	return fault.New(codes.NoRollout, "%s has no rollout under way", app).WithHint("`oodrel fleet status` shows the last; `oodrel fleet rollback` takes that back")
 }
 
 // Rollout shows the latest one.
@@ -185,10 +186,10 @@ func (s *Service) Abort(caller auth.Caller, in api.AppInput) (api.Rollout, error
 	return s.steer(caller, in, func(r *api.Rollout) {
 		switch {
 		case r.Phase != api.TakingBack:
-			stop(r, cmp.Or(r.Failure, fault.New(fault.Failed, "aborted", "%s has aborted it", caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
+			stop(r, cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
 		case r.Halted || r.Paused || r.Undoes != "":
 			r.Phase, r.Finished, r.Halted, r.Paused, r.Batch = api.GivenUp, time.Now().UTC(), false, false, nil
-			r.Failure = cmp.Or(r.Failure, fault.New(fault.Failed, "aborted", "%s has aborted it", caller.Name))
+			r.Failure = cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name))
 		}
 	})
 }

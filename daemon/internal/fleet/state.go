@@ -12,6 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -43,7 +44,7 @@ func decodeState(entry jetstream.KeyValueEntry) (s state, err error) {
 		return s, nil
 	}
 	if err := json.Unmarshal(entry.Value(), &s); err != nil || s.Format != stateFormat {
-		return state{}, fault.New(fault.Usage, "newer_format", "the fleet's record %s is not of format %d, and is left alone", entry.Key(), stateFormat).WithHint("upgrade oodrel on this host")
+		return state{}, fault.New(codes.NewerFormat, "the fleet's record %s is not of format %d, and is left alone", entry.Key(), stateFormat).WithHint("upgrade oodrel on this host")
 	}
 	if s.Rollout != nil {
 		s.Rollout.Revision = s.revision
@@ -85,7 +86,7 @@ func (l *Link) store(ctx context.Context, app string, s *state) (err error) {
 	return err
 }
 
-var errStale = fault.New(fault.Busy, "busy", "the rollout keeps changing").WithHint("try again")
+var errStale = fault.New(codes.Busy, "the rollout keeps changing").WithHint("try again")
 
 func isConflict(err error) bool {
 	refusal, _ := errors.AsType[*jetstream.APIError](err)

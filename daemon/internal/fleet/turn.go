@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -82,7 +83,7 @@ func (m *member) goForward(ctx context.Context, r *api.Rollout, here host, now p
 	case knownErr != nil:
 		return "", knownErr
 	case tried || now.step == api.StepActivated || now.step == api.StepUnchanged:
-		return "", fault.New(fault.Failed, "undone_locally", "%s was rolled back or replaced on the host itself", r.ID).WithHint("`oodrel history` shows by whom")
+		return "", fault.New(codes.UndoneLocally, "%s was rolled back or replaced on the host itself", r.ID).WithHint("`oodrel history` shows by whom")
 	case known && prepared.Base != here.Active: // what was deployed on the host meanwhile stays
 		if _, err := m.permitted(here, delivery.wanted); err != nil {
 			return "", err
@@ -113,7 +114,7 @@ func (m *member) watchOver(here host, o delivery) (api.Step, error) {
 	if here, err := m.look(); err != nil || here.Healthy || here.InProgress != nil {
 		return api.StepActivated, err
 	}
-	return "", fault.New(fault.Failed, "unhealthy", "it has turned unhealthy after its turn: %s", here.Problem).WithHint("`oodrel logs` may tell why")
+	return "", fault.New(codes.Unhealthy, "it has turned unhealthy after its turn: %s", here.Problem).WithHint("`oodrel logs` may tell why")
 }
 
 func (m *member) goBack(ctx context.Context, r *api.Rollout, here host) (api.Step, error) {

@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -28,7 +29,7 @@ func LookupAccount(name string, app *config.App) (Account, error) {
 	root := os.Geteuid() == 0
 	if app.User() == "" {
 		if root && app.Run != nil {
-			return Account{}, fault.New(fault.Usage, "bad_config", "%s is required when oodrel runs as root", key).
+			return Account{}, fault.New(codes.BadConfig, "%s is required when oodrel runs as root", key).
 				WithHint("name an unprivileged account; `useradd --system %s` makes one", name)
 		}
 		// A container may run under a uid that has no name, and so no home either.
@@ -43,7 +44,7 @@ func LookupAccount(name string, app *config.App) (Account, error) {
 		found, err = user.LookupId(app.User())
 	}
 	if err != nil {
-		return Account{}, fault.New(fault.Usage, "bad_config", "%s: %w", key, err).WithHint("the account must be in /etc/passwd; `useradd --system` makes one")
+		return Account{}, fault.New(codes.BadConfig, "%s: %w", key, err).WithHint("the account must be in /etc/passwd; `useradd --system` makes one")
 	}
 	ids, err := numericIDs(found)
 	switch {
@@ -52,7 +53,7 @@ func LookupAccount(name string, app *config.App) (Account, error) {
 	case ids.UID == os.Geteuid():
 		return Account{env: loginEnv(found)}, nil
 	case !root:
-		return Account{}, fault.New(fault.Usage, "bad_config", "%s is %s, and only root can run as another user", key, app.User()).
+		return Account{}, fault.New(codes.BadConfig, "%s is %s, and only root can run as another user", key, app.User()).
 			WithHint("run oodrel as root or as %s, or take the key out", app.User())
 	}
 	return Account{User: ids, env: loginEnv(found)}, nil

@@ -14,6 +14,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -40,7 +41,7 @@ func (s script) program() (string, error) {
 	}
 	program, err := exec.LookPath(name)
 	if err != nil {
-		return "", fault.New(fault.Usage, "bad_command", "%s: %w", s.key, err).
+		return "", fault.New(codes.BadCommand, "%s: %w", s.key, err).
 			WithHint("write the program and each argument as an item of its own; a script in home is ./start.sh, and needs chmod +x")
 	}
 	if os.Geteuid() != 0 || (s.app.User() != "" && !s.keepsRights()) {
@@ -61,7 +62,7 @@ func (s script) program() (string, error) {
 			if s.keepsRights() {
 				hint = "keep that file where only root can change it"
 			}
-			return "", fault.New(fault.Usage, "bad_command", "%s would run %s as root, but others than root can change %s", s.key, path, weak).WithHint("%s", hint)
+			return "", fault.New(codes.BadCommand, "%s would run %s as root, but others than root can change %s", s.key, path, weak).WithHint("%s", hint)
 		}
 	}
 	return program, nil

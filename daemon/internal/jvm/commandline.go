@@ -12,6 +12,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -99,7 +100,7 @@ func environment(app *config.App, run *config.Run, account Account) ([]string, e
 	if run.EnvFile != "" {
 		fromFile, err := readEnvFile(app, run.EnvFile)
 		if err != nil {
-			return nil, fault.New(fault.Usage, "bad_env_file", "run.env_file: %w", err).WithHint("it holds one NAME=value on each line")
+			return nil, fault.New(codes.BadEnvFile, "run.env_file: %w", err).WithHint("it holds one NAME=value on each line")
 		}
 		maps.Copy(values, fromFile)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/internal/text"
@@ -37,7 +38,7 @@ func (e *external) find(bystanders []proc.ID) (Process, error) {
 	}
 	id, err := e.readPIDFile()
 	if err != nil {
-		return Process{}, fault.New(fault.Failed, "bad_pid_file", "service.pid_file: %w", err).WithHint("it must hold the JVM's pid and nothing else")
+		return Process{}, fault.New(codes.BadPIDFile, "service.pid_file: %w", err).WithHint("it must hold the JVM's pid and nothing else")
 	}
 	return Process{ID: id}, nil
 }
@@ -60,7 +61,7 @@ func (e *external) findInHome(bystanders []proc.ID) (proc.ID, error) {
 	if len(likely) == 1 {
 		return likely[0], nil
 	}
-	return proc.ID{}, fault.New(fault.Refused, "several_jvms", "pids %d and %d both run %s in %s, and neither has the port",
+	return proc.ID{}, fault.New(codes.SeveralJVMs, "pids %d and %d both run %s in %s, and neither has the port",
 		likely[0].PID, likely[1].PID, e.app.Jar, e.app.Home).WithHint("end the one that does not belong there, or set service.pid_file")
 }
 
@@ -100,7 +101,7 @@ func (e *external) readPIDFile() (proc.ID, error) {
 func (e *external) scripts() (start, stop script, err error) {
 	service := e.app.Service
 	if service == nil {
-		return start, stop, fault.New(fault.Usage, "not_managed", "the configuration does not say how to start or stop this application").
+		return start, stop, fault.New(codes.NotManaged, "the configuration does not say how to start or stop this application").
 			WithHint("add `run` or `service` to it")
 	}
 	start = script{"service.start", service.Start, service.Timeout, e.app, e.account}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/release/gate"
@@ -43,7 +44,7 @@ func FindJDK(app *config.App, account Account, pid int) (jdk JDK, err error) {
 		}
 	}
 	if err != nil {
-		return jdk, fault.New(fault.Usage, "no_java", "no usable java: %w", err).WithHint("install a JDK that the application's user may run, and set run.java to the path of its java")
+		return jdk, fault.New(codes.NoJava, "no usable java: %w", err).WithHint("install a JDK that the application's user may run, and set run.java to the path of its java")
 	}
 	return jdk, nil
 }

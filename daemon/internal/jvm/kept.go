@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 )
@@ -69,7 +70,7 @@ func (k *Kept) CheckStop(process Process) error {
 	if !process.Foreign {
 		return nil
 	}
-	return fault.New(fault.Refused, "foreign_jvm", "%s runs the application, but oodrel did not start it", proc.Describe(process.PID)).
+	return fault.New(codes.ForeignJVM, "%s runs the application, but oodrel did not start it", proc.Describe(process.PID)).
 		WithHint("stop it the way it was started (say `kill %d`), then `oodrel start`; or describe it under `service:`", process.PID)
 }
 
@@ -96,7 +97,7 @@ func (k *Kept) spec(launch Launch, ports keeper.Ports, token string) (keeper.Spe
 		return keeper.Spec{}, err
 	}
 	if command.Args[0], err = exec.LookPath(command.Args[0]); err != nil {
-		return keeper.Spec{}, fault.New(fault.Usage, "no_java", "run.java: %w", err).WithHint("install a JDK, or set run.java to the path of its java")
+		return keeper.Spec{}, fault.New(codes.NoJava, "run.java: %w", err).WithHint("install a JDK, or set run.java to the path of its java")
 	}
 	settings, err := k.settings()
 	return keeper.Spec{
@@ -188,7 +189,7 @@ func (k *Kept) Stop(string) ([]fault.Finding, error) {
 		return nil, err
 	}
 	return []fault.Finding{{
-		Code: "jvm_killed", Severity: fault.SeverityWarning,
+		Code: codes.JVMKilled, Severity: fault.SeverityWarning,
 		Message: fmt.Sprintf("the JVM did not stop within %s and was killed", k.app.Run.StopTimeout),
 		Hint:    "raise run.stop_timeout, or find what blocks its shutdown",
 	}}, nil

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/internal/text"
@@ -32,7 +33,7 @@ func (k *Kept) nginxReload() script {
 }
 
 func nginxFault(format string, args ...any) *fault.Error {
-	return fault.New(fault.Failed, "nginx_failed", format, args...).WithHint("`nginx -t` and nginx's error log tell more; check bluegreen.nginx in the configuration")
+	return fault.New(codes.NginxFailed, format, args...).WithHint("`nginx -t` and nginx's error log tell more; check bluegreen.nginx in the configuration")
 }
 
 // nginxWorkers lists the workers that take connections. There are none if nginx does not run.
@@ -56,11 +57,11 @@ func (k *Kept) checkNginx(running Process) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Dir(k.app.Nginx().UpstreamFile)); err != nil {
-		return fault.New(fault.Usage, "bad_config", "bluegreen.nginx.upstream_file: %w", err).WithHint("name a file that nginx includes in its http block")
+		return fault.New(codes.BadConfig, "bluegreen.nginx.upstream_file: %w", err).WithHint("name a file that nginx includes in its http block")
 	}
 	workers, err := k.nginxWorkers()
 	if err == nil && len(workers) == 0 && running.PID != 0 {
-		return fault.New(fault.Refused, "nginx_failed", "%s names no running nginx, so traffic could not be seen to move", k.app.Nginx().PIDFile).
+		return fault.New(codes.NginxFailed, "%s names no running nginx, so traffic could not be seen to move", k.app.Nginx().PIDFile).WithExit(fault.Refused).
 			WithHint("start nginx or correct bluegreen.nginx.pid_file; or `oodrel stop` first, at the cost of a gap")
 	}
 	return err

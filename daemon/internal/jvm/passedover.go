@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 )
@@ -30,7 +31,7 @@ func PassedOver(app *config.App) *fault.Error {
 			why += fmt.Sprintf(", only on %v", ports)
 		}
 	}
-	return fault.New(fault.Refused, "jvm_passed_over", "pid %d runs %s, but is not taken for the application: %s", pid, app.Jar, why).
+	return fault.New(codes.JVMPassedOver, "pid %d runs %s, but is not taken for the application: %s", pid, app.Jar, why).
 		WithHint("if it is the application, correct %s, or wait until it has started; if it is a batch job, let it end; `oodrel check --pid %d` shows what it has loaded", key, pid)
 }
 

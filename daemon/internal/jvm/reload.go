@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -51,7 +52,7 @@ func pathWithoutBiz(app *config.App, launch Launch) (string, error) {
 	}
 	option := "-Dloader.path=" + strings.Join(entries, ",")
 	if len(option) > maxArgument {
-		return "", fault.New(fault.Refused, "too_large", "named one by one, the %d jars pass Linux's limit of 128 KiB for an argument", len(entries)).
+		return "", fault.New(codes.TooLarge, "named one by one, the %d jars pass Linux's limit of 128 KiB for an argument", len(entries)).
 			WithHint("use a shorter state_dir, or the strategy bluegreen")
 	}
 	return option, nil
@@ -101,7 +102,7 @@ func Hand(app *config.App, jvm Process, directory string) (Loaders, error) {
 func callLoaders(jvm Process, timeout time.Duration, method, path, body string) (loaders Loaders, err error) {
 	// The token goes to that JVM and to nobody else.
 	if err := checkHolder(net.ParseIP(loopback), jvm.Spec.Ports.Reload, jvm.ID); err != nil {
-		return loaders, fault.New(fault.Failed, "no_reload", "the JVM takes no reload call: %w", err).
+		return loaders, fault.New(codes.NoReload, "the JVM takes no reload call: %w", err).
 			WithHint("the application needs the module in examples/finance/reload; or choose another strategy")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)

@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"
@@ -174,7 +175,7 @@ func checkPorts(app *config.App, running Process) error {
 		for _, listener := range listeners {
 			byJVM, _ := listener.HeldBy(running.PID) // no JVM, or none that can be seen, holds nothing
 			if byKeeper, _ := listener.HeldBy(running.Keeper.PID); !byJVM && !byKeeper {
-				return fault.New(fault.Refused, "port_in_use", "port %d is in use by %s", port, listener.Owner()).
+				return fault.New(codes.PortInUse, "port %d is in use by %s", port, listener.Owner()).
 					WithHint("stop that process, or give the application another port; nothing was changed")
 			}
 		}

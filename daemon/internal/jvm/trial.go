@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 )
@@ -69,7 +70,7 @@ func (k *Kept) checkOptions(spec keeper.Spec, running Process) error {
 	if err == nil || lacksMemory().MatchString(err.Error()) {
 		return nil
 	}
-	return fault.New(fault.Usage, "bad_java_options", "no JVM would start with the configured options: %w", err).
+	return fault.New(codes.BadJavaOptions, "no JVM would start with the configured options: %w", err).
 		WithHint("correct run.java_options, or the variables in run.env and run.env_file; nothing was changed")
 }
 

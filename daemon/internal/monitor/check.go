@@ -7,6 +7,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/selfcheck"
@@ -27,7 +28,7 @@ func (m *Monitor) SelfCheck(caller auth.Caller, in api.CheckInput) (selfcheck.Re
 			report.Findings[i].Hint = "check again when the operation has ended"
 		}
 		report.Add(fault.Finding{
-			Code: "operation_in_progress", Severity: fault.SeverityWarning,
+			Code: codes.OperationInProgress, Severity: fault.SeverityWarning,
 			Message: "an operation has not ended, so what this check saw may be passing", Hint: "`" + app.Command("status") + "` shows it",
 		})
 	}
@@ -37,7 +38,7 @@ func (m *Monitor) SelfCheck(caller auth.Caller, in api.CheckInput) (selfcheck.Re
 // CheckExpect refuses an expect list that cannot be read.
 func CheckExpect(expect string) error {
 	if _, err := selfcheck.ParseExpect(expect); err != nil {
-		return fault.New(fault.Usage, "bad_expect", "%w", err).WithHint("write a comma list such as \"tax >=2.1 <3, expenses-1.0.jar\"")
+		return fault.New(codes.BadExpect, "%w", err).WithHint("write a comma list such as \"tax >=2.1 <3, expenses-1.0.jar\"")
 	}
 	return nil
 }
@@ -72,7 +73,7 @@ func checkAt(app *apps.App, status release.Status, expect string) selfcheck.Repo
 		if other := jvm.PassedOver(app.Config); other != nil {
 			hint = other.Hint // a start might make a second JVM
 		}
-		report = selfcheck.Unseen(fault.Finding{Code: "not_running", Severity: fault.SeverityError, Message: apps.WhyNotRunning(status, process.Note), Hint: hint})
+		report = selfcheck.Unseen(fault.Finding{Code: codes.NotRunning, Severity: fault.SeverityError, Message: apps.WhyNotRunning(status, process.Note), Hint: hint})
 	default:
 		report = app.Look(active, process, expect)
 		report.Add(inspectReach(app, status, process)...)
@@ -93,13 +94,13 @@ func checkAt(app *apps.App, status release.Status, expect string) selfcheck.Repo
 func inspectReach(app *apps.App, status release.Status, process jvm.Process) []fault.Finding {
 	if err := jvm.CheckFront(process); err != nil {
 		return []fault.Finding{{
-			Code: "front_down", Severity: fault.SeverityError, Message: err.Error(),
+			Code: codes.FrontDown, Severity: fault.SeverityError, Message: err.Error(),
 			Hint: "the daemon mends this by itself, and so does `" + app.Command("recover") + "`; " + app.RunDir() + "/keeper.log says why it cannot",
 		}}
 	}
 	if err := app.CheckUpstream(status, process); err != nil {
 		return []fault.Finding{{
-			Code: "nginx_astray", Severity: fault.SeverityError, Message: err.Error(),
+			Code: codes.NginxAstray, Severity: fault.SeverityError, Message: err.Error(),
 			Hint: "once nginx runs and `nginx -t` passes, `" + app.Command("start") + "` points it at the JVM",
 		}}
 	}
@@ -108,7 +109,7 @@ func inspectReach(app *apps.App, status release.Status, process jvm.Process) []f
 
 func notAdopted(app *apps.App) fault.Finding {
 	return fault.Finding{
-		Code: "not_adopted", Severity: fault.SeverityInfo, Path: app.Config.Home,
+		Code: codes.NotAdopted, Severity: fault.SeverityInfo, Path: app.Config.Home,
 		Message: "oodrel only watches " + app.Name + ": it has no release to compare the JVM with",
 		Hint:    "`" + app.AdoptCommand() + "` takes the present files in",
 	}

@@ -8,6 +8,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/selfcheck"
 )
@@ -18,14 +19,14 @@ func driftOf(report selfcheck.Report) (drift []fault.Finding, known bool) {
 	known = true
 	for _, finding := range report.Mismatches() {
 		switch finding.Code {
-		case "not_running", "front_down", "nginx_astray":
-		case "no_process", "not_a_jvm", "permission_denied", "cannot_look", "journal_damaged", "failed":
+		case codes.NotRunning, codes.FrontDown, codes.NginxAstray:
+		case codes.NoProcess, codes.NotAJVM, codes.PermissionDenied, codes.CannotLook, codes.JournalDamaged, codes.Failed:
 			known = false
 		default:
 			drift = append(drift, finding)
 		}
 	}
-	changed := slices.DeleteFunc(slices.Clone(report.Findings), func(f fault.Finding) bool { return f.Code != "config_changed" })
+	changed := slices.DeleteFunc(slices.Clone(report.Findings), func(f fault.Finding) bool { return f.Code != codes.ConfigChanged })
 	drift = append(drift, changed...)
 	return drift, known || len(drift) > 0
 }

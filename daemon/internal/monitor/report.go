@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/audit/report"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -24,7 +25,7 @@ func (m *Monitor) Report(caller auth.Caller, in api.ReportInput) (api.ReportOutp
 	}
 	info, known, err := app.Find(in.Release)
 	if err != nil || !known {
-		return api.ReportOutput{}, cmp.Or[error](err, fault.New(fault.Usage, "no_such_release", "%s has no release %s", app.Name, in.Release).
+		return api.ReportOutput{}, cmp.Or[error](err, fault.New(codes.NoSuchRelease, "%s has no release %s", app.Name, in.Release).
 			WithHint("`%s` shows the releases; `oodrel audit --release %s` shows one that was refused", app.Command("list --all"), in.Release))
 	}
 	logged, err := m.audit.Log.Last(audit.Filter{App: app.Name, Release: info.ID, OwnOnly: true, Visible: caller.MaySee}, math.MaxInt)
@@ -57,7 +58,7 @@ func describeFully(app *apps.App, out *api.ReportOutput) {
 		_, from, err = app.Release(out.ComparedWith)
 	}
 	if err != nil {
-		if !fault.Is(err, "release_pruned") {
+		if !fault.Is(err, codes.ReleasePruned) {
 			out.Findings = append(out.Findings, fault.FindingOf(err, ""))
 		}
 		return

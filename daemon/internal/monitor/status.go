@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/approval"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -54,7 +55,7 @@ func (m *Monitor) describe(app *apps.App) api.AppStatus {
 	describeJVM(app, status, &out)
 	if out.Serving != "" && out.Active != "" && out.Serving != out.Active && status.Pending == nil {
 		out.Findings = append(out.Findings, fault.Finding{
-			Code: "restart_due", Severity: fault.SeverityError, Message: fmt.Sprintf("the JVM still runs %s, not %s", out.Serving, out.Active),
+			Code: codes.RestartDue, Severity: fault.SeverityError, Message: fmt.Sprintf("the JVM still runs %s, not %s", out.Serving, out.Active),
 			Hint: "`" + app.Command("restart") + "` loads it",
 		})
 	}
@@ -89,7 +90,7 @@ func describeHolds(app *apps.App, status release.Status, out *api.AppStatus) {
 	for _, request := range out.Approvals {
 		if request.State == release.Escalated {
 			out.Findings = append(out.Findings, fault.Finding{
-				Code: "approval_overdue", Severity: fault.SeverityWarning, Message: request.Release + " is overdue, and awaits " + approval.Awaited(request),
+				Code: codes.ApprovalOverdue, Severity: fault.SeverityWarning, Message: request.Release + " is overdue, and awaits " + approval.Awaited(request),
 				Hint: "`" + app.Command("approve "+request.Release) + "` or `" + app.Command("reject "+request.Release) + "` answers it",
 			})
 		}
@@ -124,7 +125,7 @@ func (m *Monitor) describePending(app *apps.App, record *release.Record, out *ap
 	out.InProgress = cmp.Or(running, pending)
 	if running == nil && !app.Locked() {
 		out.Findings = append(out.Findings, fault.Finding{
-			Code: "recovery_due", Severity: fault.SeverityError,
+			Code: codes.RecoveryDue, Severity: fault.SeverityError,
 			Message: fmt.Sprintf("the %s of %s by %s never ended", pending.Action, pending.Release, pending.Actor),
 			Hint:    "`" + app.Command("recover") + "` " + remedy,
 		})

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -25,7 +26,7 @@ func (p *Progress) CheckRepeats(first *release.Request) error {
 
 // KeyReused refuses another request under the same key.
 func KeyReused(key string) error {
-	return fault.New(fault.Refused, "key_reused", "the idempotency key %q was used for a different request", key).WithHint("give each request a key of its own")
+	return fault.New(codes.KeyReused, "the idempotency key %q was used for a different request", key).WithHint("give each request a key of its own")
 }
 
 func (p *Progress) hasKeyOf(caller auth.Caller) bool {

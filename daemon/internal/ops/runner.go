@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -40,7 +41,7 @@ type Runner[T Operation] struct {
 // CheckDetach refuses to detach from a process that ends with its command.
 func (r *Runner[T]) CheckDetach(detach bool) error {
 	if detach && !r.Lasts {
-		return fault.New(fault.Usage, "no_daemon", "no daemon runs that could carry on with a detached operation").WithHint("leave --detach out")
+		return fault.New(codes.NoDaemon, "no daemon runs that could carry on with a detached operation").WithHint("leave --detach out")
 	}
 	return nil
 }
@@ -51,7 +52,7 @@ func (r *Runner[T]) Start(operation T, task Task[T]) (*Progress, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
-		return nil, fault.New(fault.Busy, "stopping", "the daemon is stopping").WithHint("send the request again")
+		return nil, fault.New(codes.Stopping, "the daemon is stopping").WithHint("send the request again")
 	}
 	own := operation.progress()
 	first, err := r.findFirst(own.Caller, task)

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/approval"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -96,14 +97,14 @@ func (c Catalog) Download(caller auth.Caller, in api.DownloadInput) (*os.File, e
 	}
 	i := slices.IndexFunc(manifest, func(file release.File) bool { return file.Path == in.Path })
 	if i < 0 {
-		return nil, fault.New(fault.Usage, "no_such_jar", "%s has no file %.200q", in.Release, in.Path).WithHint("`%s` lists them", app.Command("show "+in.Release))
+		return nil, fault.New(codes.NoSuchJar, "%s has no file %.200q", in.Release, in.Path).WithHint("`%s` lists them", app.Command("show "+in.Release))
 	}
 	if err := caller.MayTouch(in.Path); err != nil {
 		return nil, err
 	}
 	file, err := app.Open(manifest[i])
 	if err != nil {
-		return nil, fault.New(fault.Refused, "object_damaged", "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
+		return nil, fault.New(codes.ObjectDamaged, "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
 	}
 	return file, nil
 }

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/ops"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -90,7 +91,7 @@ func (d *deciding) decision() (release.Decision, error) {
 
 func (d *deciding) check(pending *release.Record) error {
 	if pending == nil {
-		return fault.New(fault.Refused, "nothing_to_decide", "%s is in no canary and no bake", d.app.Name).
+		return fault.New(codes.NothingToDecide, "%s is in no canary and no bake", d.app.Name).
 			WithHint("`%s` shows what is under way; `%s` takes back a release that is active", d.app.Command("status"), d.app.Command("rollback"))
 	}
 	watched, watch, action := pending.Operation, pending.Intent.Watch, d.Action()
@@ -101,10 +102,10 @@ func (d *deciding) check(pending *release.Record) error {
 	case watched.Omitted > 0 && limited != nil:
 		return limited
 	case action == release.ActionAbort && watch.Final:
-		return fault.New(fault.Refused, "irreversible", "%s is marked irreversible", watched.Release).
+		return fault.New(codes.Irreversible, "%s is marked irreversible", watched.Release).
 			WithHint("if %s can run on today's data, `%s`", watched.From, d.app.Command("rollback --allow "+api.AllowIrreversible))
 	case action != release.ActionPromote && watch.Phase == release.Bake && (watched.From == "" || watched.From == watched.Release):
-		return fault.New(fault.Refused, "nothing_earlier", "the bake of %s has nothing earlier to go back to", watched.Release).
+		return fault.New(codes.NothingEarlier, "the bake of %s has nothing earlier to go back to", watched.Release).
 			WithHint("`%s` ends the bake; then deploy a fix, or `%s`", d.app.Command("promote"), d.app.Command("stop"))
 	}
 	return nil
@@ -147,7 +148,7 @@ func (d *deciding) awaitObeyed(decision release.Decision) (release.Operation, er
 		}
 		// Recovery aborts a canary, and resumes a bake, which then finds the decision.
 		_, err = d.recover(auth.Itself, api.ChangeOf(d.app.Name))
-		if err != nil && fault.From(err).Operation == "" && !fault.Is(err, "busy") {
+		if err != nil && fault.From(err).Operation == "" && !fault.Is(err, codes.Busy) {
 			return release.Operation{}, err
 		}
 	}
@@ -170,7 +171,7 @@ func obeyed(app *apps.App, result, ended release.Operation, phase release.Phase)
 	case ended.Error != nil:
 		return ended, ended.Error
 	default:
-		return result, fault.New(fault.Refused, "nothing_to_decide", "%s had just passed, and is active", ended.Release).
+		return result, fault.New(codes.NothingToDecide, "%s had just passed, and is active", ended.Release).
 			WithHint("`%s` takes it back", app.Command("rollback"))
 	}
 	return result, nil

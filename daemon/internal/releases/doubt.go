@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -17,7 +18,7 @@ func checkJournal(op *operation) error {
 	}
 	doubt := op.App.Doubt()
 	switch {
-	case !fault.Is(doubt, "journal_damaged"):
+	case !fault.Is(doubt, codes.JournalDamaged):
 		return doubt
 	case action == release.ActionRepair:
 		return rebuildJournal(op, doubt)
@@ -41,7 +42,7 @@ func rebuildJournal(op *operation, doubt error) error {
 	if err != nil {
 		return fmt.Errorf("rebuilding the journal: %w", err)
 	}
-	finding.Code, finding.Severity = "journal_rebuilt", fault.SeverityWarning
+	finding.Code, finding.Severity = codes.JournalRebuilt, fault.SeverityWarning
 	finding.Hint = "it was rebuilt, and the old one is kept in the app's aside/"
 	op.Note(finding)
 	op.Note(findings...)

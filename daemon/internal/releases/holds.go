@@ -8,6 +8,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/policy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 	"oodrel/release"
@@ -35,18 +36,18 @@ func (s *Service) Freeze(caller auth.Caller, in api.FreezeInput) (release.Operat
 func planFreeze(op *apps.Operation, in api.FreezeInput) (apps.Plan, error) {
 	switch old := op.Status.Freeze; {
 	case old != nil && !in.Until.IsZero() && (old.Until.IsZero() || in.Until.Before(old.Until)):
-		return apps.Plan{}, fault.New(fault.Refused, "frozen", "%s is frozen for longer already, by %s, %s: %s",
+		return apps.Plan{}, fault.New(codes.Frozen, "%s is frozen for longer already, by %s, %s: %s",
 			op.App.Name, old.Actor, policy.FrozenUntil(op.App, old), old.Reason).
 			WithHint("activations are stopped as it is; to shorten that freeze, end it first with `%s`", op.Command("unfreeze"))
 	case old != nil && old.Reason != in.Reason:
 		op.Note(fault.Finding{
-			Code: "freeze_replaced", Severity: fault.SeverityWarning,
+			Code: codes.FreezeReplaced, Severity: fault.SeverityWarning,
 			Message: "it replaces the freeze by " + old.Actor + ", " + policy.FrozenUntil(op.App, old) + ": " + old.Reason, Hint: "an unfreeze ends both",
 		})
 	}
 	if pending := op.Status.Pending; pending != nil {
 		op.Note(fault.Finding{
-			Code: "operation_in_progress", Severity: fault.SeverityWarning,
+			Code: codes.OperationInProgress, Severity: fault.SeverityWarning,
 			Message: "the " + string(pending.Operation.Action) + " of " + pending.Operation.Release + " by " + pending.Operation.Actor + " had begun, and goes on",
 			Hint:    "`" + op.Command("rollback") + "` takes it back",
 		})
@@ -93,7 +94,7 @@ func (s *Service) pin(caller auth.Caller, action release.Action, in api.PinInput
 			return apps.Plan{}, err
 		}
 		info, _, err := op.App.Release(in.Release)
-		if err != nil && !fault.Is(err, "manifest_damaged") {
+		if err != nil && !fault.Is(err, codes.ManifestDamaged) {
 			return apps.Plan{}, err
 		}
 		op.Aim(info.ID, nil)

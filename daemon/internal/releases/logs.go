@@ -13,6 +13,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -45,7 +46,7 @@ func (c Catalog) Logs(caller auth.Caller, in api.LogsInput) (api.LogsOutput, err
 	} else {
 		_, _, err = app.Release(in.Release)
 	}
-	if fault.Is(err, "release_pruned") && applog.Size(app.LogPath(in.Release)) > 0 {
+	if fault.Is(err, codes.ReleasePruned) && applog.Size(app.LogPath(in.Release)) > 0 {
 		err = nil
 	}
 	if err != nil || len(followed) == 0 {

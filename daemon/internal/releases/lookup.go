@@ -4,6 +4,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -32,7 +33,7 @@ func (s *Service) Lookup(caller auth.Caller, in api.LookupInput) (release.Operat
 			return *record.Operation, nil
 		}
 	}
-	return release.Operation{}, fault.New(fault.Usage, "no_such_operation", "there is no operation %.80q", in.ID+in.Key).
+	return release.Operation{}, fault.New(codes.NoSuchOperation, "there is no operation %.80q", in.ID+in.Key).
 		WithHint("`oodrel history` lists them; a request that was refused changed nothing and is soon forgotten")
 }
 

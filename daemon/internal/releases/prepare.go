@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/internal/releases/placement"
 	"oodrel/daemon/internal/releases/policy"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -119,7 +120,7 @@ func (p *preparation) plan(op *operation) (apps.Plan, error) {
 	}
 	p.NoteReused(op.Operation)
 	if p.content != "" && p.content != d.Manifest.Content() {
-		return apps.Plan{}, fault.New(fault.Refused, "wrong_content", "the release would have the content %s, not %.64s", d.Manifest.Content(), p.content).
+		return apps.Plan{}, fault.New(codes.WrongContent, "the release would have the content %s, not %.64s", d.Manifest.Content(), p.content).
 			WithHint("compare `oodrel show` on the other host with what was sent; nothing was stored").WithFindings(p.Ignored...)
 	}
 	proposal, err := p.propose(op.Operation, d)

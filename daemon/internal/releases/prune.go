@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -92,7 +93,7 @@ func pruneAfterwards(op *apps.Operation) {
 	}
 	defer op.App.Pruning.Unlock()
 	runtime.Gosched() // the answer goes first
-	if err := pruneSome(op); err != nil && !fault.Is(err, "busy") {
+	if err := pruneSome(op); err != nil && !fault.Is(err, codes.Busy) {
 		op.App.Host.Log.Warn("old releases were not pruned", "app", op.App.Name, "error", err, "hint", "run `"+op.Command("prune")+"`")
 	}
 }

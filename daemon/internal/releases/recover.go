@@ -7,6 +7,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -46,7 +47,7 @@ func removeDebris(op *apps.Operation) {
 	for _, err := range []error{op.Session.Sweep(op.App.Retention()), restoreHomeJar(op), op.App.Tend(op.Status)} {
 		if err != nil {
 			hint := "remove the cause, then run `" + op.Command("recover") + "`"
-			op.Note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: hint})
+			op.Note(fault.Finding{Code: codes.NotTidied, Severity: fault.SeverityWarning, Message: err.Error(), Hint: hint})
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -73,14 +74,14 @@ func repair(op *apps.Operation, audit *release.Audit) error {
 		}
 		for _, path := range kept {
 			findings = append(findings, fault.Finding{
-				Code: "home_link_restored", Severity: fault.SeverityWarning, Path: path,
+				Code: codes.HomeLinkRestored, Severity: fault.SeverityWarning, Path: path,
 				Message: "what stood in the place of oodrel's link is now " + path, Hint: "restart the application, then delete it if it is not needed",
 			})
 		}
 	}
 	op.Note(findings...)
 	if left := fault.Errors(findings); repairErr == nil && len(left) > 0 {
-		repairErr = fault.New(fault.Refused, "not_repaired", "not everything could be repaired").WithHint("follow the hints above").WithFindings(left...)
+		repairErr = fault.New(codes.NotRepaired, "not everything could be repaired").WithHint("follow the hints above").WithFindings(left...)
 	}
 	if repairErr != nil {
 		return op.Fail(repairErr)

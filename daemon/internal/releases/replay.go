@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/ops"
 	"oodrel/daemon/internal/releases/strategy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -46,7 +47,7 @@ func replay(op *apps.Operation) (bool, error) {
 		first.Message = fmt.Sprintf("this repeats a request that was done at %s; %s was active then, and %s is now",
 			first.Finished.Format(time.RFC3339), first.Active, cmp.Or(now, "none"))
 		first.Findings = append(first.Findings, fault.Finding{
-			Code: "no_longer_active", Severity: fault.SeverityWarning, Message: first.Active + " has been replaced or rolled back since",
+			Code: codes.NoLongerActive, Severity: fault.SeverityWarning, Message: first.Active + " has been replaced or rolled back since",
 			Hint: "`" + op.Command("history") + "` shows by whom",
 		})
 	}
@@ -70,7 +71,7 @@ func recheck(app *apps.App, status release.Status, first release.Operation) *fau
 		return strategy.NotServing(app, status.Active, fmt.Errorf("this repeats a request that succeeded at %s, but now %w",
 			first.Finished.Format(time.RFC3339), err))
 	}
-	return fault.New(fault.Down, "nothing_serves", "this repeats a request that failed at %s, and %s does not serve now either: %w",
+	return fault.New(codes.NothingServes, "this repeats a request that failed at %s, and %s does not serve now either: %w",
 		first.Finished.Format(time.RFC3339), status.Active.ID, err).
 		WithHint("`oodrel operation %s` has that failure; `%s` starts a new JVM", first.ID, app.Command("restart"))
 }

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/ops"
 	"oodrel/daemon/internal/releases/draft"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 	"oodrel/release"
@@ -93,7 +94,7 @@ const (
 func (r request) check() error {
 	for key, value := range r.change.Meta {
 		if len(r.change.Meta) > maxMetaPairs || key == "" || !text.IsPlain(key, maxMetaKey) || !text.IsPlain(value, api.MaxNote) {
-			return fault.New(fault.Usage, "bad_meta", "the note %.80q cannot be kept", key).
+			return fault.New(codes.BadMeta, "the note %.80q cannot be kept", key).
 				WithHint("there is room for %d notes of plain text, with keys of up to %d bytes and values of up to %d",
 					maxMetaPairs, maxMetaKey, api.MaxNote)
 		}
@@ -113,9 +114,9 @@ func (r request) checkOverride() error {
 	}
 	switch reason := r.override.Reason; {
 	case !text.IsPlain(reason, api.MaxNote):
-		return fault.New(fault.Usage, "bad_allow", "the reason cannot be kept").WithHint("write up to %d bytes of plain text", api.MaxNote)
+		return fault.New(codes.BadAllow, "the reason cannot be kept").WithHint("write up to %d bytes of plain text", api.MaxNote)
 	case len(r.override.OfGate()) > 0 && strings.TrimSpace(reason) == "":
-		return fault.New(fault.Usage, "bad_allow", "overriding the gate needs a reason").WithHint("add --reason TEXT; the history keeps it")
+		return fault.New(codes.BadAllow, "overriding the gate needs a reason").WithHint("add --reason TEXT; the history keeps it")
 	case len(r.override.Allow)+len(r.override.PutBack) > 0:
 		return r.caller.Require(config.Operate)
 	}

@@ -8,6 +8,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/draft"
 	"oodrel/daemon/internal/releases/policy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/release/gate"
@@ -54,7 +55,7 @@ func planRollback(op *operation, in api.RollbackInput) (apps.Plan, error) {
 		// The operator wants to be rid of the release that was in place a moment ago, not of this one.
 		return apps.AlreadySo("the unfinished %s of %s was undone, so %s is active again; roll back once more to go further", killed.Action, killed.Release, active)
 	case op.Status.Previous.ID == "":
-		return apps.Plan{}, fault.New(fault.Refused, "nothing_earlier", "there is nothing earlier to roll back to").
+		return apps.Plan{}, fault.New(codes.NothingEarlier, "there is nothing earlier to roll back to").
 			WithHint("`%s` shows the releases that are kept; `%s` picks one", op.Command("list"), op.Command("activate ID"))
 	}
 	return planStepBack(op.Operation)
@@ -80,7 +81,7 @@ func planStepBack(op *apps.Operation) (apps.Plan, error) {
 	}
 	for _, file := range out {
 		op.Note(fault.Finding{
-			Code: "kept_out", Severity: fault.SeverityInfo, Path: file.Path,
+			Code: codes.KeptOut, Severity: fault.SeverityInfo, Path: file.Path,
 			Message: previous.ID + " has " + file.Name() + ", which was rolled back and stays out",
 		})
 	}
@@ -101,7 +102,7 @@ func planReturn(op *apps.Operation, id string, named bool) (apps.Plan, error) {
 		return apps.Plan{}, err
 	}
 	if !target.WentLive {
-		return apps.Plan{}, fault.New(fault.Refused, "never_live", "%s has never been live, so going to it is no rollback", id).
+		return apps.Plan{}, fault.New(codes.NeverLive, "%s has never been live, so going to it is no rollback", id).
 			WithHint("`%s` puts it into service", op.Command("activate "+id))
 	}
 	retreats, err := op.App.OnWayBack(id)

@@ -8,6 +8,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/ops"
 	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -150,7 +151,7 @@ func lock(op *apps.Operation, r request) (*release.Session, error) {
 	}
 	holder := release.Holder{Actor: r.caller.Name, Action: r.action, Operation: op.Snapshot().ID}
 	session, err := op.App.Lock(op.App.Host.Leaving, holder, r.change.Wait.Or(r.wait))
-	if pending := op.App.Watched(); pending != nil && fault.Is(err, "busy") {
+	if pending := op.App.Watched(); pending != nil && fault.Is(err, codes.Busy) {
 		watch := pending.Intent.Watch
 		err = fault.From(err).WithHint("its %s lasts until %s; `%s` or `%s` ends it now",
 			watch.Phase, watch.Until.Format(time.RFC3339), op.Command("promote"), op.Command("abort"))

@@ -11,6 +11,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -55,7 +56,7 @@ func (s *server) identify(request *http.Request) (auth.Caller, error) {
 	}
 	// A page of another site uses up no failures, or it could have an operator's own address limited.
 	if isCrossSite(request) {
-		return auth.Caller{}, s.turnAway(&auth.TurnedAway{Failure: fault.New(fault.Refused, "cross_site", "a page of another site sent this request").
+		return auth.Caller{}, s.turnAway(&auth.TurnedAway{Failure: fault.New(codes.CrossSite, "a page of another site sent this request").
 			WithHint("open the console at the daemon's own address; a proxy in front must pass the Host header on")})
 	}
 	caller, refusal := s.Tokens.Identify(bearer(request), request.RemoteAddr, &s.handler.throttle)
@@ -87,7 +88,7 @@ func (s *server) checkCertificate(request *http.Request) error {
 	if request.TLS == nil || s.ClientCAs == nil || slices.ContainsFunc(request.TLS.VerifiedChains, trusted) {
 		return nil
 	}
-	return s.turnAway(&auth.TurnedAway{Failure: fault.New(fault.Refused, "unauthorized", "this connection has no client certificate that the host still trusts").
+	return s.turnAway(&auth.TurnedAway{Failure: fault.New(codes.Unauthorized, "this connection has no client certificate that the host still trusts").
 		WithHint("connect again, with one from a CA in the host's tls.client_ca_file")})
 }
 

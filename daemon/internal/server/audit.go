@@ -13,6 +13,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -39,7 +40,7 @@ func (s *server) auditOthers(next echo.HandlerFunc) echo.HandlerFunc {
 		err := next(c)
 		if isDenial(err) && c.Get(auditedKey) == nil {
 			var caller auth.Caller
-			if fault.Is(err, "forbidden") {
+			if fault.Is(err, codes.Forbidden) {
 				caller, _ = s.identify(c.Request()) // else it is nobody
 			}
 			s.record(c, caller, audit.Failed(api.AuditEntry{Action: audit.ActionCall, Route: strings.TrimPrefix(c.Path(), api.Prefix)}, err), err)

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/releases/upload"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -32,7 +33,7 @@ func decodeQuery(input any, query string) error {
 func readAtMost(body io.Reader, limit int64, what string) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(body, limit+1))
 	if int64(len(data)) > limit {
-		return nil, fault.New(fault.Refused, "too_large", "%s is longer than %d bytes", what, limit).WithHint("a file goes in a file field: -F biz=@tax.jar")
+		return nil, fault.New(codes.TooLarge, "%s is longer than %d bytes", what, limit).WithHint("a file goes in a file field: -F biz=@tax.jar")
 	}
 	return data, err
 }
@@ -44,7 +45,7 @@ func decodeJSON(input any, body io.Reader) error {
 		return err
 	}
 	if bytes.Count(data, []byte(",")) >= maxJSONValues {
-		return fault.New(fault.Refused, "too_large", "the JSON input has more than %d values", maxJSONValues).WithHint("name fewer files in one request")
+		return fault.New(codes.TooLarge, "the JSON input has more than %d values", maxJSONValues).WithHint("name fewer files in one request")
 	}
 	if config.HoldsSecret(string(data)) {
 		return api.StraySecret()
@@ -64,10 +65,10 @@ func (s *server) explainRead(err error) error {
 	case tooLarge:
 		return upload.TooLarge(limits.Upload)
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return fault.New(fault.Refused, "too_slow", "the request did not arrive within %s", limits.RequestTime).
+		return fault.New(codes.TooSlow, "the request did not arrive within %s", limits.RequestTime).
 			WithHint("raise limits.request_time in the host's configuration; nothing was stored")
 	case cut, errors.Is(err, io.ErrUnexpectedEOF):
-		return fault.New(fault.Usage, "bad_upload", "the upload was cut short or is malformed: %.200s", err.Error()).WithHint("send it again; nothing was stored")
+		return fault.New(codes.BadUpload, "the upload was cut short or is malformed: %.200s", err.Error()).WithHint("send it again; nothing was stored")
 	}
 	return err
 }

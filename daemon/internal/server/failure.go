@@ -11,6 +11,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -25,7 +26,7 @@ func (s *server) writeError(err error, c echo.Context) {
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		// The path is not repeated: it could hold a secret.
 		failure, status = api.BadRequest("there is no such route; operations are below %s", api.Prefix), routing.Code
-		if failure.Code = "no_such_route"; status == http.StatusMethodNotAllowed {
+		if failure.Code = codes.NoSuchRoute; status == http.StatusMethodNotAllowed {
 			failure.Message = "this route takes only " + c.Response().Header().Get("Allow")
 		}
 	}
@@ -63,36 +64,4 @@ func breakOff(w http.ResponseWriter, cause error) {
 	conn.Close()
 }
 
-// httpStatus keeps a failed activation below 500: proxies and `curl --retry` would send it again.
-func httpStatus(failure *fault.Error) int {
-	switch failure.Code {
-	case "unauthorized":
-		return http.StatusUnauthorized
-	case "forbidden", "cross_site":
-		return http.StatusForbidden
-	case "too_many_failures", "budget_calls", "budget_jobs", "budget_time":
-		return http.StatusTooManyRequests
-	case "no_such_app", "no_such_release", "no_such_jar", "no_such_operation", "no_such_request", "no_such_file", "no_such_skill", "no_backup":
-		return http.StatusNotFound
-	case "too_slow":
-		return http.StatusRequestTimeout
-	case "too_large":
-		return http.StatusRequestEntityTooLarge
-	case "disk_full":
-		return http.StatusInsufficientStorage
-	case "bad_jar", "gate_refused", "no_main_class", "application_unreadable", "selfcheck_failed", "invalid_launch", "front_down",
-		"start_failed", "restart_failed", "stop_failed", "drain_failed", "undrain_failed", "nginx_failed", "interrupted", "left_running", "rollout_halted":
-		return http.StatusUnprocessableEntity
-	}
-	switch failure.Exit {
-	case fault.Usage:
-		return http.StatusBadRequest
-	case fault.Refused:
-		return http.StatusConflict
-	case fault.Busy:
-		return http.StatusLocked
-	case fault.RolledBack, fault.Down:
-		return http.StatusUnprocessableEntity
-	}
-	return http.StatusInternalServerError
-}
+func httpStatus(failure *fault.Error) int { return codes.Status(failure.Code, int(failure.Exit)) }

@@ -3,6 +3,7 @@ package server
 import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -18,7 +19,7 @@ func (s *server) reload(caller auth.Caller, in api.ReloadInput) (api.ReloadOutpu
 		return api.ReloadOutput{}, err
 	}
 	if s.Reloader == nil {
-		return api.ReloadOutput{}, fault.New(fault.Usage, "no_daemon", "the configuration is sound, but no daemon serves its state_dir").
+		return api.ReloadOutput{}, fault.New(codes.NoDaemon, "the configuration is sound, but no daemon serves its state_dir").
 			WithHint("a daemon reads it when it starts; one that runs with another state_dir needs a restart")
 	}
 	return s.Reloader.Reload(caller.Name, in.DryRun)
@@ -32,7 +33,7 @@ func (s *server) status(caller auth.Caller, in api.AppInput) (api.StatusOutput, 
 	}
 	if failure := s.Reloader.LastFailure(); failure != nil {
 		finding := fault.Finding{
-			Code: "config_not_reloaded", Severity: fault.SeverityWarning, Message: "the daemon keeps its earlier configuration and tokens",
+			Code: codes.ConfigNotReloaded, Severity: fault.SeverityWarning, Message: "the daemon keeps its earlier configuration and tokens",
 			Hint: "`oodrel reload` tries again, and says what to do",
 		}
 		if caller.RequireWholeHost() == nil { // the cause may concern another app

@@ -20,6 +20,7 @@ import (
 	"oodrel/daemon/internal/fleet"
 	"oodrel/daemon/internal/monitor"
 	"oodrel/daemon/internal/releases"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -144,7 +145,7 @@ func answer(c echo.Context, output any, err error) error {
 	switch {
 	case err != nil && job.Workspace != "" && job.Error != nil:
 		status := httpStatus(job.Error)
-		if status == http.StatusInternalServerError && job.Error.Code != "failed" { // the build's fault, not the host's
+		if status == http.StatusInternalServerError && job.Error.Code != codes.Failed { // the build's fault, not the host's
 			status = http.StatusUnprocessableEntity
 		}
 		return c.JSON(status, api.FailedJob(job))
@@ -159,7 +160,7 @@ func answer(c echo.Context, output any, err error) error {
 // lookup finds a build job too.
 func (s *server) lookup(caller auth.Caller, in api.LookupInput) (release.Operation, error) {
 	operation, err := s.Releases.Lookup(caller, in)
-	if fault.Is(err, "no_such_operation") && caller.Require(config.Build, config.Read) == nil {
+	if fault.Is(err, codes.NoSuchOperation) && caller.Require(config.Build, config.Read) == nil {
 		if job, err := s.Builds.Get(caller, in); err == nil {
 			return job.Operation, nil
 		}

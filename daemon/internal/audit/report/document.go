@@ -40,7 +40,7 @@ func code(value string) string {
 	return fence + value + fence
 }
 
-func codes(values []string) string {
+func codeList(values []string) string {
 	var spans []string
 	for _, value := range values {
 		if span := code(value); span != "" {

@@ -85,7 +85,7 @@ func (d *document) classes(change release.Change) {
 	d.block("### Classes of %s", code(files[len(files)-1].Name()))
 	d.table("Change", "Class", "Adds", "Breaks")
 	for _, class := range change.Classes {
-		d.row(words(class.Kind), code(class.Name), codes(class.Adds), codes(class.Breaks))
+		d.row(words(class.Kind), code(class.Name), codeList(class.Adds), codeList(class.Breaks))
 	}
 	if change.ClassesOmitted > 0 {
 		d.block("And %d more classes.", change.ClassesOmitted)
@@ -111,7 +111,7 @@ func (d *document) gate(r api.ReportOutput) {
 	}
 	d.table("Overridden", "By", "Checks", "Reason")
 	for _, waiver := range r.Overrides {
-		d.row(when(waiver.Time), code(waiver.Actor), codes(waiver.Allow), code(waiver.Reason))
+		d.row(when(waiver.Time), code(waiver.Actor), codeList(waiver.Allow), code(waiver.Reason))
 	}
 }
 
@@ -120,9 +120,9 @@ func (d *document) approvals(approvals []api.Approval) {
 		d.block("None was asked for.")
 	}
 	for _, request := range approvals {
-		d.block("Request %s of %s: **%s**. Authors: %s.", code(request.ID), when(request.Requested), words(request.State), codes(request.Authors))
+		d.block("Request %s of %s: **%s**. Authors: %s.", code(request.ID), when(request.Requested), words(request.State), codeList(request.Authors))
 		if len(request.Awaits) > 0 {
-			d.block("It awaits %s.", codes(request.Awaits))
+			d.block("It awaits %s.", codeList(request.Awaits))
 		}
 		if len(request.Votes) > 0 {
 			d.table("When", "Approver", "Vote", "Comment")
@@ -164,6 +164,6 @@ func (d *document) timeline(entries []api.AuditEntry) {
 			details = append(details, key+"="+entry.Meta[key])
 		}
 		action := words(entry.Action) + either(entry.DryRun, " (dry run)", "")
-		d.row(when(entry.Time), code(entry.Actor), action, cmp.Or(code(entry.Release), codes(entry.Pruned)), words(entry.Outcome), codes(details))
+		d.row(when(entry.Time), code(entry.Actor), action, cmp.Or(code(entry.Release), codeList(entry.Pruned)), words(entry.Outcome), codeList(details))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/audit"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -52,7 +53,7 @@ func (g *gathering) take(h audit.JournalEntry) {
 		}
 	}
 	for _, finding := range operation.Findings {
-		if (finding.Rule != "" || finding.Code == "override_inherited") && !slices.Contains(g.Gate, finding) {
+		if (finding.Rule != "" || finding.Code == codes.OverrideInherited) && !slices.Contains(g.Gate, finding) {
 			g.Gate = append(g.Gate, finding)
 		}
 	}

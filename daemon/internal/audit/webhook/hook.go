@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -26,7 +27,7 @@ type Hook struct {
 // Load reads a webhook's files.
 func Load(configured config.Webhook) (*Hook, error) {
 	bad := func(format string, args ...any) *fault.Error {
-		return fault.New(fault.Usage, "bad_webhook", "webhook %s: "+format, append([]any{configured.Name}, args...)...).
+		return fault.New(codes.BadWebhook, "webhook %s: "+format, append([]any{configured.Name}, args...)...).
 			WithHint("correct that file; docs/audit.md describes it")
 	}
 	h := &Hook{Webhook: configured}
@@ -60,7 +61,7 @@ func Load(configured config.Webhook) (*Hook, error) {
 // Ping sends a test event, once.
 func (h *Hook) Ping(ctx context.Context, actor string) error {
 	if failure := h.send(ctx, testEvent(h.host, actor)); failure != nil {
-		return fault.New(fault.Refused, "webhook_failed", "webhook %s: %s", h.Name, failure.problem).WithHint("check the receiver, and the URL in %s", h.URLFile)
+		return fault.New(codes.WebhookFailed, "webhook %s: %s", h.Name, failure.problem).WithHint("check the receiver, and the URL in %s", h.URLFile)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -100,7 +101,7 @@ func (n *Notifier) Ping(caller auth.Caller, in api.PingInput) (api.PingOutput, e
 }
 
 func (n *Notifier) noSuchWebhook(name string) error {
-	problem := fault.New(fault.Usage, "no_such_webhook", "there is no webhook %.80q", name)
+	problem := fault.New(codes.NoSuchWebhook, "there is no webhook %.80q", name)
 	var names []string
 	for _, hook := range n.apps.Config.Webhooks {
 		names = append(names, hook.Name)

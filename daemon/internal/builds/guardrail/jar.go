@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
@@ -49,7 +50,7 @@ func CompareJars(released, built, module string) (changes []Change, err error) {
 		plain := versioned().ReplaceAllString(name, "")
 		found, err := compareEntries(name, cmp.Or(before[name], before[plain]), cmp.Or(after[name], after[plain]))
 		if err != nil {
-			return nil, fault.New(fault.Refused, "bad_jar", "%.200s cannot be checked against the guardrails: %w", name, err).WithHint("build it again")
+			return nil, fault.New(codes.BadJar, "%.200s cannot be checked against the guardrails: %w", name, err).WithHint("build it again")
 		}
 		for _, change := range found {
 			change.Path = sourceOf(module, name)

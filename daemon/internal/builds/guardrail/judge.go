@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -122,10 +123,10 @@ func (r Refusal) String() string {
 
 // Refuse makes one error of refusals, of which there is at least one.
 func Refuse(workspace string, refusals []Refusal) *fault.Error {
-	failure := fault.New(fault.Refused, "guardrail", "%s", refusals[0]).
+	failure := fault.New(codes.Guardrail, "%s", refusals[0]).
 		WithHint("make the change in another way, or ask somebody with the scope approve for `oodrel workspace allow %s %s --reason TEXT`", workspace, refusals[0].Path)
 	for _, refusal := range refusals[:min(len(refusals), 20)] {
-		failure = failure.WithFindings(fault.Finding{Code: "guardrail", Severity: fault.SeverityError, Rule: refusal.Rule.Name, Path: refusal.Path, Message: refusal.String()})
+		failure = failure.WithFindings(fault.Finding{Code: codes.Guardrail, Severity: fault.SeverityError, Rule: refusal.Rule.Name, Path: refusal.Path, Message: refusal.String()})
 	}
 	return failure
 }

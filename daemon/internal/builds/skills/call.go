@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
 )
@@ -54,5 +55,5 @@ func (s *Skill) Fill(given map[string]string) (Call, error) {
 }
 
 func (s *Skill) badParameter(format string, args ...any) error {
-	return fault.New(fault.Usage, "bad_parameter", "%s: the parameter "+format, append([]any{s.Metadata.ID}, args...)...).WithHint("`oodrel skill show %s` lists them", s.Metadata.ID)
+	return fault.New(codes.BadParameter, "%s: the parameter "+format, append([]any{s.Metadata.ID}, args...)...).WithHint("`oodrel skill show %s` lists them", s.Metadata.ID)
 }

@@ -16,6 +16,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/mavenversion"
 	"oodrel/internal/text"
@@ -95,21 +96,21 @@ func (c *Catalog) take(content map[string][]byte, origin string, err error) {
 		err = c.taken(skill.Metadata.ID)
 	}
 	if err != nil {
-		c.findings = append(c.findings, fault.Finding{Code: "bad_skill", Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint})
+		c.findings = append(c.findings, fault.Finding{Code: codes.BadSkill, Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint})
 		return
 	}
 	c.skills[skill.Metadata.ID] = skill
 }
 
 func (c *Catalog) taken(id string) error {
-	return fault.New(fault.Refused, "skill_exists", "the id %s is taken by a skill that is %s", id, c.skills[id].Origin).WithHint("give this one another id")
+	return fault.New(codes.SkillExists, "the id %s is taken by a skill that is %s", id, c.skills[id].Origin).WithHint("give this one another id")
 }
 
 func parse(content map[string][]byte, origin string) (*Skill, error) {
 	skill, size := &Skill{Content: content, Skill: api.Skill{Origin: origin, Findings: []fault.Finding{}}}, 0
 	for _, name := range slices.Sorted(maps.Keys(content)) {
 		if size += len(content[name]); size > config.MaxSkillBytes || len(content) > maxFiles || release.CheckName(name) != nil {
-			return nil, fault.New(fault.Usage, "bad_skill", "a skill is up to %d plainly named files of 256 KiB in all, which %.80q does not fit", maxFiles, name).WithHint("large tools go into sandbox.tools")
+			return nil, fault.New(codes.BadSkill, "a skill is up to %d plainly named files of 256 KiB in all, which %.80q does not fit", maxFiles, name).WithHint("large tools go into sandbox.tools")
 		}
 		if name != config.SkillFile {
 			skill.Files = append(skill.Files, name)
@@ -120,7 +121,7 @@ func parse(content map[string][]byte, origin string) (*Skill, error) {
 		skill.Skill.Skill, err = config.ParseSkill(source)
 	}
 	if err == nil && origin != builtIn && skill.Spec.Operation != "" {
-		err = fault.New(fault.Usage, "bad_skill", "only a built-in skill can name an operation").WithHint("give it a command")
+		err = fault.New(codes.BadSkill, "only a built-in skill can name an operation").WithHint("give it a command")
 	}
 	return skill, err
 }
@@ -140,7 +141,7 @@ func (c *Catalog) checkDependencies() {
 			for _, dependency := range skill.Spec.Dependencies {
 				if lack := c.lack(dependency, tools); lack != "" {
 					again, skill.Findings = true, append(skill.Findings, fault.Finding{
-						Code: "skill_dependency", Severity: fault.SeverityError, Hint: "install that, or a version of it that fits",
+						Code: codes.SkillDependency, Severity: fault.SeverityError, Hint: "install that, or a version of it that fits",
 						Message: fmt.Sprintf("%s needs %s, %s", skill.Metadata.ID, strings.TrimSpace(dependency.ID+" "+dependency.Version), lack),
 					})
 				}
@@ -181,5 +182,5 @@ func (c *Catalog) Get(id string) (*Skill, error) {
 	if skill := c.skills[id]; skill != nil {
 		return skill, nil
 	}
-	return nil, fault.New(fault.Usage, "no_such_skill", "there is no skill %.80q", id).WithHint("there are %s", strings.Join(slices.Sorted(maps.Keys(c.skills)), ", "))
+	return nil, fault.New(codes.NoSuchSkill, "there is no skill %.80q", id).WithHint("there are %s", strings.Join(slices.Sorted(maps.Keys(c.skills)), ", "))
 }

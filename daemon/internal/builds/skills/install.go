@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 )
@@ -34,7 +35,7 @@ func Uninstall(cfg *config.Config, id string) (api.Skill, error) {
 		return api.Skill{}, err
 	}
 	if skill.Origin != installed {
-		return api.Skill{}, fault.New(fault.Refused, "not_installed", "%s was not installed; its origin is %s", id, skill.Origin).WithHint("a skill from a directory goes when its directory does")
+		return api.Skill{}, fault.New(codes.NotInstalled, "%s was not installed; its origin is %s", id, skill.Origin).WithHint("a skill from a directory goes when its directory does")
 	}
 	return skill.Skill, replace(cfg, id, nil)
 }
@@ -71,6 +72,6 @@ func replace(cfg *config.Config, id string, skill *Skill) error {
 }
 
 func unmet(skill api.Skill) error {
-	first := skill.Findings[0]
-	return fault.New(fault.Refused, first.Code, "%s", first.Message).WithHint("`oodrel skill list` shows the versions; install what is needed first, and remove it last").WithFindings(skill.Findings[1:]...)
+	return fault.From(fault.Refusal(skill.Findings)).
+		WithHint("`oodrel skill list` shows the versions; install what is needed first, and remove it last")
 }

@@ -5,6 +5,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
@@ -46,11 +47,11 @@ func contentOf(name string, data []byte, err error) (files.Content, error) {
 }
 
 func tooLargeToEdit(name string) error {
-	return fault.New(fault.Refused, "too_large", "%s is larger than the 2 MiB that the file tools change", name).WithHint("`oodrel workspace push` carries larger files")
+	return fault.New(codes.TooLarge, "%s is larger than the 2 MiB that the file tools change", name).WithHint("`oodrel workspace push` carries larger files")
 }
 
 func noSuchFile(name string) error {
-	return fault.New(fault.Usage, "no_such_file", "there is no file %s", name).WithHint("fs/list shows what there is")
+	return fault.New(codes.NoSuchFile, "there is no file %s", name).WithHint("fs/list shows what there is")
 }
 
 // Write creates or replaces a file.

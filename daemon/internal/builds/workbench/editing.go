@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
 )
@@ -36,16 +37,16 @@ type edit struct {
 
 func (b *Bench) requireWritable() error {
 	if b.config.Sandbox.Policy.Level == config.LevelRead {
-		return fault.New(fault.Refused, "level_refused", "this host's policy is read, so no workspace can be changed").WithHint("raise sandbox.policy.level in the host's configuration")
+		return fault.New(codes.LevelRefused, "this host's policy is read, so no workspace can be changed").WithHint("raise sandbox.policy.level in the host's configuration")
 	}
 	return nil
 }
 
 func notBound(dir string, above workspaces.Record) error {
 	if above.Path != "" {
-		return fault.New(fault.Refused, "not_bound", "%s is only a part of the workspace %s", dir, above.Path).WithHint("name that workspace, with paths from its top")
+		return fault.New(codes.NotBound, "%s is only a part of the workspace %s", dir, above.Path).WithHint("name that workspace, with paths from its top")
 	}
-	return fault.New(fault.Refused, "not_bound", "%s is bound to no app, so its guardrails are not known", dir).WithHint("run `oodrel workspace bind %s` (workspace/bind)", dir)
+	return fault.New(codes.NotBound, "%s is bound to no app, so its guardrails are not known", dir).WithHint("run `oodrel workspace bind %s` (workspace/bind)", dir)
 }
 
 func (b *Bench) editIn(caller auth.Caller, dir string, work func(*editing) error) error {
@@ -77,7 +78,7 @@ func (e *editing) findRules() (err error) {
 		return notBound(e.workspace, workspaces.Record{})
 	}
 	active, err := e.releases.Active(e.caller, e.record.App)
-	if err != nil && !fault.Is(err, "no_active_release") {
+	if err != nil && !fault.Is(err, codes.NoActiveRelease) {
 		return err
 	}
 	e.rules = active.Config.AllGuardrails()
@@ -114,7 +115,7 @@ func (e *editing) judge(name string, old, next files.Content) (edit, error) {
 		return judged, nil
 	}
 	if guardrail.HasUnits(name) && !next.Whole() {
-		return judged, fault.New(fault.Refused, "too_large", "%s is larger than 2 MiB, so it cannot be checked against the guardrails", name).WithHint("split it, or push it with --unguarded")
+		return judged, fault.New(codes.TooLarge, "%s is larger than 2 MiB, so it cannot be checked against the guardrails", name).WithHint("split it, or push it with --unguarded")
 	}
 	layer, jar, err := e.modules.Of(name)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/release"
@@ -42,8 +43,8 @@ func (b *Bench) git(caller auth.Caller, origin, verb, name string) error {
 		BuildInput: api.BuildInput{WorkspaceInput: api.WorkspaceInput{Workspace: origin}, Level: config.LevelWrite},
 		Action:     release.ActionGit, Name: verb + " " + name, Argv: []string{"sh", "-c", forkScript, "fork.sh", verb, name},
 	})
-	if fault.Is(err, "build_failed") {
-		return fault.New(fault.Refused, "git_failed", "git could not %s the fork %s: %.1000s", verb, name, strings.TrimSpace(job.Output)).WithHint("git must be installed on the host")
+	if fault.Is(err, codes.BuildFailed) {
+		return fault.New(codes.GitFailed, "git could not %s the fork %s: %.1000s", verb, name, strings.TrimSpace(job.Output)).WithHint("git must be installed on the host")
 	}
 	return err
 }
@@ -66,9 +67,9 @@ func (b *Bench) Fork(caller auth.Caller, in api.ForkInput) (api.Workspace, error
 	case record.Path != origin && len(b.config.Apps) > 0:
 		err = notBound(origin, record)
 	case free == nil:
-		err = fault.New(fault.Refused, "workspace_exists", "the fork %s is there already", dir).WithHint("take another name, or drop that one")
+		err = fault.New(codes.WorkspaceExists, "the fork %s is there already", dir).WithHint("take another name, or drop that one")
 	case len(others) >= maxForks:
-		err = fault.New(fault.Refused, "too_large", "%s has %d forks already", origin, len(others)).WithHint("drop those whose task is done")
+		err = fault.New(codes.TooLarge, "%s has %d forks already", origin, len(others)).WithHint("drop those whose task is done")
 	case record.App != "":
 		err = caller.RequireApp(record.App)
 	}

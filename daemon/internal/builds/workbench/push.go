@@ -6,6 +6,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
@@ -15,7 +16,7 @@ import (
 func (b *Bench) Push(caller auth.Caller, in api.PushInput) (api.PushOutput, error) {
 	out := api.PushOutput{Files: []api.FileResult{}}
 	if len(in.Files) > api.MaxPushedFiles {
-		return out, fault.New(fault.Refused, "too_large", "one call takes %d files at most", api.MaxPushedFiles).WithHint("send the rest in another")
+		return out, fault.New(codes.TooLarge, "one call takes %d files at most", api.MaxPushedFiles).WithHint("send the rest in another")
 	}
 	if err := caller.Require(config.Approve); err != nil && in.Unguarded {
 		return out, err
@@ -52,7 +53,7 @@ func (e *editing) judgePush(in api.PushInput) (edits []edit, err error) {
 		next, end := files.Content{SHA256: file.SHA256, Size: file.Size}, file.Offset+int64(len(file.Data))
 		switch {
 		case file.Size > api.MaxPushedBytes:
-			return nil, fault.New(fault.Refused, "too_large", "%s is larger than 256 MiB", name).WithHint("keep it out of the sources")
+			return nil, fault.New(codes.TooLarge, "%s is larger than 256 MiB", name).WithHint("keep it out of the sources")
 		case file.Offset < 0 || end < 0 || end > file.Size || (file.SHA256 != "" && !digest.Valid(file.SHA256)) || (file.SHA256 == "" && file.Size > 0):
 			return nil, api.BadRequest("the digest, the size and the piece of %s do not fit together", name)
 		case old.SHA256 != file.Expect:

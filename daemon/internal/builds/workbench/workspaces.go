@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -69,7 +70,7 @@ func (b *Bench) appFor(caller auth.Caller, named string) (string, error) {
 		return "", nil
 	}
 	active, err := b.releases.Active(caller, named)
-	if fault.Is(err, "no_active_release") {
+	if fault.Is(err, codes.NoActiveRelease) {
 		err = nil
 	}
 	return active.App, err
@@ -80,7 +81,7 @@ func (b *Bench) checkNotNested(dir string) error {
 	all, err := b.records.All()
 	for _, other := range all {
 		if other.Path != dir && other.ForkOf != dir && (config.Within(dir, other.Path) || config.Within(other.Path, dir)) {
-			return fault.New(fault.Refused, "already_bound", "%s overlaps the workspace %s", dir, other.Path).WithHint("use that one, or end its binding with `oodrel workspace unbind`")
+			return fault.New(codes.AlreadyBound, "%s overlaps the workspace %s", dir, other.Path).WithHint("use that one, or end its binding with `oodrel workspace unbind`")
 		}
 	}
 	return err
@@ -93,7 +94,7 @@ func (b *Bench) Create(caller auth.Caller, in api.CreateInput) (api.Workspace, e
 		dir = filepath.Join(roots[0], in.Name)
 	}
 	if !filepath.IsAbs(dir) || release.CheckName(filepath.Base(in.Name)) != nil || strings.HasPrefix(filepath.Base(in.Name), ".") {
-		return api.Workspace{}, fault.New(fault.Usage, "no_workspace", "%.200q is neither a directory's name nor an absolute path", in.Name).WithHint("write it like finance, with sandbox.workspace_roots set")
+		return api.Workspace{}, fault.New(codes.NoWorkspace, "%.200q is neither a directory's name nor an absolute path", in.Name).WithHint("write it like finance, with sandbox.workspace_roots set")
 	}
 	app, err := b.appFor(caller, in.App)
 	if err = cmp.Or(err, b.requireWritable()); err != nil {
@@ -121,7 +122,7 @@ func makeDir(parent *os.Root, name string) error {
 		err = parent.Mkdir(name, 0o755)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return fault.New(fault.Refused, "workspace_exists", "%s is there already", filepath.Join(parent.Name(), name)).WithHint("take another name, or `oodrel workspace bind` it")
+		return fault.New(codes.WorkspaceExists, "%s is there already", filepath.Join(parent.Name(), name)).WithHint("take another name, or `oodrel workspace bind` it")
 	}
 	if err != nil || os.Geteuid() != 0 {
 		return err
@@ -142,7 +143,7 @@ func (b *Bench) Bind(caller auth.Caller, in api.BindInput) (api.Workspace, error
 	}
 	record, err := b.records.Update(dir, func(record *workspaces.Record) error {
 		if record.App != "" && record.App != app {
-			return fault.New(fault.Refused, "already_bound", "%s is bound to %s", dir, record.App).WithHint("somebody with the scope approve can end that with `oodrel workspace unbind`")
+			return fault.New(codes.AlreadyBound, "%s is bound to %s", dir, record.App).WithHint("somebody with the scope approve can end that with `oodrel workspace unbind`")
 		}
 		wasBound := record.Path != ""
 		if record.Path, record.App = dir, app; wasBound {
@@ -156,7 +157,7 @@ func (b *Bench) Bind(caller auth.Caller, in api.BindInput) (api.Workspace, error
 // updateBound changes the record of a bound workspace, whose directory may be gone.
 func (b *Bench) updateBound(caller auth.Caller, named string, change func(*workspaces.Record)) (api.Workspace, error) {
 	dir, err := b.realPath(caller, named)
-	if fault.Is(err, "no_workspace") && filepath.IsAbs(named) {
+	if fault.Is(err, codes.NoWorkspace) && filepath.IsAbs(named) {
 		dir, err = filepath.Clean(named), caller.RequireWorkspace(filepath.Clean(named))
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/daemon/internal/releases/strategy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"
@@ -36,7 +37,7 @@ func (a *activation) beginBake() error {
 	}
 	if running.PID == 0 && !a.Intent.Proves() {
 		a.Note(fault.Finding{
-			Code: "not_baked", Severity: fault.SeverityWarning, Message: "no JVM runs, so there is nothing to watch", Hint: "start it before the next swap",
+			Code: codes.NotBaked, Severity: fault.SeverityWarning, Message: "no JVM runs, so there is nothing to watch", Hint: "start it before the next swap",
 		})
 		return nil
 	}
@@ -74,12 +75,12 @@ func (a *activation) watch() error {
 	for next := time.Now(); ; time.Sleep(strategy.DecisionPoll) {
 		switch decision, decided := a.Decision(release.Bake); {
 		case decided && decision.Promote:
-			a.Note(fault.Finding{Code: "bake_ended", Severity: fault.SeverityInfo, Message: decision.Actor + " ended the bake early"})
+			a.Note(fault.Finding{Code: codes.BakeEnded, Severity: fault.SeverityInfo, Message: decision.Actor + " ended the bake early"})
 			return nil
 		case decided:
-			return fault.New(fault.Failed, "aborted", "%s aborted the bake", decision.Actor)
+			return fault.New(codes.Aborted, "%s aborted the bake", decision.Actor)
 		case a.App.Host.DaemonStops():
-			return fault.New(fault.Pending, "left_running", "the daemon is stopping; the release is active, and the next daemon goes on with its bake").
+			return fault.New(codes.LeftRunning, "the daemon is stopping; the release is active, and the next daemon goes on with its bake").
 				WithHint("`oodrel operation %s --follow` shows how it ends", a.Snapshot().ID)
 		case time.Now().Before(next):
 			continue

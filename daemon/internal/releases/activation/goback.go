@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/daemon/internal/releases/strategy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -39,7 +40,7 @@ func (a *activation) goBack(r row, cause error) error {
 	failure.Findings = slices.Concat(fault.From(cause).Findings, a.findingsOfWayBack())
 	end := apps.Ending{Outcome: outcome, Err: failure, Effects: release.Record{Failed: a.blame(r, outcome)}}
 	// Jars that have served are not to blame.
-	if outcome == release.OutcomeRolledBack && !a.To.WentLive && !a.newOptions && !fault.Is(cause, "canary_inconclusive") {
+	if outcome == release.OutcomeRolledBack && !a.To.WentLive && !a.newOptions && !fault.Is(cause, codes.CanaryInconclusive) {
 		end.Effects.Withdrawing = a.withdrawal()
 	}
 	if err := a.Finish(end); err != nil {
@@ -49,7 +50,7 @@ func (a *activation) goBack(r row, cause error) error {
 }
 
 func (a *activation) notUndone(cause, restoreErr, err error) error {
-	failure := fault.New(fault.Failed, "not_undone", "%s failed: %w\nGoing back failed too: %w", a.To.ID, cause, err)
+	failure := fault.New(codes.NotUndone, "%s failed: %w\nGoing back failed too: %w", a.To.ID, cause, err)
 	process, _ := a.App.Runner.Find() // one that cannot be found does not count
 	if a.Intent.Proves() && (process.PID == 0 || restoreErr != nil) {
 		failure.Exit = fault.Down
@@ -58,7 +59,7 @@ func (a *activation) notUndone(cause, restoreErr, err error) error {
 }
 
 func (a *activation) findingsOfWayBack() []fault.Finding {
-	telling := []string{"undrain_failed", "left_drained", "other_strategy", "earlier_options"}
+	telling := []string{codes.UndrainFailed, codes.LeftDrained, codes.OtherStrategy, codes.EarlierOptions}
 	return slices.DeleteFunc(a.Snapshot().Findings, func(f fault.Finding) bool { return !slices.Contains(telling, f.Code) })
 }
 
@@ -100,7 +101,7 @@ func (a *activation) stay(r row, cause error) error {
 		next += ", or if " + a.earlier.ID + " can run on today's data, `" + a.Command("rollback --allow "+api.AllowIrreversible) + "`"
 	}
 	causes := errors.Join(cause, a.Retire(0))
-	failure := fault.New(fault.Down, "nothing_serves", "NOTHING HEALTHY SERVES. %s failed, and stays active because %s: %w", a.To.ID, why, causes).
+	failure := fault.New(codes.NothingServes, "NOTHING HEALTHY SERVES. %s failed, and stays active because %s: %w", a.To.ID, why, causes).
 		WithHint("`%s` has its log; %s", a.Command("logs"), next).WithFindings(fault.From(cause).Findings...)
 	effects := release.Record{Failed: a.blame(r, release.OutcomeDown), Live: &release.Live{Release: a.To.ID}}
 	return a.Finish(apps.Ending{Outcome: release.OutcomeDown, Err: failure, Effects: effects})

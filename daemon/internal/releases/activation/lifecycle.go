@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/daemon/internal/releases/strategy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -56,7 +57,7 @@ func reconnect(c *strategy.Change) error {
 		return c.Fail(err)
 	}
 	if err := c.App.Kept.CheckUpstream(c.Running); err != nil {
-		c.Note(fault.Finding{Code: "nginx_astray", Severity: fault.SeverityWarning, Message: err.Error(), Hint: "start nginx"})
+		c.Note(fault.Finding{Code: codes.NginxAstray, Severity: fault.SeverityWarning, Message: err.Error(), Hint: "start nginx"})
 	}
 	return c.Unchanged("it is running already, as pid %d, and nginx's upstream now leads to it", c.Running.PID)
 }
@@ -199,7 +200,7 @@ func endLifecycle(op *apps.Operation, effects release.Record, cause error, succe
 	if cause == nil {
 		return op.Succeed(effects, "%s", success)
 	}
-	code := map[release.Action]string{release.ActionStart: "start_failed", release.ActionStop: "stop_failed", release.ActionRestart: "restart_failed"}[op.Action()]
-	return op.Fail(fault.New(fault.Failed, code, "the %s of %s failed: %w", op.Action(), op.App.Name, cause).
+	code := map[release.Action]string{release.ActionStart: codes.StartFailed, release.ActionStop: codes.StopFailed, release.ActionRestart: codes.RestartFailed}[op.Action()]
+	return op.Fail(fault.New(code, "the %s of %s failed: %w", op.Action(), op.App.Name, cause).
 		WithHint("%s", hint).WithFindings(fault.From(cause).Findings...))
 }

@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -43,27 +44,27 @@ func (a *activation) describeWayBack(r row, cause, restoreErr error) (release.Ou
 	logs := "`" + a.Command("logs --release "+cmp.Or(a.LogOf, target)) + "` has its log"
 	switch {
 	case restoreErr != nil:
-		return release.OutcomeDown, fault.New(fault.Down, "nothing_serves", "NOTHING HEALTHY SERVES. %s failed: %w\nGoing back to %s failed too: %w",
+		return release.OutcomeDown, fault.New(codes.NothingServes, "NOTHING HEALTHY SERVES. %s failed: %w\nGoing back to %s failed too: %w",
 			target, cause, earlier, restoreErr).
 			WithHint("two releases failing points to the host or a dependency; remove the cause, then `%s`", a.Command("restart"))
 	case r.outcome == release.OutcomeFailed:
 		return r.outcome, fault.From(fmt.Errorf("%s was not activated: %w", target, cause))
 	case r.cause == calledOff:
-		return r.outcome, fault.New(fault.RolledBack, fault.From(cause).Code, "%s is called off, and %s is active: %w", target, earlier, cause).
+		return r.outcome, fault.New(fault.From(cause).Code, "%s is called off, and %s is active: %w", target, earlier, cause).WithExit(fault.RolledBack).
 			WithHint("`%s` tries it again; a canary can be given more with --canary and --canary-time", a.Command("activate "+target))
 	case a.onlyFlipped(r):
 		return release.OutcomeFailed, fault.From(fmt.Errorf("the %s of %s failed and was undone: %w", a.Action(), target, cause))
 	case !a.Intent.Proves():
-		return r.outcome, fault.New(fault.RolledBack, "activation_failed", "%s failed and %s is active again: %w", target, earlier, cause).
+		return r.outcome, fault.New(codes.ActivationFailed, "%s failed and %s is active again: %w", target, earlier, cause).
 			WithHint("a swap leaves the JVM alone, so restart it")
 	case a.Intent.Serve && r.phase == phase.Staged:
-		return r.outcome, fault.New(fault.RolledBack, "activation_failed", "%s failed and %s still serves: %w", target, earlier, cause).WithHint("%s", logs)
+		return r.outcome, fault.New(codes.ActivationFailed, "%s failed and %s still serves: %w", target, earlier, cause).WithHint("%s", logs)
 	case a.Intent.Serve:
-		return r.outcome, fault.New(fault.RolledBack, "activation_failed", "%s failed and %s serves again: %w", target, earlier, cause).WithHint("%s", logs)
+		return r.outcome, fault.New(codes.ActivationFailed, "%s failed and %s serves again: %w", target, earlier, cause).WithHint("%s", logs)
 	case !a.hasEarlier():
-		return release.OutcomeDown, fault.New(fault.Down, "nothing_serves", "%s failed, and nothing serves: %w", target, cause).WithHint("%s", logs)
+		return release.OutcomeDown, fault.New(codes.NothingServes, "%s failed, and nothing serves: %w", target, cause).WithHint("%s", logs)
 	}
-	return release.OutcomeDown, fault.New(fault.Down, "nothing_serves", "%s failed, and %s is active again but stopped, as it was before: %w",
+	return release.OutcomeDown, fault.New(codes.NothingServes, "%s failed, and %s is active again but stopped, as it was before: %w",
 		target, earlier, cause).WithHint("`%s` starts it; %s", a.Command("start"), logs)
 }
 

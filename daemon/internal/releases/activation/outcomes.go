@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -22,11 +23,11 @@ const (
 
 func causeOf(err error) cause {
 	switch fault.From(err).Code {
-	case "stop_failed", "drain_failed", "nginx_failed", "front_down":
+	case codes.StopFailed, codes.DrainFailed, codes.NginxFailed, codes.FrontDown:
 		return hostFault
-	case "aborted", "canary_inconclusive":
+	case codes.Aborted, codes.CanaryInconclusive:
 		return calledOff
-	case "left_running":
+	case codes.LeftRunning:
 		return daemonStops
 	}
 	return releaseFault

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/daemon/internal/releases/strategy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -53,7 +54,7 @@ func Recover(op *apps.Operation) (Recovery, error) {
 		return Recovery{}, err
 	}
 	op.Note(fault.Finding{
-		Code: "operation_recovered", Severity: fault.SeverityWarning,
+		Code: codes.OperationRecovered, Severity: fault.SeverityWarning,
 		Message: fmt.Sprintf("operation %s (%s %s by %s): %s", killed.ID, killed.Action, killed.Release, killed.Actor, failure.Message),
 		Hint:    "`" + op.Command("history") + "` has it",
 	})
@@ -71,7 +72,7 @@ func endKilled(op *apps.Operation, status release.Status, failure *fault.Error, 
 
 func interruption(status release.Status, serveErr error) *fault.Error {
 	killed := status.Pending.Operation
-	failure := fault.New(fault.Failed, "interrupted", "the %s was interrupted, and %s", killed.Action, afterRecovery(status, serveErr))
+	failure := fault.New(codes.Interrupted, "the %s was interrupted, and %s", killed.Action, afterRecovery(status, serveErr))
 	switch {
 	case serveErr != nil:
 		failure.Exit = fault.Down
@@ -140,9 +141,9 @@ func cutBakeShort(op *apps.Operation, status release.Status) error {
 	if op.Action() == release.ActionRecover && !status.Pending.Intent.Rebooted() {
 		return nil
 	}
-	failure := fault.New(fault.Failed, "interrupted", "%s is active, but nobody watched its bake to the end", status.Active.ID).
+	failure := fault.New(codes.Interrupted, "%s is active, but nobody watched its bake to the end", status.Active.ID).
 		WithHint("`%s` shows whether it is healthy", op.Command("status"))
-	op.Note(fault.Finding{Code: "operation_recovered", Severity: fault.SeverityWarning, Message: failure.Message, Hint: failure.Hint})
+	op.Note(fault.Finding{Code: codes.OperationRecovered, Severity: fault.SeverityWarning, Message: failure.Message, Hint: failure.Hint})
 	if op.App.Kept != nil {
 		if err := op.App.Kept.Retire(op.App.Config.BlueGreen.Standby); err != nil {
 			return err

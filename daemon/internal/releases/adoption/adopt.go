@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/activation"
 	"oodrel/daemon/internal/releases/draft"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/release"
@@ -132,7 +133,7 @@ func (a *adoption) exchange(target apps.Release, exchange *release.Exchange) err
 	}
 	for _, path := range kept {
 		a.Note(fault.Finding{
-			Code: "original_kept", Severity: fault.SeverityInfo, Path: path,
+			Code: codes.OriginalKept, Severity: fault.SeverityInfo, Path: path,
 			Message: "the original is now " + path, Hint: "it can be deleted once the application has been restarted",
 		})
 	}

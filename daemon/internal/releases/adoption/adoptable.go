@@ -7,6 +7,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/selfcheck"
@@ -26,13 +27,13 @@ func checkAdoptable(op *apps.Operation, running jvm.Process, activeFiles release
 		if activeFiles != nil {
 			restart = "run `" + op.Command("stop") + "`"
 		}
-		return fault.New(fault.Refused, "jvm_drifted", "pid %d does not run the jars that are on the disk, so the release would not be what it runs", running.PID).
+		return fault.New(codes.JVMDrifted, "pid %d does not run the jars that are on the disk, so the release would not be what it runs", running.PID).
 			WithHint("put the disk back as the JVM has it (a deleted jar can be copied from /proc/%d/fd), or if the disk is right, %s first; nothing was changed",
 				running.PID, restart).
 			WithFindings(drift...)
 	}
 	if failures := fault.Errors(report.Findings); len(report.ClassPath) == 0 && len(failures) > 0 {
-		return fault.New(fault.Refused, "cannot_adopt", "what the JVM runs is unknown: %s", failures[0].Message).WithHint("%s", failures[0].Hint)
+		return fault.New(codes.CannotAdopt, "what the JVM runs is unknown: %s", failures[0].Message).WithHint("%s", failures[0].Hint)
 	}
 	if err := refuseForbidden(op.App, report.Findings); err != nil {
 		return err
@@ -70,12 +71,12 @@ func refuseForbidden(app *apps.App, findings []fault.Finding) error {
 		return err
 	}
 	findings = slices.DeleteFunc(slices.Clone(findings), func(f fault.Finding) bool {
-		return f.Code != "jar_forbidden" || !strings.HasPrefix(f.Path+"/", home+"/") && !strings.HasPrefix(f.Path+"/", app.Config.Home+"/")
+		return f.Code != codes.JarForbidden || !strings.HasPrefix(f.Path+"/", home+"/") && !strings.HasPrefix(f.Path+"/", app.Config.Home+"/")
 	})
 	if len(findings) == 0 {
 		return nil
 	}
-	return fault.New(fault.Refused, "cannot_adopt", "a jar that the application's user cannot read would become live code").
+	return fault.New(codes.CannotAdopt, "a jar that the application's user cannot read would become live code").
 		WithHint("remove it, or make it readable and restart the application; nothing was changed").WithFindings(findings...)
 }
 
@@ -85,7 +86,7 @@ func warnOnce(op *apps.Operation, findings []fault.Finding) {
 	for _, finding := range findings {
 		// The exchange changes the directories in a path.
 		known := slices.ContainsFunc(noted, func(f fault.Finding) bool {
-			return f.Code == finding.Code && (f.Code == "restart_due" || filepath.Base(f.Path) == filepath.Base(finding.Path))
+			return f.Code == finding.Code && (f.Code == codes.RestartDue || filepath.Base(f.Path) == filepath.Base(finding.Path))
 		})
 		if !known && finding.Severity != fault.SeverityInfo {
 			finding.Severity = fault.SeverityWarning

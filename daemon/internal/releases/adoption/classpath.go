@@ -8,6 +8,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 )
@@ -125,8 +126,8 @@ func (c *classPaths) compare(launch loader.Launch, tree string) error {
 			}
 		}
 	}
-	only(c.before, after, "entry_lost", " would leave the class path")
-	only(after, c.before, "entry_gained", " would join the class path")
+	only(c.before, after, codes.EntryLost, " would leave the class path")
+	only(after, c.before, codes.EntryGained, " would join the class path")
 	if len(findings) == 0 {
 		return classPathDiffers("the same entries would come in another order")
 	}
@@ -134,6 +135,6 @@ func (c *classPaths) compare(launch loader.Launch, tree string) error {
 }
 
 func classPathDiffers(how string) *fault.Error {
-	return fault.New(fault.Refused, "class_path_differs", "as a release, the class path would not be the same: %s", how).
+	return fault.New(codes.ClassPathDiffers, "as a release, the class path would not be the same: %s", how).
 		WithHint("make loader_path in the configuration match the JVM's")
 }

@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/releases/activation"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -26,7 +27,7 @@ func PlanEject(op *apps.Operation) (apps.Plan, error) {
 	running, err := op.App.Runner.Find()
 	if running.Tree != "" {
 		op.Note(fault.Finding{
-			Code: "still_kept", Severity: fault.SeverityWarning,
+			Code: codes.StillKept, Severity: fault.SeverityWarning,
 			Message: "the JVM goes on under oodrel's keeper, from the state directory, but will not be started after a reboot",
 			Hint:    "run `" + op.Command("stop") + "` and start it your own way before you remove oodrel",
 		})
@@ -55,7 +56,7 @@ func eject(op *apps.Operation, active apps.Release) error {
 	}
 	if err := cmp.Or(op.Session.FinishEject(intent.Exchange), op.Session.SweepHomeJars(op.App.Retention())); err != nil {
 		hint := "the links named *" + intent.Exchange.Suffix + " can be deleted"
-		op.Note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: hint})
+		op.Note(fault.Finding{Code: codes.NotTidied, Severity: fault.SeverityWarning, Message: err.Error(), Hint: hint})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/draft"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -56,13 +57,13 @@ func checkRejections(op *apps.Operation, id string, changes []release.Change) er
 		})
 		if len(shared) == len(request.Changes) {
 			noteRequest(op, request)
-			return fault.New(fault.Refused, "rejected", "what %s changes was rejected with %s: %s", id, request.Release, rejections(request)).
+			return fault.New(codes.Rejected, "what %s changes was rejected with %s: %s", id, request.Release, rejections(request)).
 				WithHint("ship a build that answers that; or whoever rejected it can still run `%s`", op.Command("approve --request "+request.ID))
 		}
 		for _, change := range shared {
 			path := change.Files()[len(change.Files())-1].Path
 			op.Note(fault.Finding{
-				Code: "rejected_before", Severity: fault.SeverityWarning, Path: path,
+				Code: codes.RejectedBefore, Severity: fault.SeverityWarning, Path: path,
 				Message: fmt.Sprintf("%s was part of %s, which was rejected %s", path, request.Release, rejections(request)),
 			})
 		}
@@ -127,7 +128,7 @@ func rejections(request release.Approval) string {
 func NoteAhead(op *apps.Operation, id string, changes []release.Change) {
 	if len(rulesOf(op.App).Covered(changes)) > 0 {
 		op.Note(fault.Finding{
-			Code: "approval_needed", Severity: fault.SeverityInfo, Message: id + " needs approval before it goes into service",
+			Code: codes.ApprovalNeeded, Severity: fault.SeverityInfo, Message: id + " needs approval before it goes into service",
 			Hint: "activating it asks for that; an approver can also run `" + op.Command("approve "+id) + "` now",
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/policy"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -39,7 +40,7 @@ func votedOn(op *apps.Operation, in api.VoteInput) (release.Approval, error) {
 	if in.Request != "" {
 		request, known, err := op.App.Approval(in.Request)
 		if err == nil && !known {
-			err = fault.New(fault.Usage, "no_such_request", "there is no request %.80q", in.Request).WithHint("`%s` lists them", op.Command("approvals"))
+			err = fault.New(codes.NoSuchRequest, "there is no request %.80q", in.Request).WithHint("`%s` lists them", op.Command("approvals"))
 		}
 		return request, err
 	}
@@ -63,7 +64,7 @@ func votedOn(op *apps.Operation, in api.VoteInput) (release.Approval, error) {
 		return release.Approval{}, err
 	}
 	if request == nil {
-		return release.Approval{}, fault.New(fault.Refused, "nothing_to_decide", "%s changes nothing that needs approval", target.ID).
+		return release.Approval{}, fault.New(codes.NothingToDecide, "%s changes nothing that needs approval", target.ID).
 			WithHint("`%s` lists what does", op.Command("approvals"))
 	}
 	return *request, nil
@@ -78,9 +79,9 @@ func mayVote(op *apps.Operation, request release.Approval) error {
 	}
 	switch {
 	case IsAuthor(request, person):
-		return fault.New(fault.Refused, "own_change", "%s is an author of what %s changes, and so may not decide it", person, request.Release).WithHint("%s", next)
+		return fault.New(codes.OwnChange, "%s is an author of what %s changes, and so may not decide it", person, request.Release).WithHint("%s", next)
 	case !slices.Contains(deciders, person):
-		return fault.New(fault.Refused, "not_approver", "%s is not among those who decide what %s changes", person, request.Release).WithHint("%s", next)
+		return fault.New(codes.NotApprover, "%s is not among those who decide what %s changes", person, request.Release).WithHint("%s", next)
 	}
 	return op.Caller.MayChange(request.Changes)
 }

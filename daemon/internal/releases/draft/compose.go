@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"oodrel/daemon/internal/apps"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -87,11 +88,11 @@ func (r *Request) repeat(app *apps.App, d *Draft, earlier release.Info, err erro
 	case err != nil:
 		return err
 	case d.Manifest.Content() != earlier.Content:
-		return fault.New(fault.Refused, "id_reused", "%s already names other content, prepared by %s at %s",
+		return fault.New(codes.IDReused, "%s already names other content, prepared by %s at %s",
 			earlier.ID, earlier.Actor, earlier.Created.Format(time.RFC3339)).
 			WithHint("an id is never reused: pick a new one, or leave it out of `oodrel deploy`")
 	case r.Irreversible && !earlier.Irreversible:
-		return fault.New(fault.Refused, "id_reused", "%s was prepared without --irreversible, and a release never changes", earlier.ID).WithHint("pick a new id")
+		return fault.New(codes.IDReused, "%s was prepared without --irreversible, and a release never changes", earlier.ID).WithHint("pick a new id")
 	}
 	d.Info, d.Exists = earlier, earlier.State != release.Pruned
 	if !d.Exists {
@@ -123,7 +124,7 @@ func (r *Request) On(app *apps.App, base release.Info) (manifest, baseFiles rele
 	if err == nil || r.Whole { // a whole tree is the way out when the active release's manifest is damaged
 		manifest, err = baseFiles.Apply(r.Edit, r.Intake.Open)
 	}
-	if fault.Is(err, "no_application_jar") {
+	if fault.Is(err, codes.NoApplicationJar) {
 		err = r.explainNoApplication(app, base, fault.From(err))
 	}
 	if err == nil {
@@ -147,7 +148,7 @@ func (r *Request) reuse(manifest, held release.Manifest) release.Manifest {
 // NoteReused tells the caller which of its jars were not needed.
 func (r *Request) NoteReused(op *apps.Operation) {
 	for _, path := range Union(r.reused, nil) {
-		op.Note(fault.Finding{Code: "same_entries", Severity: fault.SeverityInfo, Path: path, Message: path + " has the same entries as the stored jar, which stays"})
+		op.Note(fault.Finding{Code: codes.SameEntries, Severity: fault.SeverityInfo, Path: path, Message: path + " has the same entries as the stored jar, which stays"})
 	}
 }
 
@@ -180,7 +181,7 @@ func recordJudgement(op *apps.Operation, info *release.Info, base release.Info, 
 		info.Reason = strings.TrimSuffix(base.Reason+"; "+info.Reason, "; ")
 	}
 	op.Note(fault.Finding{
-		Code: "override_inherited", Severity: fault.SeverityWarning,
+		Code: codes.OverrideInherited, Severity: fault.SeverityWarning,
 		Message: fmt.Sprintf("%s builds on %s, which has never been live, and carries its --allow %s: %s",
 			info.ID, base.ID, strings.Join(base.Allowed, ","), base.Reason),
 		Hint: "leave out --from to build on the active release",

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -25,11 +26,11 @@ func LeaveOutByProducts(items []Item, open release.Opener) (kept []Item, ignored
 		if why == "" {
 			kept = append(kept, item)
 		} else {
-			ignored = append(ignored, fault.Finding{Code: "file_ignored", Severity: fault.SeverityInfo, Path: item.Path, Message: item.Name() + " is left out: " + why})
+			ignored = append(ignored, fault.Finding{Code: codes.FileIgnored, Severity: fault.SeverityInfo, Path: item.Path, Message: item.Name() + " is left out: " + why})
 		}
 	}
 	if len(kept) == 0 && len(ignored) > 0 {
-		return nil, nil, fault.New(fault.Refused, "no_code", "%s", ignored[0].Message).WithHint("send the compiled jar, which has no such classifier")
+		return nil, nil, fault.New(codes.NoCode, "%s", ignored[0].Message).WithHint("send the compiled jar, which has no such classifier")
 	}
 	return kept, ignored, nil
 }

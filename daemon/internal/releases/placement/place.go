@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -50,7 +51,7 @@ func Sort(items []Item, remove []string, appJar string, open release.Opener) (ed
 		}
 		edit.Whole = item.Role == api.RoleTree
 		edit.NewPlatform = edit.NewPlatform || item.Role == api.RolePlatformTree
-		finding := fault.Finding{Code: "file_ignored", Severity: fault.SeverityWarning, Path: item.Path}
+		finding := fault.Finding{Code: codes.FileIgnored, Severity: fault.SeverityWarning, Path: item.Path}
 		switch {
 		case item.Path != release.AppJar && !strings.Contains(item.Path, "/"):
 			finding.Message = item.Path + " is neither " + appJar + " nor below lib/, so it is not part of the release"

@@ -3,6 +3,7 @@ package policy
 import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/releases/draft"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release/gate"
 )
@@ -17,7 +18,7 @@ func checkGate(p Proposal) error {
 	if failing == "" {
 		return nil
 	}
-	return fault.New(fault.Refused, "gate_refused", "the gate refuses the release: %s; nothing was changed", gate.ErrorsByJar(findings)).
+	return fault.New(codes.GateRefused, "the gate refuses the release: %s; nothing was changed", gate.ErrorsByJar(findings)).
 		WithHint("follow the hints above; if a finding is wrong, override it with --allow %s --reason TEXT", failing).WithFindings(findings...)
 }
 
@@ -39,7 +40,7 @@ func checkGateAgain(p Proposal) error {
 	if failing == "" {
 		return nil
 	}
-	return fault.New(fault.Refused, "gate_refused", "%s was judged against %s, and against the active release %s the gate finds %s; nothing was changed",
+	return fault.New(codes.GateRefused, "%s was judged against %s, and against the active release %s the gate finds %s; nothing was changed",
 		target.ID, target.JudgedAgainst, active.ID, gate.ErrorsByJar(findings)).
 		WithHint("prepare a release that has what was shipped since; or override with --allow %s --reason TEXT", failing).WithFindings(findings...)
 }

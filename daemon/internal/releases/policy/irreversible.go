@@ -3,6 +3,7 @@ package policy
 import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/apps"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -17,7 +18,7 @@ func CheckCrossing(app *apps.App, override api.Override, active, target release.
 	if err != nil || crossed == "" || override.Allows(api.AllowIrreversible) {
 		return err
 	}
-	return fault.New(fault.Refused, "irreversible", "%s is marked irreversible, and %s is from before it, so its code may not run on today's data", crossed, target.ID).
+	return fault.New(codes.Irreversible, "%s is marked irreversible, and %s is from before it, so its code may not run on today's data", crossed, target.ID).
 		WithHint("deploy a fix on top of %s; or restore the data, then repeat this with --allow %s", active.ID, api.AllowIrreversible)
 }
 
@@ -54,7 +55,7 @@ func IsFinal(p Proposal) (bool, error) {
 // NoteFinal warns, while there is time, that a failure will not be undone.
 func NoteFinal(p Proposal) {
 	p.Note(fault.Finding{
-		Code: "no_fallback", Severity: fault.SeverityWarning,
+		Code: codes.NoFallback, Severity: fault.SeverityWarning,
 		Message: p.Target.ID + " is irreversible, or builds on a release that is: if it fails, nothing goes back by itself",
 		Hint:    "to have the usual fallback, activate it with --allow " + api.AllowIrreversible,
 	})

@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/internal/releases/draft"
 	"oodrel/daemon/internal/releases/signing"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -27,7 +28,7 @@ func checkSignatures(p Proposal) error {
 		}
 		keys, err := signing.ReadKeys(p.App.Config.Signatures.Of(layer))
 		if err != nil {
-			return fault.New(fault.Usage, "bad_config", "the %s layer needs signatures, but a key cannot be used: %w", layer, err).
+			return fault.New(codes.BadConfig, "the %s layer needs signatures, but a key cannot be used: %w", layer, err).
 				WithHint("mend the file, or `signatures.%s` in the configuration", layer)
 		}
 		for _, file := range files {
@@ -36,9 +37,9 @@ func checkSignatures(p Proposal) error {
 				signed[key]++
 				continue
 			}
-			finding := fault.Finding{Code: "bad_signature", Severity: fault.SeverityError, Path: file.Path, Message: file.Path + " " + err.Error()}
+			finding := fault.Finding{Code: codes.BadSignature, Severity: fault.SeverityError, Path: file.Path, Message: file.Path + " " + err.Error()}
 			if errors.Is(err, signing.ErrUnsigned) {
-				finding.Code = "unsigned"
+				finding.Code = codes.Unsigned
 			}
 			failing = append(failing, finding)
 		}
@@ -48,7 +49,7 @@ func checkSignatures(p Proposal) error {
 			WithHint("sign it with `minisign -Sm JAR`, and send it again with its %s file beside it; with curl, add -F signature=@JAR%[1]s", release.SignatureSuffix)
 	}
 	for _, key := range slices.Sorted(maps.Keys(signed)) {
-		p.Note(fault.Finding{Code: "signed", Severity: fault.SeverityInfo, Message: fmt.Sprintf("the key %s has signed %d of the new files", key, signed[key])})
+		p.Note(fault.Finding{Code: codes.Signed, Severity: fault.SeverityInfo, Message: fmt.Sprintf("the key %s has signed %d of the new files", key, signed[key])})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/apps"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -21,13 +22,13 @@ func checkBase(p Proposal) error {
 	if stale, err := IsStale(p.App, active, p.Target.Info); err != nil || !stale {
 		return err
 	}
-	refusal := fault.New(fault.Refused, "stale_base", "%s was prepared from %s, but %s (by %s) is active now, and what was shipped or taken back since would be undone",
+	refusal := fault.New(codes.StaleBase, "%s was prepared from %s, but %s (by %s) is active now, and what was shipped or taken back since would be undone",
 		p.Target.ID, p.Target.Base, active.ID, active.Actor).
 		WithHint("send your jars again under a new id with `%s`, which builds on %s; or override with --allow %s",
 			p.App.Command("deploy --biz JAR"), active.ID, api.AllowStaleBase)
 	for _, change := range p.Changes {
 		path := change.Files()[0].Path
-		refusal = refusal.WithFindings(fault.Finding{Code: "would_change", Severity: fault.SeverityInfo, Path: path, Message: path + " would be " + string(change.Kind)})
+		refusal = refusal.WithFindings(fault.Finding{Code: codes.WouldChange, Severity: fault.SeverityInfo, Path: path, Message: path + " would be " + string(change.Kind)})
 	}
 	return refusal
 }
@@ -63,7 +64,7 @@ func checkReplaced(p Proposal) error {
 		}
 		findings = append(findings, finding)
 	}
-	return fault.New(fault.Refused, "stale_base", "%s; nothing was changed", findings[0].Message).
+	return fault.New(codes.StaleBase, "%s; nothing was changed", findings[0].Message).
 		WithHint("send only what you have changed, or bring your copy up to date; to go back on purpose, add %s (or --allow %s for all)",
 			putBackFlags(stale), api.AllowStaleBase).
 		WithFindings(findings...)
@@ -120,7 +121,7 @@ func replacedByOrigin(p Proposal, file arrival) (bool, error) {
 }
 
 func describeStale(app *apps.App, file arrival) (fault.Finding, error) {
-	finding := fault.Finding{Code: "would_undo", Severity: fault.SeverityError, Path: file.Path}
+	finding := fault.Finding{Code: codes.WouldUndo, Severity: fault.SeverityError, Path: file.Path}
 	if file.over == nil {
 		gone := file.Replaced
 		finding.Message = fmt.Sprintf("%s would come back, which %s took out with %s at %s",
@@ -151,7 +152,7 @@ func checkDropped(p Proposal) error {
 			return err
 		}
 		if adder != "" {
-			return fault.New(fault.Refused, "stale_base", "the tree lacks %s, which %s added; nothing was changed", change.From.Path, adder).
+			return fault.New(codes.StaleBase, "the tree lacks %s, which %s added; nothing was changed", change.From.Path, adder).
 				WithHint("bring your copy up to date; if the jar is to go, send the tree with --remove %s", change.From.Artifact)
 		}
 	}
@@ -171,7 +172,7 @@ func checkPipeline(p Proposal) error {
 	if what == release.WholeTree {
 		what = "a whole tree"
 	}
-	return fault.New(fault.Refused, "stale_base", "the later pipeline %s has sent %s already, and %s would undo that; nothing was changed",
+	return fault.New(codes.StaleBase, "the later pipeline %s has sent %s already, and %s would undo that; nothing was changed",
 		later.Key, what, p.Caller.Key).
 		WithHint("`oodrel operation %s` shows what it shipped; to go back on purpose, or if the job counts from 1 again, add --allow %s once",
 			later.Operation, api.AllowStaleBase)

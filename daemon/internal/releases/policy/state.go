@@ -6,6 +6,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/releases/draft"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -19,7 +20,7 @@ func checkFreeze(p Proposal) error {
 	if freeze == nil || p.Retreats || p.Target.ID == p.Status.Active.ID {
 		return nil
 	}
-	return fault.New(fault.Refused, "frozen", "%s was frozen by %s at %s, %s: %s",
+	return fault.New(codes.Frozen, "%s was frozen by %s at %s, %s: %s",
 		p.App.Name, freeze.Actor, freeze.Since.Format(time.RFC3339), FrozenUntil(p.App, freeze), freeze.Reason).
 		WithHint("prepare it now and activate it afterwards; going back with `%s` is never stopped, and `%s` ends the freeze",
 			p.App.Command("rollback"), p.App.Command("unfreeze"))

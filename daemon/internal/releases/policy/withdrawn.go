@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -24,7 +25,7 @@ func checkWithdrawn(p Proposal) error {
 		}
 	}
 	if len(unnamed) > 0 {
-		return fault.New(fault.Refused, "rolled_back", "%s brings back %s, which was rolled back; nothing was changed", p.Target.ID, unnamed[0].Name()).
+		return fault.New(codes.RolledBack, "%s brings back %s, which was rolled back; nothing was changed", p.Target.ID, unnamed[0].Name()).
 			WithHint("ship a fixed build; or if this very code is wanted, add %s (or --allow %s for all)", putBackFlags(unnamed), api.AllowRolledBack).
 			WithFindings(withdrawnAmong(unnamed)...)
 	}
@@ -39,7 +40,7 @@ func withdrawnAmong(arrivals []arrival) (findings []fault.Finding) {
 	for _, file := range arrivals {
 		if gone := file.Withdrawn; gone != nil {
 			findings = append(findings, fault.Finding{
-				Code: "rolled_back", Severity: fault.SeverityWarning, Path: file.Path,
+				Code: codes.RolledBack, Severity: fault.SeverityWarning, Path: file.Path,
 				Message: fmt.Sprintf("%s was rolled back with %s at %s, by %s", file.Path, gone.Release, gone.At.Format(time.RFC3339), gone.Actor),
 				Hint:    "`oodrel operation " + gone.Operation + "` shows why",
 			})

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"oodrel/daemon/internal/apps"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -14,7 +15,7 @@ func (c *Change) Drain(info release.Info) error {
 	c.Step("drain")
 	c.Drained = true // one that fails may have done half of it
 	if err := c.App.Hooks().Drain(c.App.Launch(apps.Release{Info: info})); err != nil {
-		return fault.New(fault.Failed, "drain_failed", "%w", err).WithHint("mend balancer.drain or the balancer, then repeat this")
+		return fault.New(codes.DrainFailed, "%w", err).WithHint("mend balancer.drain or the balancer, then repeat this")
 	}
 	return nil
 }
@@ -26,7 +27,7 @@ func (c *Change) Undrain(info release.Info) error {
 	}
 	c.Step("undrain")
 	if err := c.App.Hooks().Undrain(c.App.Launch(apps.Release{Info: info})); err != nil {
-		return fault.New(fault.Failed, "undrain_failed", "THE HOST MAY STILL BE OUT OF THE BALANCER: %w", err).
+		return fault.New(codes.UndrainFailed, "THE HOST MAY STILL BE OUT OF THE BALANCER: %w", err).
 			WithHint("`%s` runs balancer.undrain again", c.Command("start"))
 	}
 	c.Drained = false
@@ -37,7 +38,7 @@ func (c *Change) Undrain(info release.Info) error {
 func (c *Change) UndrainAfterFailure(active release.Info, serves bool) {
 	if !serves && c.Drained && c.App.Config.Balancer != nil {
 		c.Note(fault.Finding{
-			Code: "left_drained", Severity: fault.SeverityWarning, Message: "the host stays out of the balancer",
+			Code: codes.LeftDrained, Severity: fault.SeverityWarning, Message: "the host stays out of the balancer",
 			Hint: "the next start or activation puts it back",
 		})
 		return

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -149,7 +150,7 @@ func standbyServes(c *Change, standby jvm.Process, r apps.Release) bool {
 	}
 	if err != nil {
 		c.Note(fault.Finding{
-			Code: "standby_unfit", Severity: fault.SeverityWarning, Message: "the standby JVM was not used: " + err.Error(),
+			Code: codes.StandbyUnfit, Severity: fault.SeverityWarning, Message: "the standby JVM was not used: " + err.Error(),
 			Hint: "a new one is started in its place",
 		})
 	}
@@ -159,7 +160,7 @@ func standbyServes(c *Change, standby jvm.Process, r apps.Release) bool {
 func moveTraffic(c *Change, to jvm.Process) error {
 	c.Step("move the traffic")
 	err := c.App.Kept.Promote(to)
-	if !fault.Is(err, "nginx_failed") {
+	if !fault.Is(err, codes.NginxFailed) {
 		c.Phase.Advance(phase.Switched)
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/front"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -30,7 +31,7 @@ func checkCanary(c *Change, chosen config.Strategy, why string) error {
 		return nil
 	}
 	why = cmp.Or(why, "it takes a JVM that serves, under the strategy bluegreen with oodrel's own front")
-	return fault.New(fault.Refused, "no_canary", "there can be no canary: %s", why).WithHint("leave --canary out; --bake watches a release under any strategy")
+	return fault.New(codes.NoCanary, "there can be no canary: %s", why).WithHint("leave --canary out; --bake watches a release under any strategy")
 }
 
 // canary gives the new JVM its share, and returns nil once it is to have all.
@@ -65,16 +66,16 @@ func canary(c *Change, fresh jvm.Process) error {
 			return nil
 		case decided:
 			setVerdict(c, figures, release.Aborted, "aborted by "+decision.Actor)
-			return fault.New(fault.Failed, "aborted", "%s aborted the canary", decision.Actor)
+			return fault.New(codes.Aborted, "%s aborted the canary", decision.Actor)
 		case figures.Verdict == release.Passed:
 			return jvm.Probe(context.Background(), c.App.Config, fresh)
 		case figures.Verdict == release.Worse:
-			return fault.New(fault.Failed, "canary_failed", "the canary failed: %s", figures.Why)
+			return fault.New(codes.CanaryFailed, "the canary failed: %s", figures.Why)
 		case figures.Verdict == release.Inconclusive:
-			return fault.New(fault.Failed, "canary_inconclusive", "the canary was inconclusive: %s", figures.Why)
+			return fault.New(codes.CanaryInconclusive, "the canary was inconclusive: %s", figures.Why)
 		case c.App.Host.DaemonStops():
 			setVerdict(c, figures, release.Aborted, "the daemon was stopped")
-			return fault.New(fault.Failed, "aborted", "the daemon was stopped during the canary")
+			return fault.New(codes.Aborted, "the daemon was stopped during the canary")
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -26,7 +27,7 @@ func (c *Change) start(r apps.Release) error {
 	if c.Again != nil && c.Again.Tree == launch.Tree {
 		launch.Again = c.Again
 		c.Note(fault.Finding{
-			Code: "earlier_options", Severity: fault.SeverityWarning,
+			Code: codes.EarlierOptions, Severity: fault.SeverityWarning,
 			Message: r.ID + " was started with the options and environment that it last ran with, not the configured ones",
 			Hint:    "they may be why the start failed; correct them, then run `" + c.Command("restart") + "`",
 		})
@@ -112,7 +113,7 @@ func (c *Change) awaitAlone() {
 	}
 	c.Step("drain and stop the other JVM")
 	if err := c.App.Kept.AwaitAlone(); err != nil {
-		c.Note(fault.Finding{Code: "not_tidied", Severity: fault.SeverityWarning, Message: err.Error(), Hint: "`" + c.Command("status") + "` shows what runs"})
+		c.Note(fault.Finding{Code: codes.NotTidied, Severity: fault.SeverityWarning, Message: err.Error(), Hint: "`" + c.Command("status") + "` shows what runs"})
 	}
 	c.EndStep()
 	c.Update(func(operation *release.Operation) { operation.Finished = time.Now().UTC() })

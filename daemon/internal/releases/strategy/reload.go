@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/release"
@@ -87,7 +88,7 @@ func (reload) Restore(c *Change, active apps.Release) error {
 			return nil
 		}
 		message := "the JVM is replaced, since going back by a reload failed: " + err.Error()
-		c.Note(fault.Finding{Code: "other_strategy", Severity: fault.SeverityWarning, Message: message})
+		c.Note(fault.Finding{Code: codes.OtherStrategy, Severity: fault.SeverityWarning, Message: message})
 	}
 	if running, err = c.App.Runner.Find(); err != nil {
 		return err
@@ -100,7 +101,7 @@ func checkReloadable(c *Change) error {
 	isLoose := func(f release.File) bool { return f.Layer() == release.Platform && !loader.IsArchive(f.Path) }
 	if i := slices.IndexFunc(c.To.Manifest, isLoose); i >= 0 { // lib/ itself cannot be on the class path
 		c.Note(fault.Finding{
-			Code: "loose_file_unseen", Severity: fault.SeverityWarning, Path: c.To.Manifest[i].Path,
+			Code: codes.LooseFileUnseen, Severity: fault.SeverityWarning, Path: c.To.Manifest[i].Path,
 			Message: "under reload, the JVM does not see loose files of the platform, such as " + c.To.Manifest[i].Path,
 			Hint:    "put them into a jar, or into a directory such as config/ on loader_path",
 		})
@@ -124,7 +125,7 @@ func leaks(c *Change, running jvm.Process) (tooMany string) {
 		return fmt.Sprintf("the JVM has leaked %d class loaders", leaked)
 	case leaked >= limit/2 && c.Session != nil:
 		c.Note(fault.Finding{
-			Code: "loaders_leaked", Severity: fault.SeverityWarning,
+			Code: codes.LoadersLeaked, Severity: fault.SeverityWarning,
 			Message: fmt.Sprintf("%d class loaders of earlier releases cannot be freed; at %d, the JVM is replaced", leaked, limit),
 			Hint:    "look for a thread, a ThreadLocal or a static registry that holds business objects",
 		})
@@ -175,5 +176,5 @@ func dropBizPaths(c *Change, inUse string, other *jvm.Second) {
 
 // LacksReload recognises an application that was never made for the strategy.
 func LacksReload(cause error) bool {
-	return slices.ContainsFunc(fault.From(cause).Findings, func(f fault.Finding) bool { return f.Code == "no_reload" })
+	return slices.ContainsFunc(fault.From(cause).Findings, func(f fault.Finding) bool { return f.Code == codes.NoReload })
 }

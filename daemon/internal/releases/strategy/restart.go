@@ -6,6 +6,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -28,7 +29,7 @@ func (restart) Switch(c *Change) error {
 	}
 	stopErr := c.Stop(c.Status.Active)
 	if stopErr != nil && c.Running.Alive() {
-		return fault.New(fault.Failed, "stop_failed", "pid %d still runs: %w", c.Running.PID, stopErr).
+		return fault.New(codes.StopFailed, "pid %d still runs: %w", c.Running.PID, stopErr).
 			WithHint("mend the stop command, then `%s`", c.Command("activate "+c.To.ID))
 	}
 	c.Phase.Advance(phase.Switched)

@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -69,7 +70,7 @@ func ConfirmRunning(op *apps.Operation, info release.Info) error {
 
 // NotServing is the failure of a request that counted on a JVM.
 func NotServing(app *apps.App, info release.Info, cause error) *fault.Error {
-	return fault.New(fault.Failed, "unhealthy", "%s does not serve: %w", cmp.Or(info.ID, app.Name), cause).
+	return fault.New(codes.Unhealthy, "%s does not serve: %w", cmp.Or(info.ID, app.Name), cause).
 		WithHint("`%s` has its log; `%s` starts a new JVM", app.Command("logs"), app.Command("restart"))
 }
 
@@ -86,7 +87,7 @@ func TendFront(app *apps.App, process jvm.Process) error {
 		err = jvm.CheckFront(process)
 	}
 	if err != nil {
-		return fault.New(fault.Failed, "front_down", "%w", err).WithHint("%s/keeper.log says why", app.RunDir())
+		return fault.New(codes.FrontDown, "%w", err).WithHint("%s/keeper.log says why", app.RunDir())
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/daemon/internal/releases/phase"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -92,7 +93,7 @@ func noteFallback(c *Change, chosen config.Strategy, why string) {
 		hint = "two JVMs overlap meanwhile"
 	}
 	message := fmt.Sprintf("it takes the %s path in place of %s: %s", chosen, c.App.Config.Strategy, why)
-	c.Note(fault.Finding{Code: "other_strategy", Severity: fault.SeverityWarning, Message: message, Hint: hint})
+	c.Note(fault.Finding{Code: codes.OtherStrategy, Severity: fault.SeverityWarning, Message: message, Hint: hint})
 }
 
 // IntentOf says what recovery must do about a change that takes the named strategy.

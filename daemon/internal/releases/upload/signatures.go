@@ -4,6 +4,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/releases/placement"
 	"oodrel/daemon/internal/releases/signing"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -23,7 +24,7 @@ func PairSignatures(sent []api.Signature, items []placement.Item) (map[string][]
 	for _, signature := range sent {
 		text, err := signing.Normalize(signature.Text)
 		if err != nil {
-			return nil, fault.New(fault.Refused, "bad_signature", "the signature of %.200q cannot be used: %w", signature.Name, err).
+			return nil, fault.New(codes.BadSignature, "the signature of %.200q cannot be used: %w", signature.Name, err).
 				WithHint("make it with `minisign -Sm JAR`")
 		}
 		if sums[signature.Name] == nil {

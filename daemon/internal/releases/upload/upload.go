@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/releases/placement"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -129,10 +130,10 @@ func (u *Upload) Items(app *apps.App, stored []api.StoredFile) (items []placemen
 
 // TooLarge refuses an upload.
 func TooLarge(limit config.Size) error {
-	return fault.New(fault.Refused, "too_large", "the upload is larger than the limit of %s", limit).
+	return fault.New(codes.TooLarge, "the upload is larger than the limit of %s", limit).
 		WithHint("raise limits.upload in the host's configuration; nothing was stored")
 }
 
 func tooManyFiles(limit int) error {
-	return fault.New(fault.Refused, "too_large", "the request has more than %d files", limit).WithHint("raise limits.files in the host's configuration")
+	return fault.New(codes.TooLarge, "the request has more than %d files", limit).WithHint("raise limits.files in the host's configuration")
 }

@@ -14,6 +14,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -112,7 +113,7 @@ func (executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) iter.
 func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 	for input := (api.LogsInput{Channel: api.ChannelBuild, Job: id}); !t.ended; {
 		piece, err := client.Call(t.daemon, api.Logs, input, "")
-		if err != nil && !fault.Is(err, "budget_calls") {
+		if err != nil && !fault.Is(err, codes.BudgetCalls) {
 			return api.Job{}, err
 		}
 		if piece.Ended {

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
 )
@@ -83,7 +84,7 @@ func (in *installation) note(severity fault.Severity, code, hint, format string,
 }
 
 func cannotDescribe(format string, args ...any) *fault.Error {
-	return fault.New(fault.Refused, "cannot_describe", format, args...).WithHint("write the configuration by hand, from configs/oodrel.yaml")
+	return fault.New(codes.CannotDescribe, format, args...).WithHint("write the configuration by hand, from configs/oodrel.yaml")
 }
 
 // Describe returns the configuration, and findings about what was guessed or left out.
@@ -119,7 +120,7 @@ func (in *installation) describeLayout() error {
 	}
 	in.app = app{Home: in.Home, Jar: jar, LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}}
 	if in.model.LoaderPath.Source == loader.SourceNone {
-		in.note(fault.SeverityWarning, "loader_path_guessed", "correct loader_path if the application is started with another", "nothing says what loader.path is, so the usual one is assumed")
+		in.note(fault.SeverityWarning, codes.LoaderPathGuessed, "correct loader_path if the application is started with another", "nothing says what loader.path is, so the usual one is assumed")
 		return nil
 	}
 	in.app.LoaderPath = nil
@@ -152,7 +153,7 @@ func (in *installation) userName() string {
 	if account, err := user.LookupId(strconv.Itoa(in.uid)); err == nil {
 		return account.Username
 	}
-	in.note(fault.SeverityWarning, "user_unknown", "add the account to /etc/passwd, or name another", "uid %d has no entry in /etc/passwd", in.uid)
+	in.note(fault.SeverityWarning, codes.UserUnknown, "add the account to /etc/passwd, or name another", "uid %d has no entry in /etc/passwd", in.uid)
 	return strconv.Itoa(in.uid)
 }
 

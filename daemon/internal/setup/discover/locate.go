@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
@@ -24,7 +25,7 @@ func (in *installation) locate() (err error) {
 	}
 	info, err := os.Stat(in.Home)
 	if err != nil || !info.IsDir() {
-		return fault.New(fault.Usage, "no_home", "%s is not a directory", in.Home).WithHint("name the one that holds the application jar and lib/")
+		return fault.New(codes.NoHome, "%s is not a directory", in.Home).WithHint("name the one that holds the application jar and lib/")
 	}
 	jvms, err := proc.JVMsOf(in.Home, "")
 	if err != nil {
@@ -58,7 +59,7 @@ func (in *installation) locateProcess() (err error) {
 	process := fmt.Sprintf("/proc/%d", in.PID)
 	info, err := os.Stat(process)
 	if err != nil || !proc.IsJVM(in.PID) {
-		return fault.New(fault.Usage, "no_process", "no JVM has the pid %d", in.PID).WithHint("find it with `pgrep -a java`")
+		return fault.New(codes.NoProcess, "no JVM has the pid %d", in.PID).WithHint("find it with `pgrep -a java`")
 	}
 	in.uid, _ = disk.Owner(info)
 	if in.launch, in.model, err = modelOf(in.PID); err != nil {

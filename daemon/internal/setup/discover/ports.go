@@ -13,6 +13,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/loader"
@@ -38,7 +39,7 @@ func (in *installation) servingPort() (int, error) {
 	stated := cmp.Or(in.Port, in.port("server.port"))
 	if in.PID == 0 || in.Port != 0 {
 		if stated == 0 {
-			in.note(fault.SeverityWarning, "port_guessed", "give another with --port", "nothing says which port it serves on, so Spring's default, %d, is assumed", springPort)
+			in.note(fault.SeverityWarning, codes.PortGuessed, "give another with --port", "nothing says which port it serves on, so Spring's default, %d, is assumed", springPort)
 		}
 		return cmp.Or(stated, springPort), nil
 	}
@@ -98,5 +99,5 @@ func (in *installation) bundlesActuator() bool {
 
 func (in *installation) useTCP(reason string) {
 	in.app.Health.Type, in.app.Health.Path = "tcp", ""
-	in.note(fault.SeverityWarning, "health_by_tcp", "if it has a health URL, set health.path and take health.type out", "health is only an open port, since %s", reason)
+	in.note(fault.SeverityWarning, codes.HealthByTCP, "if it has a health URL, set health.path and take health.type out", "health is only an open port, since %s", reason)
 }

@@ -14,6 +14,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 	"oodrel/loader"
@@ -68,7 +69,7 @@ func (in *installation) readSettings() error {
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			// A parser's message could quote a secret.
-			in.note(fault.SeverityWarning, "settings_unread", "check the ports and the health path", "%s cannot be read, or is a link out of the home directory", name)
+			in.note(fault.SeverityWarning, codes.SettingsUnread, "check the ports and the health path", "%s cannot be read, or is a link out of the home directory", name)
 		}
 	}
 	for _, dir := range []string{"config/", ""} {

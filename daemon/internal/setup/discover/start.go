@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
 	"oodrel/loader"
@@ -27,10 +28,10 @@ func (in *installation) describeStart() error {
 		return in.copyCommandLine()
 	case in.hasScripts():
 		in.app.Service = &service{[]string{"./start.sh"}, []string{"./stop.sh"}, port, user}
-		in.note(fault.SeverityInfo, "start_guessed", "start.sh must leave the JVM in the background and return", "start.sh and stop.sh are taken to start and stop it, as %s", user)
+		in.note(fault.SeverityInfo, codes.StartGuessed, "start.sh must leave the JVM in the background and return", "start.sh and stop.sh are taken to start and stop it, as %s", user)
 	default:
 		in.app.Run = &run{Port: port, User: user}
-		in.note(fault.SeverityWarning, "start_guessed", "add its java_options, or start it and run init again with --pid",
+		in.note(fault.SeverityWarning, codes.StartGuessed, "add its java_options, or start it and run init again with --pid",
 			"no JVM runs and nothing says how to start one, so oodrel will start it as %s, the owner of its home, with no options", user)
 	}
 	return nil
@@ -56,7 +57,7 @@ func (in *installation) copyCommandLine() (err error) {
 		return hasAnyPrefix(option, "-Dloader.path=", "-Dloader.home=", "-Dserver.port=", "-Dooder.biz.expect=")
 	})
 	if expect, set := in.model.Properties["ooder.biz.expect"]; set {
-		in.note(fault.SeverityWarning, "expect_left_out", "to go on checking that list, give it to `oodrel check --expect`",
+		in.note(fault.SeverityWarning, codes.ExpectLeftOut, "to go on checking that list, give it to `oodrel check --expect`",
 			"-Dooder.biz.expect=%s was not copied: oodrel sets it at each start, to the release's business jars", expect)
 	}
 	run.Args = slices.DeleteFunc(slices.Clone(args[jar+2:]), func(arg string) bool { return strings.HasPrefix(arg, "--server.port=") })
@@ -84,7 +85,7 @@ func (in *installation) copyEnvironment() {
 		}
 	}
 	if len(leftOut) > 0 {
-		in.note(fault.SeverityWarning, "environment_left_out", "put those that the application needs into run.env or run.env_file",
+		in.note(fault.SeverityWarning, codes.EnvironmentLeftOut, "put those that the application needs into run.env or run.env_file",
 			"the JVM also has these variables, which were not copied: %s", strings.Join(leftOut, ", "))
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	unitfile "github.com/coreos/go-systemd/v22/unit"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/text"
 )
@@ -112,7 +113,7 @@ func (in *installation) unitOfProcess() (*unit, error) {
 	}
 	found, err := findUnit(in.Home, name)
 	if found == nil {
-		in.note(fault.SeverityWarning, "unit_unclear", "if that service starts it, replace `run` by a `service` section",
+		in.note(fault.SeverityWarning, codes.UnitUnclear, "if that service starts it, replace `run` by a `service` section",
 			"the JVM runs inside %s, which does not mention %s", name, in.Home)
 	}
 	return found, err

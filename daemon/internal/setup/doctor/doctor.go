@@ -13,6 +13,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -68,7 +69,7 @@ func (p Subject) approvers() Result {
 				return token.Name == name && slices.Contains(token.Scopes, config.Approve)
 			}
 			if _, err := user.Lookup(name); err != nil && !slices.ContainsFunc(p.Config.Tokens, mayApprove) {
-				result.add(fault.SeverityWarning, "unknown_approver", p.Config.Path, "correct the name, or run `oodrel token create "+name+" --scopes read,approve`",
+				result.add(fault.SeverityWarning, codes.UnknownApprover, p.Config.Path, "correct the name, or run `oodrel token create "+name+" --scopes read,approve`",
 					"the approver %s is neither a token with the scope approve nor in /etc/passwd", name)
 			}
 		}
@@ -85,7 +86,7 @@ func (p Subject) start(running jvm.Process) Result {
 	// Adoption takes charge of the JVM that runs now.
 	running.Foreign = running.Foreign && p.Tree != ""
 	for _, err := range []error{p.Runner.Check(running), jvm.Hooks{App: p.App, Account: p.Account}.Check()} {
-		if err != nil && !fault.Is(err, "no_java") { // the JDK's check says that
+		if err != nil && !fault.Is(err, codes.NoJava) { // the JDK's check says that
 			result.failed(err)
 		}
 	}
@@ -126,9 +127,9 @@ func (p Subject) space() Result {
 	const hint = "run `oodrel prune`, lower `keep` or log.max_size, or make the file system larger"
 	switch {
 	case free.Bytes < minimumSpace || free.FewInodes:
-		result.add(fault.SeverityError, "disk_full", p.Config.StateDir, hint, "%s is out of space or inodes", p.Config.StateDir)
+		result.add(fault.SeverityError, codes.DiskFull, p.Config.StateDir, hint, "%s is out of space or inodes", p.Config.StateDir)
 	case free.Bytes < 2*size+minimumSpace:
-		result.add(fault.SeverityWarning, "disk_low", p.Config.StateDir, hint, "%s has no room for a whole new release", p.Config.StateDir)
+		result.add(fault.SeverityWarning, codes.DiskLow, p.Config.StateDir, hint, "%s has no room for a whole new release", p.Config.StateDir)
 	}
 	return result
 }

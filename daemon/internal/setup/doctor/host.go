@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/setup/systemd"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/proc"
@@ -25,19 +26,19 @@ func (p Subject) host() Result {
 	if err != nil {
 		result.failed(err)
 	}
-	result.requireVersion("Linux", string(kernel), oldestKernel, "kernel_too_old")
+	result.requireVersion("Linux", string(kernel), oldestKernel, codes.KernelTooOld)
 	if systemd.CheckRunning() == nil {
 		manager, err := systemd.Version()
 		if err != nil {
 			result.failed(err)
 		}
-		result.requireVersion("systemd", manager, oldestSystemd, "systemd_too_old")
+		result.requireVersion("systemd", manager, oldestSystemd, codes.SystemdTooOld)
 	}
 	ephemeral, err := proc.EphemeralPorts()
 	if err != nil {
 		result.failed(err)
 	} else if _, apart := jvm.PrivatePorts(ephemeral); !apart && p.App.Overlaps() {
-		result.add(fault.SeverityWarning, "no_private_ports", "", "end net.ipv4.ip_local_port_range at 65000 or below",
+		result.add(fault.SeverityWarning, codes.NoPrivatePorts, "", "end net.ipv4.ip_local_port_range at 65000 or below",
 			"outgoing connections may use every port from %d to %d, so one can take a JVM's own while it starts", ephemeral.First, ephemeral.Last)
 	}
 	return result
@@ -46,7 +47,7 @@ func (p Subject) host() Result {
 func (r *Result) requireVersion(what, says, oldest, code string) {
 	found, err := version.NewVersion(leadingVersion().FindString(says))
 	if err != nil {
-		r.add(fault.SeverityWarning, "version_unknown", "", fmt.Sprintf("check that it is %s or later", oldest), "%s gives its version as %.80q", what, says)
+		r.add(fault.SeverityWarning, codes.VersionUnknown, "", fmt.Sprintf("check that it is %s or later", oldest), "%s gives its version as %.80q", what, says)
 		return
 	}
 	r.Detail = strings.TrimPrefix(r.Detail+", "+what+" "+found.Original(), ", ")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -25,7 +26,7 @@ func (p Subject) jdk(pid int) Result {
 	result.Detail = fmt.Sprintf("Java %d at %s", jdk.Release, jdk.Path)
 	jar, _ := p.files()
 	if needed := p.javaNeededBy(jar); needed > jdk.Release {
-		result.add(fault.SeverityError, "jdk_too_old", jdk.Path, "install a newer JDK, and name it in run.java or in the start command",
+		result.add(fault.SeverityError, codes.JDKTooOld, jdk.Path, "install a newer JDK, and name it in run.java or in the start command",
 			"%s needs Java %d, but %s is Java %d", jar, needed, jdk.Path, jdk.Release)
 	}
 	return result

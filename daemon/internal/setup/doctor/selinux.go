@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
@@ -30,7 +31,7 @@ func labels(selinux, home, state, trees string, pid int) Result {
 	treeType, treeErr := fileType(labelled)
 	if err := errors.Join(err, homeErr, treeErr); err != nil {
 		result.Detail = "enabled"
-		result.failed(fault.New(fault.Failed, "selinux_unreadable", "the SELinux labels cannot be read: %w", err).WithHint("compare them with `ls -dZ %s %s`", home, labelled))
+		result.failed(fault.New(codes.SELinuxUnreadable, "the SELinux labels cannot be read: %w", err).WithHint("compare them with `ls -dZ %s %s`", home, labelled))
 		return result
 	}
 	mode, severity := "permissive", fault.SeverityInfo
@@ -41,7 +42,7 @@ func labels(selinux, home, state, trees string, pid int) Result {
 	context, _ := os.ReadFile(fmt.Sprintf("/proc/%d/attr/current", pid)) // with no JVM, assume that it is confined
 	if homeType != treeType && !strings.HasPrefix(typeOf(string(context)), "unconfined") {
 		hint := fmt.Sprintf("run `semanage fcontext -a -t %s '%s(/.*)?' && restorecon -R %s`", homeType, strings.TrimSuffix(trees, "/"), state)
-		result.add(severity, "selinux_label", labelled, hint, "%s is labelled %s and %s is %s, so a confined JVM may not read its jars", labelled, treeType, home, homeType)
+		result.add(severity, codes.SELinuxLabel, labelled, hint, "%s is labelled %s and %s is %s, so a confined JVM may not read its jars", labelled, treeType, home, homeType)
 	}
 	return result
 }

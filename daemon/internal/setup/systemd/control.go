@@ -9,13 +9,14 @@ import (
 
 	"github.com/kardianos/service"
 
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
 // CheckRunning refuses a host that systemd has not booted.
 func CheckRunning() error {
 	if _, err := os.Stat("/run/systemd/system"); err != nil { // as sd_booted(3) does
-		return fault.New(fault.Usage, "no_systemd", "systemd does not run on this host").
+		return fault.New(codes.NoSystemd, "systemd does not run on this host").
 			WithHint("run `oodrel serve` under a service manager that ends the daemon alone, and leaves its children running")
 	}
 	return nil
@@ -33,7 +34,7 @@ func Start() error {
 		return err
 	}
 	if !before.Installed {
-		return fault.New(fault.Usage, "not_installed", "the service is not installed").WithHint("run `oodrel service install`")
+		return fault.New(codes.NotInstalled, "the service is not installed").WithExit(fault.Usage).WithHint("run `oodrel service install`")
 	}
 	control, err := controller("")
 	if err != nil {
@@ -45,10 +46,10 @@ func Start() error {
 	case err != nil || after.Running:
 		return err
 	case failed == nil: // systemd takes an unmet condition for a success
-		return fault.New(fault.Usage, "no_config", "the service was not started, since there is no configuration at %s", after.Config).
+		return fault.New(codes.NoConfig, "the service was not started, since there is no configuration at %s", after.Config).
 			WithHint("write one, say with `oodrel init --pid N`, then run `oodrel service install`")
 	}
-	return fault.New(fault.Failed, "start_failed", "the daemon did not start, and is now %s", after.State).
+	return fault.New(codes.StartFailed, "the daemon did not start, and is now %s", after.State).
 		WithHint("`journalctl -u oodrel -e` has its log").WithFindings(after.Findings...)
 }
 
@@ -63,7 +64,7 @@ func Stop() error {
 		return err
 	}
 	if err := control.Stop(); err != nil {
-		return fault.New(fault.Failed, "stop_failed", "stopping the daemon: %w", err).WithHint("`systemctl status oodrel` shows the cause")
+		return fault.New(codes.StopFailed, "stopping the daemon: %w", err).WithHint("`systemctl status oodrel` shows the cause")
 	}
 	return nil
 }

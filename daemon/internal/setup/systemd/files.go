@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/packaging"
@@ -42,7 +43,7 @@ type Setup struct {
 func (s Setup) check() error {
 	for _, path := range []string{s.Program, s.Config.Path} {
 		if strings.ContainsAny(path, `"'\%${}`) || strings.ContainsFunc(path, unicode.IsControl) || strings.TrimSpace(path) != path {
-			return fault.New(fault.Usage, "bad_path", "%q cannot be written into a unit", path).
+			return fault.New(codes.BadPath, "%q cannot be written into a unit", path).
 				WithHint("move it to a path without quotes, braces, control characters, \\, %% or $")
 		}
 	}

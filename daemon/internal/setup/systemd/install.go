@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"oodrel/daemon/internal/jvm"
+	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/packaging"
@@ -49,7 +50,7 @@ func installUnit(unit string) error {
 		return err
 	}
 	if err := control.Install(); err != nil {
-		return errors.Join(fault.New(fault.Failed, "install_failed", "installing %s: %w", servicePath, err).
+		return errors.Join(fault.New(codes.InstallFailed, "installing %s: %w", servicePath, err).
 			WithHint("`systemctl enable oodrel` shows the cause"), put(servicePath, unit))
 	}
 	return errors.Join(os.Chmod(servicePath, 0o644), disk.SyncAll(disk.Host(), servicePath, filepath.Dir(servicePath)))
@@ -75,9 +76,9 @@ func checkOwn() error {
 		case err != nil:
 			return err
 		case link == os.DevNull:
-			return fault.New(fault.Refused, "masked", "%s is masked", filepath.Base(path)).WithHint("run `systemctl unmask %s`", filepath.Base(path))
+			return fault.New(codes.Masked, "%s is masked", filepath.Base(path)).WithHint("run `systemctl unmask %s`", filepath.Base(path))
 		case len(content) > 0 && !strings.HasPrefix(string(content), ownMark):
-			return fault.New(fault.Refused, "foreign_unit", "%s was not written by oodrel; nothing was changed", path).
+			return fault.New(codes.ForeignUnit, "%s was not written by oodrel; nothing was changed", path).
 				WithHint("move it away and run this again; `systemctl edit oodrel` keeps settings of your own")
 		}
 	}
@@ -94,7 +95,7 @@ func setAside(expected string) ([]fault.Finding, error) {
 	}
 	const copyPath = servicePath + ".old"
 	return []fault.Finding{{
-		Code: "unit_replaced", Severity: fault.SeverityWarning, Path: copyPath, Message: "the earlier unit was different, and is kept as " + copyPath,
+		Code: codes.UnitReplaced, Severity: fault.SeverityWarning, Path: copyPath, Message: "the earlier unit was different, and is kept as " + copyPath,
 		Hint: "if it has changes of your own, make them again with `systemctl edit oodrel`",
 	}}, put(copyPath, string(present))
 }
@@ -119,7 +120,7 @@ func (s Setup) exposures() (findings []fault.Finding) {
 	for _, path := range paths {
 		if weak := jvm.WritableByOthers(path); weak != "" {
 			findings = append(findings, fault.Finding{
-				Code: "service_exposed", Severity: fault.SeverityWarning, Path: weak, Message: fmt.Sprintf("root relies on %s, but others than root can change %s", path, weak),
+				Code: codes.ServiceExposed, Severity: fault.SeverityWarning, Path: weak, Message: fmt.Sprintf("root relies on %s, but others than root can change %s", path, weak),
 				Hint: "keep the binary in /usr/local/bin and the configuration in /etc/oodrel, and run `oodrel service install` again",
 			})
 		}
@@ -155,7 +156,7 @@ func Uninstall() ([]fault.Finding, error) {
 		_ = os.Remove(filepath.Dir(dropIn)) // it stays if it holds somebody's own
 	}
 	return append(findings, fault.Finding{
-		Code: "state_kept", Severity: fault.SeverityWarning,
+		Code: codes.StateKept, Severity: fault.SeverityWarning,
 		Message: "applications keep running and their lib/ still leads into the state, but none under `run:` is started after a reboot",
 		Hint:    "to leave for good, run `oodrel eject` for each application before you delete the state",
 	}), errors.Join(err, run("daemon-reload"))

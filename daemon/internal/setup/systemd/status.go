@@ -9,6 +9,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 )
@@ -50,7 +51,7 @@ func failure(result, pid string) fault.Finding {
 		said = "its log cannot be read: " + err.Error()
 	}
 	return fault.Finding{
-		Code: "daemon_failed", Severity: fault.SeverityError, Message: fmt.Sprintf("the daemon ended (%s): %s", result, strings.Join(strings.Fields(said), " ")),
+		Code: codes.DaemonFailed, Severity: fault.SeverityError, Message: fmt.Sprintf("the daemon ended (%s): %s", result, strings.Join(strings.Fields(said), " ")),
 		Hint: "remove the cause, then run `oodrel service start`; `journalctl -u oodrel -e` has more",
 	}
 }
@@ -67,7 +68,7 @@ func inspectOrder(status *api.ServiceOutput, waiting []string) {
 		units := unitsOf(cfg.Apps[name])
 		if len(units) == 0 && cfg.Apps[name].Run == nil {
 			status.Findings = append(status.Findings, fault.Finding{
-				Code: "order_unknown", Severity: fault.SeverityInfo, Message: "oodrel cannot tell what starts " + name + " at boot",
+				Code: codes.OrderUnknown, Severity: fault.SeverityInfo, Message: "oodrel cannot tell what starts " + name + " at boot",
 				Hint: "give that unit After=" + targetName,
 			})
 		}
@@ -77,7 +78,7 @@ func inspectOrder(status *api.ServiceOutput, waiting []string) {
 				continue
 			}
 			status.Findings = append(status.Findings, fault.Finding{
-				Code: "not_ordered", Severity: fault.SeverityWarning, Message: "after a power cut, " + unit + " may start on a release that was never verified",
+				Code: codes.NotOrdered, Severity: fault.SeverityWarning, Message: "after a power cut, " + unit + " may start on a release that was never verified",
 				Hint: "run `oodrel service install --config " + status.Config + "`",
 			})
 		}

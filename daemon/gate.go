@@ -59,7 +59,9 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 	}
 	findings := new(gate.Gate).Check(in)
 	gate.Allow(findings, request.Allow)
-	out = api.GateOutput{OK: len(fault.Errors(findings)) == 0, Java: jdk.Release, Files: len(target), Findings: slices.Concat([]fault.Finding{}, findings, files.ignored)}
+	out = api.GateOutput{
+		OK: len(fault.Errors(findings)) == 0, Java: jdk.Release, Files: len(target), Findings: slices.Concat([]fault.Finding{}, findings, files.ignored),
+	}
 	for _, rule := range gate.Rules() {
 		out.Rules = append(out.Rules, api.GateRule{Name: string(rule), Level: string(in.Level(rule))})
 	}
@@ -70,7 +72,8 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 }
 
 func localJDK(home string) (gate.JDK, error) {
-	if home = cmp.Or(home, os.Getenv("JAVA_HOME")); home != "" {
+	home = cmp.Or(home, os.Getenv("JAVA_HOME"))
+	if home != "" {
 		return gate.ReadJDK(home)
 	}
 	java, err := exec.LookPath("java")
@@ -120,7 +123,8 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	for i, file := range all {
 		reading.Go(func() error {
 			treePath, err := placement.Place(file.Role, file.Name)
-			if items[i].Role = file.Role; err == nil {
+			items[i].Role = file.Role
+			if err == nil {
 				items[i].File, err = release.Examine(file.Path, treePath)
 			}
 			return err
@@ -131,7 +135,8 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	}
 	var atTop []string
 	for i, item := range items {
-		if l.paths[item.SHA256] = all[i].Path; !strings.Contains(item.Path, "/") {
+		l.paths[item.SHA256] = all[i].Path
+		if !strings.Contains(item.Path, "/") {
 			atTop = append(atTop, item.Path)
 		}
 	}

@@ -29,7 +29,9 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.Config, out.Findings, err = discover.Describe(discover.Request{Home: request.Home, PID: request.PID, Port: request.Port, App: request.App, StateDir: stateDir})
+	out.Config, out.Findings, err = discover.Describe(discover.Request{
+		Home: request.Home, PID: request.PID, Port: request.Port, App: request.App, StateDir: stateDir,
+	})
 	if err != nil || request.DryRun {
 		return out, err
 	}

@@ -42,7 +42,8 @@ func readCredentials(cfg *config.Config, earlier *auth.Tokens) (g *generation, e
 		return nil, err
 	}
 	g = &generation{config: cfg}
-	if g.tokens, err = auth.LoadTokens(cfg.Tokens, earlier); err != nil || cfg.TLS == nil {
+	g.tokens, err = auth.LoadTokens(cfg.Tokens, earlier)
+	if err != nil || cfg.TLS == nil {
 		return g, err
 	}
 	pair, err := config.ReadKeyPair(cfg.TLS.CertFile, cfg.TLS.KeyFile)
@@ -73,7 +74,8 @@ func (g *generation) checkDates() error {
 		return nil
 	}
 	if leaf, now := g.tls.Certificates[0].Leaf, time.Now(); now.Before(leaf.NotBefore) || now.After(leaf.NotAfter) {
-		return fault.New(codes.CertificateExpired, "the certificate in %s is valid only from %s to %s", g.config.TLS.CertFile, leaf.NotBefore.Format(time.RFC3339), leaf.NotAfter.Format(time.RFC3339)).
+		return fault.New(codes.CertificateExpired, "the certificate in %s is valid only from %s to %s",
+			g.config.TLS.CertFile, leaf.NotBefore.Format(time.RFC3339), leaf.NotAfter.Format(time.RFC3339)).
 			WithHint("renew it, or check the host's clock; then run `oodrel reload`")
 	}
 	return nil

@@ -123,7 +123,8 @@ func (p *program) Start(service.Service) error {
 	}
 	address := ""
 	if network != nil {
-		if address = network.Addr().String(); first.tls != nil {
+		address = network.Addr().String()
+		if first.tls != nil {
 			network = tls.NewListener(network, &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return p.current.Load().tls, nil }})
 		}
 		p.serve(network, p.handler, nil)

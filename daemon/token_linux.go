@@ -147,7 +147,8 @@ func announceToken(cfg *config.Config, name string) (*api.ReloadOutput, error) {
 		return nil, err
 	}
 	if !serves(cfg) {
-		return nil, fault.New(codes.BadConfig, "the daemon of %s reads another configuration than %s", cfg.StateDir, cfg.Path).WithHint("name the daemon's with --config")
+		return nil, fault.New(codes.BadConfig, "the daemon of %s reads another configuration than %s", cfg.StateDir, cfg.Path).
+			WithHint("name the daemon's with --config")
 	}
 	reloaded, err := client.Call(daemon, api.ReloadConfig, api.ReloadInput{}, "")
 	return &reloaded, err

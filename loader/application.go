@@ -33,7 +33,8 @@ func (s *resolution) mainClass() (string, error) {
 			return "", s.failure(codes.ApplicationUnreadable, "the application jar %s cannot be read: %w", jar, err).
 				WithHint("check that the jar is whole and that this user may read it")
 		}
-		if name = javaTrim(facts.manifest["main-class"]); name == "" {
+		name = javaTrim(facts.manifest["main-class"])
+		if name == "" {
 			return "", s.failure(codes.NoMainClass, "the manifest of %s has no Main-Class", jar).
 				WithHint("use the jar that Spring Boot's build plugin repackages")
 		}
@@ -121,7 +122,8 @@ func (s *resolution) readClassPathIndex() []string {
 func parseClassPathIndex(text string) (names []string, ok bool) {
 	for text != "" {
 		var line string
-		if line, text, _ = cutLine(text); javaTrim(line) == "" {
+		line, text, _ = cutLine(text)
+		if javaTrim(line) == "" {
 			continue
 		}
 		name, opened := strings.CutPrefix(line, `- "`)

@@ -38,7 +38,8 @@ func (c *cache) get(info fs.FileInfo, topic, name string) (answer, bool) {
 	defer c.mu.Unlock()
 	found, ok := c.young[key]
 	if !ok {
-		if found, ok = c.old[key]; ok {
+		found, ok = c.old[key]
+		if ok {
 			c.keep(key, found)
 		}
 	}

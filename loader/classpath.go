@@ -56,7 +56,8 @@ func (s *resolution) addJar(entry Entry, base string) {
 	if err == nil {
 		targets, err = classPathTargets(base, facts.manifest["class-path"])
 	}
-	if entry = s.judge(entry, facts, err); entry.Problem != "" {
+	entry = s.judge(entry, facts, err)
+	if entry.Problem != "" {
 		targets = nil
 	}
 	s.list(entry)
@@ -80,7 +81,8 @@ func (s *resolution) judge(entry Entry, facts jarFacts, err error) Entry {
 	if entry.Nested != "" {
 		name += "!/" + entry.Nested
 	}
-	if entry.Identity = facts.identity; entry.Identity == (Identity{}) {
+	entry.Identity = facts.identity
+	if entry.Identity == (Identity{}) {
 		entry.Identity = NameIdentity(name)
 	}
 	switch {
@@ -147,11 +149,13 @@ func classPathTargets(base, attribute string) ([]string, error) {
 		if !path.IsAbs(target) {
 			// A URL drops ".." as text, whatever links lie before it.
 			last := target[strings.LastIndexByte(target, '/')+1:]
-			if target = path.Join(path.Dir(base), target); last == "" || last == "." || last == ".." {
+			target = path.Join(path.Dir(base), target)
+			if last == "" || last == "." || last == ".." {
 				target += "/"
 			}
 		}
-		if targets = append(targets, target); len(targets) > maxSteps {
+		targets = append(targets, target)
+		if len(targets) > maxSteps {
 			break
 		}
 	}

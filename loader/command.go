@@ -85,13 +85,15 @@ func (s *resolution) optionsBeforeMain(words []word) (options []word) {
 			case w.text == "-jar":
 				s.command.isJar = true
 			case w.text == "-m" || name == "--module":
-				if s.command.isModule, s.command.main = true, value; hasValue {
+				s.command.isModule, s.command.main = true, value
+				if hasValue {
 					return options
 				}
 			case strings.HasPrefix(w.text, "-"):
 				options = append(options, w)
 			default:
-				if s.command.main = w.text; s.command.isJar {
+				s.command.main = w.text
+				if s.command.isJar {
 					options = append(options, s.classPathOption(w.text, w.origin))
 				}
 				return options

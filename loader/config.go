@@ -80,7 +80,8 @@ func (s *resolution) fetchResource(name string) (data []byte, origin string, err
 		if entry.Problem != "" || !s.spend(1) {
 			continue
 		}
-		if data, origin, err = s.resource(entry, name); !absent(err) {
+		data, origin, err = s.resource(entry, name)
+		if !absent(err) {
 			if entry.Dir {
 				s.noteInput(origin)
 			}

@@ -31,12 +31,15 @@ var (
 	malformedProperties = kind{codes.MalformedProperties, fault.SeverityError, `correct the file; a plain backslash is written \\`}
 	tooLarge            = kind{codes.TooLarge, fault.SeverityError, "look for links or placeholders that multiply, and name narrower directories in loader.path"}
 	unreadable          = kind{codes.Unreadable, fault.SeverityError, "check that it is there, and run oodrel as root or as the JVM's user"}
-	compressedJar       = kind{codes.NestedJarCompressed, fault.SeverityWarning, "if its classes are needed, store it uncompressed, or put it beside the other jars"}
-	deadEntry           = kind{codes.LoaderPathDeadEntry, fault.SeverityWarning, "create it, or take it out of loader.path; entries are separated by commas and take no patterns"}
-	ignoredLoaderPath   = kind{codes.LoaderPathIgnored, fault.SeverityWarning, "start the application through PropertiesLauncher, for example with the ZIP layout of Spring Boot's build plugin"}
-	linkLoop            = kind{codes.LinkLoop, fault.SeverityWarning, "remove the link"}
-	malformedPom        = kind{codes.MalformedPom, fault.SeverityWarning, "build the jar again"}
-	notModelled         = kind{codes.NotModelled, fault.SeverityWarning, "compare the class path with the output of a start with -Dloader.debug=true"}
+	compressedJar       = kind{codes.NestedJarCompressed, fault.SeverityWarning,
+		"if its classes are needed, store it uncompressed, or put it beside the other jars"}
+	deadEntry = kind{codes.LoaderPathDeadEntry, fault.SeverityWarning,
+		"create it, or take it out of loader.path; entries are separated by commas and take no patterns"}
+	ignoredLoaderPath = kind{codes.LoaderPathIgnored, fault.SeverityWarning,
+		"start the application through PropertiesLauncher, for example with the ZIP layout of Spring Boot's build plugin"}
+	linkLoop     = kind{codes.LinkLoop, fault.SeverityWarning, "remove the link"}
+	malformedPom = kind{codes.MalformedPom, fault.SeverityWarning, "build the jar again"}
+	notModelled  = kind{codes.NotModelled, fault.SeverityWarning, "compare the class path with the output of a start with -Dloader.debug=true"}
 )
 
 func (s *resolution) report(k kind, path, format string, args ...any) {

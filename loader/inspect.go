@@ -34,7 +34,8 @@ func ask[T answer](s *resolution, file *node, topic, name string, read func(*zip
 	}
 	defer opened.Close()
 	archive, err := openZip(opened, info.Size())
-	if result.err = err; err == nil {
+	result.err = err
+	if err == nil {
 		result.value, result.err = read(archive)
 	}
 	if !couldNotLook(result.err) {

@@ -53,7 +53,8 @@ func parseAttributes(data []byte, wanted func(name string) bool) (manifest, erro
 			line = line[1:]
 		default:
 			var ok bool
-			if name, line, ok = strings.Cut(line, ": "); !ok || strings.Contains(name, ":") {
+			name, line, ok = strings.Cut(line, ": ")
+			if !ok || strings.Contains(name, ":") {
 				return nil, fmt.Errorf(`line %d is not of the form "Name: value"`, number)
 			}
 			if !inSection && !strings.EqualFold(name, "Name") {

@@ -23,7 +23,8 @@ type placeholders struct {
 
 // fill expands text. open holds the placeholders that are being expanded around it.
 func (p *placeholders) fill(text string, open ...string) (string, error) {
-	if p.work += len(text) + placeholderCost; p.work > maxPlaceholderWork || len(open) > maxPlaceholderDepth {
+	p.work += len(text) + placeholderCost
+	if p.work > maxPlaceholderWork || len(open) > maxPlaceholderDepth {
 		return "", fmt.Errorf("its placeholders grow %w", ErrLimit)
 	}
 	var filled strings.Builder
@@ -56,7 +57,8 @@ func (p *placeholders) value(inner string, open []string) (string, error) {
 		if !hasFallback {
 			return "${" + inner + "}", nil
 		}
-		if value, known = p.lookUp(name); !known {
+		value, known = p.lookUp(name)
+		if !known {
 			value = fallback
 		}
 	}

@@ -81,7 +81,8 @@ func unescapeProperty(text string) (string, error) {
 		unit := uint16(text[i])
 		if unit == '\\' && i+1 < len(text) {
 			i++
-			if unit = uint16(escaped(text[i])); unit == 'u' {
+			unit = uint16(escaped(text[i]))
+			if unit == 'u' {
 				code, err := strconv.ParseUint(text[i+1:min(i+5, len(text))], 16, 16)
 				if err != nil || i+5 > len(text) {
 					return "", errUnicodeEscape

@@ -108,7 +108,8 @@ func (r *Resolver) begin(l Launch) (*resolution, error) {
 }
 
 func (s *resolution) launchProperties(class []byte) {
-	if s.model.Launcher = LauncherNew; s.classic {
+	s.model.Launcher = LauncherNew
+	if s.classic {
 		s.model.Launcher = LauncherClassic
 	}
 	s.findHome()

@@ -118,7 +118,8 @@ func (s *resolution) findHome() {
 	s.model.Home = s.files.absolute(s.writtenHome)
 	if userDir, set := s.command.property("user.dir"); s.writtenHome == "" ||
 		set && !strings.HasPrefix(s.writtenHome, "/") && s.files.absolute(userDir) != s.files.dir {
-		s.report(notModelled, s.model.Home, "loader.home is empty, or relative to a changed user.dir, which JDKs treat differently; it is taken to be %s", s.model.Home)
+		s.report(notModelled, s.model.Home, "loader.home is empty, or relative to a changed user.dir, which JDKs treat differently; it is taken to be %s",
+			s.model.Home)
 	}
 	switch home := s.files.stat(s.model.Home); {
 	case couldNotLook(home.err):

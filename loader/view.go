@@ -112,7 +112,8 @@ func (v *view) lookUp(name string, depth int) *node {
 	if err != nil {
 		return &node{err: withoutPath(err)}
 	}
-	if found.info = info; info.Mode()&fs.ModeSymlink == 0 {
+	found.info = info
+	if info.Mode()&fs.ModeSymlink == 0 {
 		return found
 	}
 	target, err := os.Readlink(v.host(found.real))
@@ -126,7 +127,8 @@ func (v *view) lookUp(name string, depth int) *node {
 	if depth < maxLinks {
 		linked = *v.follow(v.absolute(target), depth+1)
 	}
-	if linked.links += found.links + 1; linked.links > maxLinks {
+	linked.links += found.links + 1
+	if linked.links > maxLinks {
 		linked = node{err: syscall.ELOOP}
 	}
 	linked.dangling = linked.err != nil

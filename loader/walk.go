@@ -33,7 +33,8 @@ func (s *resolution) addFromDirectory(root, from string, pick selection) (taken 
 			}
 			entry, name := Entry{Path: s.files.absolute(directory + "/" + child.Name()), From: from}, prefix+child.Name()
 			if child.IsDir() || child.Type()&fs.ModeSymlink != 0 && s.files.stat(entry.Path).isDir() {
-				if name += "/"; pick.takes(name) {
+				name += "/"
+				if pick.takes(name) {
 					taken = true
 					s.addDirectory(entry)
 				}
@@ -101,7 +102,8 @@ func (s *resolution) addFromJar(jar, from string, pick selection) (taken bool) {
 		}
 		taken = true
 		entry := Entry{Path: jar, Real: file.real, Nested: nested.name, From: from, Unpacked: nested.entry.unpack}
-		if entry.Dir = strings.HasSuffix(nested.name, "/"); entry.Dir {
+		entry.Dir = strings.HasSuffix(nested.name, "/")
+		if entry.Dir {
 			s.list(entry)
 			continue
 		}

@@ -120,7 +120,8 @@ func (a Adopted) withEmptyDirs(dirs []string, manifest Manifest) []string {
 	}
 	for entry, access := range a.Entries {
 		way := append(parentDirs(entry), entry)
-		if access.IsDir && entry != closedHome && !holdsFile[entry] && !slices.ContainsFunc(way, func(dir string) bool { _, isFile := manifest.at(dir); return isFile }) {
+		if access.IsDir && entry != closedHome && !holdsFile[entry] &&
+			!slices.ContainsFunc(way, func(dir string) bool { _, isFile := manifest.at(dir); return isFile }) {
 			dirs = append(dirs, way...)
 		}
 	}

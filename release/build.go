@@ -39,7 +39,8 @@ func (s *Session) Build(info Info, manifest Manifest, intake *Intake) (Info, err
 	}
 	builder := s.newBuilder(info.Base)
 	builder.intake = intake
-	if err = s.writeManifest(info, manifest); err == nil {
+	err = s.writeManifest(info, manifest)
+	if err == nil {
 		err = builder.build(info.Tree, manifest, s.manifestPath(info.ID), s.path("manifests"))
 	}
 	if err != nil {
@@ -141,7 +142,8 @@ func (b *builder) build(name string, manifest Manifest, otherPaths ...string) er
 	if err == nil && b.intake != nil {
 		_, err = b.intake.admit(manifest)
 	}
-	if err = errors.Join(err, syncs.Wait()); err == nil {
+	err = errors.Join(err, syncs.Wait())
+	if err == nil {
 		err = b.store.fs.Rename(staging, tree)
 	}
 	if err != nil {
@@ -173,7 +175,8 @@ func (b *builder) fill(root string, dirs []string, manifest Manifest, sync func(
 		path := root + "/" + manifest[i].Path
 		linked, err := b.link(manifest[i], path)
 		if err == nil && !linked {
-			if err = b.clone(manifest[i], path); err == nil {
+			err = b.clone(manifest[i], path)
+			if err == nil {
 				sync(path)
 			}
 		}

@@ -98,7 +98,8 @@ func (s *Session) copyHomeJar(jar File, info Info, name string) (findings []faul
 	if err := disk.Discard(home, staged); err != nil {
 		return nil, err
 	}
-	if err = disk.Clone(home, source, staged, access.Mode); err == nil {
+	err = disk.Clone(home, source, staged, access.Mode)
+	if err == nil {
 		err = errors.Join(access.give(home, staged), home.Sync(staged))
 	}
 	if _, absent := root.Lstat(name); err == nil && absent == nil { // somebody has written through the link, perhaps their only hotfix
@@ -106,7 +107,8 @@ func (s *Session) copyHomeJar(jar File, info Info, name string) (findings []faul
 		err = home.Rename(name, aside)
 		findings = []fault.Finding{{
 			Code: codes.TreeRebuilt, Severity: fault.SeverityWarning, Path: filepath.Join(s.home.Dir, name),
-			Message: s.home.Jar + " in release " + info.ID + " " + otherBytes, Hint: "a fresh copy was made; the foreign bytes are in " + filepath.Join(s.home.Dir, aside),
+			Message: s.home.Jar + " in release " + info.ID + " " + otherBytes,
+			Hint:    "a fresh copy was made; the foreign bytes are in " + filepath.Join(s.home.Dir, aside),
 		}}
 	}
 	if err == nil {

@@ -162,7 +162,8 @@ func Examine(hostPath, treePath string) (File, error) {
 	}
 	defer opened.Close()
 	file := File{Path: treePath, Size: info.Size()}
-	if file.Identity, err = identify(hostPath, treePath); err == nil {
+	file.Identity, err = identify(hostPath, treePath)
+	if err == nil {
 		file.SHA256, err = digest.Reader(opened)
 	}
 	return file, err

@@ -117,7 +117,8 @@ func (l *ledger) goLive(live Live) {
 		return
 	}
 	if leaving := l.kept[l.active()]; leaving != nil {
-		if leaving.State = Superseded; leaving.failing {
+		leaving.State = Superseded
+		if leaving.failing {
 			leaving.State = Failed
 		}
 	}

@@ -45,8 +45,10 @@ func (l *losses) findings() (findings []fault.Finding) {
 	slices.Sort(l.modes)
 	slices.Sort(l.links)
 	slices.Sort(l.emptyDirs)
-	add(l.modes, codes.ModeNotKept, "only root can keep another user's file private, so the application's group will be able to read these", "move these out of lib/ first")
+	add(l.modes, codes.ModeNotKept, "only root can keep another user's file private, so the application's group will be able to read these",
+		"move these out of lib/ first")
 	add(l.links, codes.LinkNotKept, "these links become copies of what they lead to", "after the adoption, change them with `oodrel deploy`")
-	add(l.emptyDirs, codes.EmptyDirNotKept, "these empty directories are left out until `eject`", "put a file into one that is needed; the application cannot write there")
+	add(l.emptyDirs, codes.EmptyDirNotKept, "these empty directories are left out until `eject`",
+		"put a file into one that is needed; the application cannot write there")
 	return findings
 }

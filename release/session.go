@@ -130,7 +130,8 @@ func (s *Session) leaveNote(note []byte) error {
 	if err != nil {
 		return err
 	}
-	if err = file.Truncate(0); err == nil {
+	err = file.Truncate(0)
+	if err == nil {
 		_, err = file.Write(note)
 	}
 	return errors.Join(err, file.Close())

@@ -114,7 +114,8 @@ func (s *Session) Repair(audit *Audit) (findings []fault.Finding, err error) {
 				Message: "release " + info.ID + " cannot be repaired: " + cause.Message, Hint: "prepare " + info.ID + " again from the same jars",
 			}}, nil
 		}
-		if findings = append(findings, done...); err != nil {
+		findings = append(findings, done...)
+		if err != nil {
 			return findings, err
 		}
 	}

@@ -106,7 +106,8 @@ func connect(fd, port int) error {
 	timeout := unix.NsecToTimeval(int64(dialTimeout))
 	err := unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &timeout)
 	for err == nil || errors.Is(err, unix.EINTR) {
-		if err = unix.Connect(fd, loopback(port)); err == nil || errors.Is(err, unix.EISCONN) {
+		err = unix.Connect(fd, loopback(port))
+		if err == nil || errors.Is(err, unix.EISCONN) {
 			return nil
 		}
 	}
@@ -128,13 +129,15 @@ func (b *Box) supervise() {
 		select {
 		case b.exit.Code = <-ended:
 			// Pid 1 waits to be killed, so what a failed command left behind can still be counted.
-			if running = false; b.exit.Code != 0 {
+			running = false
+			if b.exit.Code != 0 {
 				b.exit.Limit = b.meter.exceeded()
 			}
 		case <-ticker.C:
 			running = b.look()
 		case within := <-b.looks:
-			if running = b.look(); running {
+			running = b.look()
+			if running {
 				close(within)
 			}
 		}

@@ -44,7 +44,8 @@ func Main(args []string) {
 func setUp(caller wire) (*plan, error) {
 	p := &plan{}
 	var err error
-	if _, p.passed, err = caller.receive(); err != nil || len(p.passed) == 0 {
+	_, p.passed, err = caller.receive()
+	if err != nil || len(p.passed) == 0 {
 		return nil, fmt.Errorf("no plan came: %w", err)
 	}
 	defer closeAll(p.passed)
@@ -124,7 +125,8 @@ func (p *plan) spawn() (pid, code int) {
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "oodrel: %s cannot be run in the sandbox: %v\n", argv[0], err)
-		if code = 126; errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
+		code = 126
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist) {
 			code = 127
 		}
 	}

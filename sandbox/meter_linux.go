@@ -31,7 +31,8 @@ func (m *meter) prepare(p *plan, pid int) {
 		p.Watched = m.memory == nil
 	}
 	if m.limits.Processes > 0 {
-		if m.pids = newCgroup("pids", name, int64(m.limits.Processes), p, pid); m.pids == nil {
+		m.pids = newCgroup("pids", name, int64(m.limits.Processes), p, pid)
+		if m.pids == nil {
 			p.Tasks = uint64(m.limits.Processes + spareTasks + foreignTasks())
 		}
 	}

@@ -17,7 +17,8 @@ func (b bind) attach(source *os.File) error {
 		if err != nil {
 			return err
 		}
-		if isDir = info.IsDir(); info.Mode()&fs.ModeSymlink != 0 {
+		isDir = info.IsDir()
+		if info.Mode()&fs.ModeSymlink != 0 {
 			return errMoved
 		}
 	}
@@ -59,7 +60,8 @@ func restrict(path string, writable bool) error {
 	for _, m := range mounts() {
 		if err == nil && m.point != path && within(path, m.point) {
 			// One that is missing was covered by a later mount.
-			if err = remount(m.point, flags); errors.Is(err, unix.ENOENT) {
+			err = remount(m.point, flags)
+			if errors.Is(err, unix.ENOENT) {
 				err = nil
 			}
 		}

@@ -26,7 +26,8 @@ func walk(path string, isDir, create bool) (*os.File, error) {
 		if i == len(names)-1 && !isDir {
 			kind = 0
 		}
-		if fd, err = unix.Openat(parent, names[i], flags|kind, 0); create && errors.Is(err, unix.ENOENT) {
+		fd, err = unix.Openat(parent, names[i], flags|kind, 0)
+		if create && errors.Is(err, unix.ENOENT) {
 			if kind == 0 {
 				err = unix.Mknodat(parent, names[i], unix.S_IFREG|0o444, 0)
 			} else {

@@ -68,7 +68,8 @@ func (t *trial) tryWalls(limits Limits) error {
 	spec := Spec{Workspace: w, Writable: true, Limits: limits, Stdout: &out, Stderr: &problems}
 	args := []string{modeProbe, canary, listener.Addr().String()}
 	box, mapErr := t.run(spec, args...)
-	if err = mapErr; err != nil && isRoot() {
+	err = mapErr
+	if err != nil && isRoot() {
 		// It may be only the id-mapping that failed.
 		spec.Workspace = nil
 		box, err = t.run(spec, args...)

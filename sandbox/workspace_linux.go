@@ -53,7 +53,8 @@ func openBelow(root, below string) (*Workspace, error) {
 	}
 	opened, err := os.OpenRoot(path)
 	if err == nil {
-		if err = sameDirectory(opened, dir); err == nil {
+		err = sameDirectory(opened, dir)
+		if err == nil {
 			return &Workspace{Path: path, Root: opened, dir: dir}, nil
 		}
 		opened.Close()
@@ -78,7 +79,8 @@ func rootOf(roots []string, path string) (root, below string, ok bool) {
 		if !filepath.IsAbs(root) {
 			continue
 		}
-		if root = nearestReal(root); within(root, path) {
+		root = nearestReal(root)
+		if within(root, path) {
 			return root, strings.TrimPrefix(path, root), true
 		}
 	}

@@ -25,7 +25,8 @@ func (v *view) judge() {
 		}
 		first.overwritten = first.overwritten || first.sha256 != j.held.sha256 || v.time.written(j.held.stamp)
 		sightings[j.held.inode()] = first
-		if j.state = v.openState(j, first); j.state == StateReplaced {
+		j.state = v.openState(j, first)
+		if j.state == StateReplaced {
 			j.Identity = j.held.identity()
 		}
 	}

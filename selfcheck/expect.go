@@ -36,7 +36,8 @@ var (
 func ParseExpect(text string) ([]Expectation, error) {
 	var list []Expectation
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item == "" {
+		item = strings.TrimSpace(item)
+		if item == "" {
 			continue
 		}
 		expectation, err := parseExpectation(item)

@@ -75,7 +75,8 @@ func (v *view) checkExpectation(e Expectation, origin string, candidates []candi
 		}
 	}
 	if first == nil {
-		if first = otherVersion(e, candidates); first == nil {
+		first = otherVersion(e, candidates)
+		if first == nil {
 			return jarMissing.at(cmp.Or(e.fileName, e.identity.String()), v.expectHint(origin),
 				"%s asks for %s, which is not on the class path", origin, e), true
 		}

@@ -40,7 +40,8 @@ func (v *view) reportHanded(report *Report) {
 			Group: wanted.Identity.Group, Artifact: wanted.Identity.Artifact, Version: wanted.Identity.Version,
 		}
 		hasIt := func(f *file) bool { return f.sha256 == wanted.SHA256 }
-		if entry.Open, left = slices.ContainsFunc(v.handed, hasIt), slices.DeleteFunc(left, hasIt); !entry.Open {
+		entry.Open, left = slices.ContainsFunc(v.handed, hasIt), slices.DeleteFunc(left, hasIt)
+		if !entry.Open {
 			entry.State = StateSkipped
 			report.Add(v.notHeld(entry))
 		}

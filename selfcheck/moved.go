@@ -76,7 +76,8 @@ func (v *view) followWorkingDir(resolver *loader.Resolver) bool {
 	}
 	at := v.time.reroutedAt(named)
 	host, err := launch.HostPath(named)
-	if launch.Dir = strings.TrimPrefix(host, launch.Root); at == 0 || err != nil || launch.Dir == v.time.launch.Dir {
+	launch.Dir = strings.TrimPrefix(host, launch.Root)
+	if at == 0 || err != nil || launch.Dir == v.time.launch.Dir {
 		return false
 	}
 	if m := moveBetween(v.time.launch.Dir, launch.Dir); path.Dir(m.from) != path.Dir(m.to) {

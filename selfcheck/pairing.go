@@ -122,7 +122,8 @@ func (v *view) findMoves(loose []*file) {
 			continue
 		}
 		// A like name alone proves nothing: a plug-in may bring its own copy of a library.
-		if m.at = v.time.reroutedAt(j.Path); m.at != 0 {
+		m.at = v.time.reroutedAt(j.Path)
+		if m.at != 0 {
 			v.moves = append(v.moves, m)
 		}
 	}

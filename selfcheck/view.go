@@ -149,7 +149,8 @@ func (v *view) files() []*file {
 func (v *view) loaderPathEntries() []string {
 	var entries []string
 	for entry := range strings.SplitSeq(v.model.LoaderPath.Value, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
+		entry = strings.TrimSpace(entry)
+		if entry != "" {
 			entry = strings.TrimSuffix(strings.TrimPrefix(entry, "file:"), "*")
 			entries = append(entries, resolve(v.model.Home, entry))
 		}

@@ -14,7 +14,8 @@ import (
 
 // Copy prepares one of this host's releases on another, as a whole tree under the same id. Only the files
 // that the other lacks pass through, and it refuses a release whose content is not the same.
-func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, key string, progress func(total int64) io.Writer) (operation api.Operation, err error) {
+func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, key string, progress func(total int64) io.Writer) (operation api.Operation,
+	err error) {
 	listed, err := Call(c, api.List, api.ListInput{AppInput: source.AppInput}, "")
 	if err != nil {
 		return operation, err
@@ -24,11 +25,13 @@ func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, 
 		return operation, err
 	}
 	authors, err := Call(c, api.Authors, source, "")
-	if input.Authors = authors.Authors; err != nil {
+	input.Authors = authors.Authors
+	if err != nil {
 		return operation, err
 	}
 	if shown.State == "rolled_back" && !slices.Contains(input.Allow, api.AllowRolledBack) {
-		return operation, fault.New(codes.RolledBack, "%s was rolled back on the host that has it", shown.ID).WithHint("if it is wanted all the same, add --allow %s", api.AllowRolledBack)
+		return operation, fault.New(codes.RolledBack, "%s was rolled back on the host that has it", shown.ID).
+			WithHint("if it is wanted all the same, add --allow %s", api.AllowRolledBack)
 	}
 	// Left open, the name would mean whichever one app the other host has.
 	input.App = cmp.Or(input.App, listed.App)
@@ -78,7 +81,8 @@ func (c *Client) download(input api.DownloadInput, file api.File, dir string) (p
 		return "", err
 	}
 	sum, err := Download(c, api.Download, input, file.Size, saved)
-	if err = cmp.Or(err, saved.Close()); err == nil && sum != file.SHA256 {
+	err = cmp.Or(err, saved.Close())
+	if err == nil && sum != file.SHA256 {
 		err = fault.New(codes.BadAnswer, "%s did not arrive with its digest", file.Path).
 			WithHint("run `oodrel verify` on the host that has it, and check any proxy on the way; nothing was changed")
 	}

@@ -107,7 +107,8 @@ func (c *Client) ask(files []*file) (send []*file, stored []api.StoredFile, err 
 }
 
 // upload streams the files. The length is known beforehand, so a host can refuse at once.
-func upload[In, Out any](c *Client, endpoint api.Endpoint[In, Out], input In, files []*file, key string, progress func(int64) io.Writer) (output Out, err error) {
+func upload[In, Out any](c *Client, endpoint api.Endpoint[In, Out], input In, files []*file, key string, progress func(int64) io.Writer) (output Out,
+	err error) {
 	var framing bytes.Buffer
 	var pieces []io.Reader
 	length := totalSize(files)
@@ -131,7 +132,8 @@ func upload[In, Out any](c *Client, endpoint api.Endpoint[In, Out], input In, fi
 	if err == nil {
 		err = form.Close()
 	}
-	if cut(); err != nil {
+	cut()
+	if err != nil {
 		return output, err
 	}
 	body := io.MultiReader(pieces...)
@@ -160,7 +162,8 @@ type exactly struct {
 func (e *exactly) Read(p []byte) (int, error) {
 	if left := e.file.size - e.offset; left > 0 {
 		n, err := e.file.ReadAt(p[:min(int64(len(p)), left)], e.offset)
-		if e.offset += int64(n); err != nil && err != io.EOF { //nolint:errorlint // ReadAt returns it bare
+		e.offset += int64(n)
+		if err != nil && err != io.EOF { //nolint:errorlint // ReadAt returns it bare
 			return n, unreadable(err)
 		}
 		if n > 0 {

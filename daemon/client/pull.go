@@ -38,7 +38,8 @@ func (c *Client) Pull(options Sync) (Synced, error) {
 		for name := range remote {
 			if _, known := local[name]; !known {
 				entry, err := s.describe(name)
-				if s.add(local, entry); err != nil {
+				s.add(local, entry)
+				if err != nil {
 					return err
 				}
 				if _, isJar := jars[name]; isJar && entry.SHA256 == "" { // a clean is no change to keep
@@ -77,7 +78,9 @@ func (s *syncing) fetch(name string, entry files.Entry) error {
 	if err != nil {
 		return err
 	}
-	sum, err := Download(s.client, api.WorkspaceFile, api.WorkspaceFileInput{WorkspaceInput: api.WorkspaceInput{Workspace: s.Workspace}, Path: name}, entry.Size, file)
+	sum, err := Download(s.client, api.WorkspaceFile, api.WorkspaceFileInput{
+		WorkspaceInput: api.WorkspaceInput{Workspace: s.Workspace}, Path: name,
+	}, entry.Size, file)
 	if err = cmp.Or(err, file.Close()); err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func Remote(host, token string, options ...Option) (*Client, error) {
 	}
 	address, err := url.Parse(host)
 	switch {
-	case err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || strings.ContainsAny(host, "?#") || address.User != nil || config.HoldsSecret(host):
+	case err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || strings.ContainsAny(host, "?#") ||
+		address.User != nil || config.HoldsSecret(host):
 		return nil, fault.New(codes.BadHost, "the host is not an http or https URL without a query or credentials").WithHint("write it like https://10.0.0.5:7878")
 	case address.Scheme == "http" && !config.IsLoopback(address.Hostname()) && !secured.allowPlain:
 		return nil, fault.New(codes.PlainHTTP, "http://%s is beyond loopback, so the token would travel in the clear; nothing was sent", address.Host).

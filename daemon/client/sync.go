@@ -55,7 +55,8 @@ func (c *Client) sync(options Sync, work func(*syncing) error) (Synced, error) {
 	if data, err := s.root.ReadFile(record); err == nil && json.Unmarshal(data, &s.agreed) != nil {
 		clear(s.agreed) // every difference is then a conflict
 	}
-	if err = work(s); s.DryRun {
+	err = work(s)
+	if s.DryRun {
 		return s.Synced, err
 	}
 	data, _ := json.Marshal(s.agreed) // strings only
@@ -157,7 +158,8 @@ func (s *syncing) plan(from, to side) (names []string, err error) {
 
 func (s *syncing) done(name, before, after string) {
 	result := api.FileResult{Path: name, SHA256: after, Outcome: api.FileOutcome(before, after)}
-	if s.Files, s.agreed[name] = append(s.Files, result), after; after == "" {
+	s.Files, s.agreed[name] = append(s.Files, result), after
+	if after == "" {
 		delete(s.agreed, name)
 	}
 }

@@ -29,10 +29,12 @@ func (c *Config) CheckReloadable(next *Config) error {
 		"sandbox.limits.memory":    old.Limits.Memory != fresh.Limits.Memory,
 		"sandbox.limits.processes": old.Limits.Processes != fresh.Limits.Processes,
 	}
-	if maps.DeleteFunc(changed, func(_ string, differs bool) bool { return !differs }); len(changed) == 0 {
+	maps.DeleteFunc(changed, func(_ string, differs bool) bool { return !differs })
+	if len(changed) == 0 {
 		return nil
 	}
-	return fault.New(codes.RestartNeeded, "a change of %s needs a restart of the daemon, so nothing was reloaded", strings.Join(slices.Sorted(maps.Keys(changed)), ", ")).
+	return fault.New(codes.RestartNeeded, "a change of %s needs a restart of the daemon, so nothing was reloaded",
+		strings.Join(slices.Sorted(maps.Keys(changed)), ", ")).
 		WithHint("restart the daemon, which leaves the applications running; or take that change back, and reload")
 }
 
@@ -61,7 +63,8 @@ func (c *Config) Changes(next *Config) (changes []string) {
 
 func changedKeys[Section any](old, fresh *Section) (keys []string) {
 	for field, value := range reflect.ValueOf(*old).Fields() {
-		if key := field.Tag.Get("yaml"); key != "-" && key != "" && !reflect.DeepEqual(value.Interface(), reflect.ValueOf(*fresh).FieldByIndex(field.Index).Interface()) {
+		if key := field.Tag.Get("yaml"); key != "-" && key != "" &&
+			!reflect.DeepEqual(value.Interface(), reflect.ValueOf(*fresh).FieldByIndex(field.Index).Interface()) {
 			keys = append(keys, key)
 		}
 	}

@@ -77,7 +77,8 @@ func explain(err error) []string {
 // fieldsOf lists the fields of the section with that Go type, or with no name, of all sections.
 func fieldsOf(typeName string) []reflect.StructField {
 	named := cmp.Or(typeName, "none")
-	return slices.Concat(fieldsBelow(reflect.TypeFor[Config](), typeName), fieldsBelow(reflect.TypeFor[Project](), named), fieldsBelow(reflect.TypeFor[Skill](), named))
+	return slices.Concat(fieldsBelow(reflect.TypeFor[Config](), typeName), fieldsBelow(reflect.TypeFor[Project](), named),
+		fieldsBelow(reflect.TypeFor[Skill](), named))
 }
 
 func fieldsBelow(kind reflect.Type, typeName string) (fields []reflect.StructField) {

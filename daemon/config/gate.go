@@ -31,7 +31,8 @@ func (g Gate) Settings() gate.Settings {
 // Check refuses settings that came from flags, as Load would.
 func (g Gate) Check() error {
 	var problems []string
-	if g.check(checks{problems: &problems}); problems != nil {
+	g.check(checks{problems: &problems})
+	if problems != nil {
 		return fault.New(codes.Usage, "%s", strings.Join(problems, "; ")).WithHint("see `oodrel help gate`")
 	}
 	return nil

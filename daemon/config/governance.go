@@ -61,7 +61,8 @@ func (s Signatures) resolve(dir string) {
 func (a *App) checkGovernance(check checks) {
 	for _, layer := range release.Layers() {
 		files := a.Signatures.Of(layer)
-		check.require(files == nil || (len(files) > 0 && !slices.Contains(files, "")), "signatures."+string(layer), "must list key files; leave it out to need no signatures")
+		check.require(files == nil || (len(files) > 0 && !slices.Contains(files, "")), "signatures."+string(layer),
+			"must list key files; leave it out to need no signatures")
 	}
 	for i, rule := range a.Approvals {
 		within := check.within(fmt.Sprintf("approvals[%d]", i))

@@ -77,7 +77,8 @@ func (a *App) checkHot(check checks) {
 	check.require(a.Run != nil || !a.Strategy.traits().hot, "strategy", "%s needs `run`: oodrel must start the JVM itself", a.Strategy)
 	check.require(a.Bake >= 0, "bake", "must not be negative")
 	check.require(a.BlueGreen.Standby >= 0, "bluegreen.standby", "must not be negative")
-	check.require(a.BlueGreen.Address == "" || net.ParseIP(a.BlueGreen.Address) != nil, "bluegreen.address", "must be an IP address of this host, not %q", a.BlueGreen.Address)
+	check.require(a.BlueGreen.Address == "" || net.ParseIP(a.BlueGreen.Address) != nil, "bluegreen.address", "must be an IP address of this host, not %q",
+		a.BlueGreen.Address)
 	check.positive("bluegreen.drain_timeout", a.BlueGreen.DrainTimeout)
 	check.positive("canary.time", a.Canary.Time)
 	check.require(a.Canary.MinRequests >= 1, "canary.min_requests", "must be at least 1")
@@ -89,7 +90,8 @@ func (a *App) checkHot(check checks) {
 	check.require(a.Health.Warmup == nil || a.Port() != 0, "health.warmup", "needs the port of `run` or `service`")
 	for _, path := range a.Health.Warmup {
 		_, err := url.ParseRequestURI(path)
-		check.require(err == nil && strings.HasPrefix(path, "/") && !strings.Contains(path, " "), "health.warmup", "%q is not a path such as /finance/tax?amount=1", path)
+		check.require(err == nil && strings.HasPrefix(path, "/") && !strings.Contains(path, " "), "health.warmup", "%q is not a path such as /finance/tax?amount=1",
+			path)
 	}
 	if nginx := a.BlueGreen.Nginx; nginx != nil {
 		check.require(nginx.UpstreamFile != "", "bluegreen.nginx.upstream_file", "is required")

@@ -52,7 +52,8 @@ func LoadProject(root *os.Root) (project Project, err error) {
 		project, problems = parseProject(source)
 	}
 	if problems != nil {
-		return project, fault.New(codes.BadProject, "%s: %.2000s", ProjectFile, strings.Join(problems, "; ")).WithHint("correct the file; docs/builds.md lists its keys")
+		return project, fault.New(codes.BadProject, "%s: %.2000s", ProjectFile, strings.Join(problems, "; ")).
+			WithHint("correct the file; docs/builds.md lists its keys")
 	}
 	return project, nil
 }
@@ -69,8 +70,10 @@ func parseProject(source string) (project Project, problems []string) {
 	check.require(len(project.Jars) <= 32, "jars", "has more than 32 patterns")
 	for _, pattern := range project.Jars {
 		// The daemon matches these, and each such part multiplies its work.
-		check.require(len(pattern) <= 200 && !strings.Contains(pattern, "{") && strings.Count(pattern, "**") <= 2, "jars", "%.80q is longer than 200 bytes, or has braces or more than two **", pattern)
-		check.require(doublestar.ValidatePattern(pattern) && fs.ValidPath(pattern), "jars", "%q is not a pattern such as build/libs/*.jar, without ./ or ../", pattern)
+		check.require(len(pattern) <= 200 && !strings.Contains(pattern, "{") && strings.Count(pattern, "**") <= 2, "jars",
+			"%.80q is longer than 200 bytes, or has braces or more than two **", pattern)
+		check.require(doublestar.ValidatePattern(pattern) && fs.ValidPath(pattern), "jars", "%q is not a pattern such as build/libs/*.jar, without ./ or ../",
+			pattern)
 	}
 	slices.Sort(problems)
 	return project, problems

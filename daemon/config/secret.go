@@ -40,7 +40,8 @@ func IsWord(secret string) bool {
 // ReadSecret reads a token's secret from a file. Its errors never show the content.
 func ReadSecret(path string) (string, error) {
 	if HoldsSecret(path) {
-		return "", fault.New(codes.BadTokenFile, "a secret stands where the name of its file belongs").WithHint("name the file; a client also takes the secret in OODREL_TOKEN")
+		return "", fault.New(codes.BadTokenFile, "a secret stands where the name of its file belongs").
+			WithHint("name the file; a client also takes the secret in OODREL_TOKEN")
 	}
 	content, err := text.ReadFile(path)
 	if err != nil {

@@ -119,8 +119,10 @@ func (s SkillSpec) check(check checks) {
 	always, words := []string{SkillDir}, slices.Clone(s.Command)
 	for i, parameter := range s.Parameters {
 		within := check.within(fmt.Sprintf("parameters[%d]", i))
-		within.require(!slices.ContainsFunc(s.Parameters[:i], func(p SkillParameter) bool { return p.Name == parameter.Name }), "name", "%.40q is used twice", parameter.Name)
-		if parameter.check(within); parameter.Required || parameter.Default != "" {
+		within.require(!slices.ContainsFunc(s.Parameters[:i], func(p SkillParameter) bool { return p.Name == parameter.Name }), "name", "%.40q is used twice",
+			parameter.Name)
+		parameter.check(within)
+		if parameter.Required || parameter.Default != "" {
 			always = append(always, parameter.Name)
 		}
 		checkPlaceholders(within, "args", parameter.Args, []string{SkillDir, parameter.Name})
@@ -167,7 +169,8 @@ func (p SkillParameter) check(check checks) {
 	check.require(parameterName().MatchString(p.Name) && p.Name != SkillDir, "name", "%.60q must be small letters, digits and _", p.Name)
 	oneOf(check, "type", p.Type, "", "string", "integer", "boolean")
 	_, err := regexp.Compile(p.Pattern)
-	if check.require(err == nil, "pattern", "%v", err); err == nil && p.Default != "" {
+	check.require(err == nil, "pattern", "%v", err)
+	if err == nil && p.Default != "" {
 		check.require(p.Objection(p.Default) == "", "default", "%s", p.Objection(p.Default))
 	}
 }
@@ -202,8 +205,10 @@ func ReadSkillDir(tree fs.FS, dir string) (map[string][]byte, error) {
 		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		if room -= info.Size(); room < 0 {
-			return nil, fault.New(codes.BadSkill, "with %s, the files beside %s are more than 256 KiB", entry.Name(), SkillFile).WithHint("give the skill a directory of its own")
+		room -= info.Size()
+		if room < 0 {
+			return nil, fault.New(codes.BadSkill, "with %s, the files beside %s are more than 256 KiB", entry.Name(), SkillFile).
+				WithHint("give the skill a directory of its own")
 		}
 		if content[entry.Name()], err = fs.ReadFile(tree, path.Join(dir, entry.Name())); err != nil {
 			return nil, err

@@ -85,7 +85,8 @@ func (c *Config) problems() (problems []string) {
 		within := check.within("apps." + name)
 		within.require(homes[app.Home] == "", "home", "is also the home of %s", homes[app.Home])
 		within.require(app.Port() == 0 || ports[app.Port()] == "", "port", "%d is also the port of %s", app.Port(), ports[app.Port()])
-		within.require(!strings.HasPrefix(c.StateDir+"/", filepath.Join(app.Home, "lib")+"/"), "home", "has state_dir inside its lib/, where every release would be live code")
+		within.require(!strings.HasPrefix(c.StateDir+"/", filepath.Join(app.Home, "lib")+"/"), "home",
+			"has state_dir inside its lib/, where every release would be live code")
 		homes[app.Home], ports[app.Port()] = name, name
 		app.check(within)
 		app.checkGovernance(within)
@@ -167,7 +168,8 @@ func (r *Run) check(check checks) {
 	check.require(r.Umask == "" || r.UmaskBits() != nil, "umask", "%.40q must be up to four octal digits, such as 027", r.Umask)
 	check.require(r.Java != "", "java", "must name a program")
 	for prefix, instead := range map[string]string{
-		"-Dloader.path=": "loader_path", "-Dloader.home=": "home", "-Dserver.port=": "run.port", "-Dooder.biz.expect=": "the release", "-Dooder.biz.dir=": "the release", "-jar": "jar",
+		"-Dloader.path=": "loader_path", "-Dloader.home=": "home", "-Dserver.port=": "run.port", "-Dooder.biz.expect=": "the release",
+		"-Dooder.biz.dir=": "the release", "-jar": "jar",
 	} {
 		set := slices.ContainsFunc(r.JavaOptions, func(option string) bool { return strings.HasPrefix(option, prefix) })
 		check.require(!set, "java_options", "oodrel sets %s itself, from %s", strings.TrimSuffix(prefix, "="), instead)

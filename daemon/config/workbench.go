@@ -56,10 +56,12 @@ func (a *App) checkGuardrails(check checks) {
 		within.name("name", rule.Name)
 		within.require(!slices.ContainsFunc(all[i+1:], func(other Guardrail) bool { return other.Name == rule.Name }), "name", "%q is used twice", rule.Name)
 		oneOf(within, "access", rule.Access, AccessRead, AllowAdd, DenyDelete, AllowModify)
-		for key, list := range map[string][]string{"layers": rule.Layers, "paths": rule.Paths, "packages": rule.Packages, "symbols": rule.Symbols, "keys": rule.Keys} {
+		for key, list := range map[string][]string{"layers": rule.Layers, "paths": rule.Paths, "packages": rule.Packages, "symbols": rule.Symbols,
+			"keys": rule.Keys} {
 			within.require(list == nil || (len(list) > 0 && !slices.Contains(list, "")), key, "is empty; leave it out to mean all")
 		}
-		within.require(rule.Keys == nil || (rule.Symbols == nil && rule.Packages == nil), "keys", "no key is in a package or a symbol, so this would cover nothing; write two rules")
+		within.require(rule.Keys == nil || (rule.Symbols == nil && rule.Packages == nil), "keys",
+			"no key is in a package or a symbol, so this would cover nothing; write two rules")
 		for _, layer := range rule.Layers {
 			oneOf(within, "layers", release.Layer(layer), release.Layers()...)
 		}
@@ -67,7 +69,8 @@ func (a *App) checkGuardrails(check checks) {
 			within.require(ValidGlob(pattern), "paths", "%q is not a pattern such as biz/*/pom.xml or db/**, without ./ or ../", pattern)
 		}
 		for _, name := range slices.Concat(rule.Packages, rule.Keys) {
-			within.require(!strings.ContainsAny(name, "*/ "), "packages", "%q must be a plain prefix such as com.acme.audit or spring.datasource, which covers all below it", name)
+			within.require(!strings.ContainsAny(name, "*/ "), "packages",
+				"%q must be a plain prefix such as com.acme.audit or spring.datasource, which covers all below it", name)
 		}
 		for _, pattern := range rule.Symbols {
 			_, err := path.Match(pattern, "")

@@ -79,7 +79,8 @@ func (c *Cache) Known(info fs.FileInfo) (string, bool) {
 	defer c.mu.Unlock()
 	found, ok := c.young[key]
 	if !ok {
-		if found, ok = c.old[key]; ok {
+		found, ok = c.old[key]
+		if ok {
 			c.put(found)
 		}
 	}

@@ -109,7 +109,8 @@ func EnsureDir(fsys FS, path string, mode fs.FileMode) error {
 func EnsureDirs(fsys FS, path string, mode fs.FileMode) error {
 	err := EnsureDir(fsys, path, mode)
 	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
-		if err = EnsureDirs(fsys, parent, mode); err == nil {
+		err = EnsureDirs(fsys, parent, mode)
+		if err == nil {
 			err = EnsureDir(fsys, path, mode)
 		}
 	}

@@ -26,7 +26,9 @@ func Abridge(findings []Finding) (kept []Finding) {
 		}
 	}
 	for _, code := range cut {
-		kept = append(kept, Finding{Code: codes.FindingsOmitted, Severity: SeverityInfo, Message: fmt.Sprintf("%d more findings of the code %s are left out", seen[code]-maxAlike, code)})
+		kept = append(kept, Finding{
+			Code: codes.FindingsOmitted, Severity: SeverityInfo, Message: fmt.Sprintf("%d more findings of the code %s are left out", seen[code]-maxAlike, code),
+		})
 	}
 	return kept
 }

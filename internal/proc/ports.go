@@ -35,7 +35,8 @@ func Listeners() (listeners []Listener, err error) {
 			return nil, err
 		}
 		found, err := readListeners(table)
-		if listeners = append(listeners, found...); cmp.Or(err, table.Close()) != nil {
+		listeners = append(listeners, found...)
+		if cmp.Or(err, table.Close()) != nil {
 			return nil, fmt.Errorf("reading %s: %w", table.Name(), err)
 		}
 	}
@@ -55,7 +56,8 @@ func readListeners(table io.Reader) (listeners []Listener, err error) {
 		if len(fields) < 10 {
 			return nil, fmt.Errorf("%q is no socket", lines.Text())
 		}
-		if _, err := fmt.Sscanf(fields[1]+" "+fields[9], "%X:%X %d", &words, &found.Port, &found.inode); err != nil || (len(words) != net.IPv4len && len(words) != net.IPv6len) {
+		if _, err := fmt.Sscanf(fields[1]+" "+fields[9], "%X:%X %d", &words, &found.Port, &found.inode); err != nil ||
+			(len(words) != net.IPv4len && len(words) != net.IPv6len) {
 			return nil, fmt.Errorf("%q is no socket", lines.Text())
 		}
 		for word := range slices.Chunk(words, 4) {

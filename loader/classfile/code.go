@@ -53,7 +53,8 @@ func (p *parser) readCode(method body) {
 		if caught == 0 {
 			return
 		}
-		if p.useClass(Catch, caught, site{in: method.method}); len(guarded) < 64 && slices.Contains(linkageErrors, p.pool.class(caught)) {
+		p.useClass(Catch, caught, site{in: method.method})
+		if len(guarded) < 64 && slices.Contains(linkageErrors, p.pool.class(caught)) {
 			guarded = append(guarded, [2]int{start, end})
 		}
 	})
@@ -96,7 +97,8 @@ func (p *parser) access(kind Kind, index int, at site, values *flow) effect {
 	if kind == InvokeSpecial && p.tag(index) == tagMethod {
 		if name, _ := p.nameAndType(p.operand(index, 2, tagMethod)); name == "<init>" {
 			var constructs bool
-			if constructs, built = values.constructs(p.pool.class(p.operand(index, 0, tagMethod))); constructs {
+			constructs, built = values.constructs(p.pool.class(p.operand(index, 0, tagMethod)))
+			if constructs {
 				kind = Construct
 			}
 		}
@@ -110,11 +112,13 @@ func (p *parser) access(kind Kind, index int, at site, values *flow) effect {
 func next(code *cursor, position int) (opcode int, operands cursor) {
 	signed := func() int { return int(int32(code.number(4))) }
 	size := 0
-	switch opcode = code.number(1); {
+	opcode = code.number(1)
+	switch {
 	case opcode >= len(operandSizes):
 		code.fail(fmt.Errorf("it has the unknown instruction %#x", opcode))
 	case opcode == opWide:
-		if size = 2; code.number(1) == opIncrement {
+		size = 2
+		if code.number(1) == opIncrement {
 			size = 4
 		}
 	case opcode == opTableSwitch:
@@ -166,7 +170,8 @@ func (p *parser) useMember(kind Kind, index int, at site) effect {
 		tags = []byte{tagMethod, tagInterfaceMethod}
 	}
 	use := Use{Kind: kind, Class: p.pool.class(p.operand(index, 0, tags...)), OnInterface: p.tag(index) == tagInterfaceMethod, In: at.in, Guarded: at.guarded}
-	if use.Name, use.Descriptor = p.nameAndType(p.operand(index, 2, tags...)); strings.HasPrefix(use.Class, "[") {
+	use.Name, use.Descriptor = p.nameAndType(p.operand(index, 2, tags...))
+	if strings.HasPrefix(use.Class, "[") {
 		p.useTypes(use.Class, at) // an array has the methods of Object
 	} else {
 		p.add(use)
@@ -210,7 +215,8 @@ func (p *parser) useCallSite(index int, at site) {
 	// A lambda checks its arguments against the third argument's types, but has no method with them.
 	const dynamicType = 3
 	for i, constant := range bootstrap {
-		if p.useConstant(constant, at); p.tag(constant) == tagMethodType && i != dynamicType && len(lambda.Implements) < 16 {
+		p.useConstant(constant, at)
+		if p.tag(constant) == tagMethodType && i != dynamicType && len(lambda.Implements) < 16 {
 			lambda.Implements = append(lambda.Implements, p.text(p.operand(constant, 0, tagMethodType)))
 		}
 	}

@@ -59,7 +59,8 @@ func javaTypes(descriptor string, name func(class string) string) (types []strin
 	for dimensions := 0; descriptor != ""; {
 		first := descriptor[0]
 		written := primitives[first]
-		switch descriptor = descriptor[1:]; first {
+		descriptor = descriptor[1:]
+		switch first {
 		case '[':
 			dimensions++
 		case 'L':

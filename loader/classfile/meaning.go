@@ -136,7 +136,8 @@ func (f *fingerprinter) describe(attributes []attribute, steps *[]Fingerprint) (
 
 // nest reports whether one more level may be entered. The caller leaves it.
 func (f *fingerprinter) nest() bool {
-	if f.depth++; f.depth > maxNesting && *f.err == nil {
+	f.depth++
+	if f.depth > maxNesting && *f.err == nil {
 		*f.err = errors.New("its constants or annotations nest too deeply")
 	}
 	return *f.err == nil
@@ -186,7 +187,8 @@ func (f *fingerprinter) constant(index int) Fingerprint {
 	case tagHandle:
 		sum = fingerprint(f.operand(index, 0, tag)>>8, f.target(f.operand(index, 1, tag)))
 	case tagDynamic, tagInvokeDynamic:
-		if sum = part(2); f.operand(index, 0, tag) < len(f.bootstraps) {
+		sum = part(2)
+		if f.operand(index, 0, tag) < len(f.bootstraps) {
 			bootstrap := f.bootstraps[f.operand(index, 0, tag)]
 			for _, argument := range bootstrap[:min(len(bootstrap), 512)] {
 				sum = fingerprint(sum, f.constant(argument))

@@ -27,7 +27,8 @@ type cursor struct {
 }
 
 func (c *cursor) fail(err error) {
-	if c.data = nil; *c.err == nil {
+	c.data = nil
+	if *c.err == nil {
 		*c.err = err
 	}
 }
@@ -86,7 +87,8 @@ func readPool(c *cursor) pool {
 				joined[i] = joinSurrogates(string(text))
 			}
 		default:
-			if c.take(constantSizes[tag]); tag == tagLong || tag == tagDouble {
+			c.take(constantSizes[tag])
+			if tag == tagLong || tag == tagDouble {
 				i++
 			}
 		}

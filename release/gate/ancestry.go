@@ -49,7 +49,8 @@ func (a *ancestry) climb(c *classPath, name string, isSuperclass bool) {
 	case !decided || len(a.classes)+len(a.interfaces) > maxSupertypes:
 		a.partial = true
 	case next == nil || next.err != nil:
-		if a.partial = true; a.lost == "" {
+		a.partial = true
+		if a.lost == "" {
 			a.lost, a.lostTo = name, next
 		}
 	default:
@@ -154,7 +155,8 @@ func (c *classPath) unimplemented(a *ancestry) (abstract, conflict []found) {
 				continue
 			}
 			// AspectJ writes an abstract pointcut as a method that nothing implements or calls.
-			if settled[key] = true; method.Any(classfile.Abstract) && !strings.HasPrefix(method.Name, "ajc$pointcut$") {
+			settled[key] = true
+			if method.Any(classfile.Abstract) && !strings.HasPrefix(method.Name, "ajc$pointcut$") {
 				abstract = append(abstract, found{&owner.Methods[i], owner})
 			}
 		}
@@ -164,7 +166,8 @@ func (c *classPath) unimplemented(a *ancestry) (abstract, conflict []found) {
 	for _, owner := range filter(a.all(), func(c *class) bool { return c.Any(classfile.Interface) }) {
 		for i, method := range owner.Methods {
 			if key := (signature{method.Name, method.Descriptor}); overridable(method) && !settled[key] {
-				if declared[key] = append(declared[key], found{&owner.Methods[i], owner}); len(declared[key]) == 1 {
+				declared[key] = append(declared[key], found{&owner.Methods[i], owner})
+				if len(declared[key]) == 1 {
 					order = append(order, key)
 				}
 			}

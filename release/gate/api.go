@@ -36,7 +36,8 @@ func surface(a *ancestry) (members []classfile.Member) {
 				continue
 			}
 			// A public class has bridges to what it inherits from one that is not.
-			if resolved := a.resolve(member.Name, member.Descriptor); resolved.Member != nil && (resolved.owner == owner || (resolved.Any(classfile.Synthetic) && !narrowed(resolved))) {
+			if resolved := a.resolve(member.Name, member.Descriptor); resolved.Member != nil &&
+				(resolved.owner == owner || (resolved.Any(classfile.Synthetic) && !narrowed(resolved))) {
 				members = append(members, member)
 			}
 		}
@@ -145,7 +146,8 @@ func newDuties(from, to *classPath, before, after *ancestry) (all []apiBreak) {
 			return old.Name == method.Name && old.Descriptor == method.Descriptor && !old.HasDefault
 		}
 		if !method.HasDefault && !slices.ContainsFunc(had, same) {
-			all = append(all, apiBreak{abstractAdded, method.Java(method.owner.Name), "is abstract, and what implements " + classfile.JavaName(before.classes[0].Name) + " so far has no code for it"})
+			all = append(all, apiBreak{abstractAdded, method.Java(method.owner.Name),
+				"is abstract, and what implements " + classfile.JavaName(before.classes[0].Name) + " so far has no code for it"})
 		}
 	}
 	return all

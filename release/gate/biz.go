@@ -18,7 +18,8 @@ func (r *review) bizChanges() (problems []problem) {
 			continue
 		}
 		if to != nil && to.Artifact != "" && to.Size > limit {
-			problems = append(problems, bizTooLarge.in(place(to), "", "it has %s, and the limit is %s", humanize.IBytes(uint64(to.Size)), humanize.IBytes(uint64(limit))))
+			problems = append(problems, bizTooLarge.in(place(to), "", "it has %s, and the limit is %s",
+				humanize.IBytes(uint64(to.Size)), humanize.IBytes(uint64(limit))))
 		}
 		switch {
 		case from == nil || from.Artifact == "":

@@ -82,7 +82,8 @@ func (c *classPath) unreadable() (problems []problem) {
 	for _, j := range c.jars {
 		if j.err != nil {
 			p := unreadableJar.in(j, j.key, "it cannot be read: %v", j.err)
-			if p.doubtful = j.foreign; errors.Is(j.err, errManifest) {
+			p.doubtful = j.foreign
+			if errors.Is(j.err, errManifest) {
 				p.kind = badManifest
 			}
 			problems = append(problems, p)

@@ -81,7 +81,8 @@ func (r *review) judgeCode(c *classPath, j *jar) []problem {
 
 func malformed(read *class, own bool) []problem {
 	p := malformedClass.in(read.jar, read.Name, "%s.class cannot be loaded: %v", read.Name, read.err)
-	if p.class, p.doubtful = read.Name, !own; !errors.Is(read.err, errMisplaced) {
+	p.class, p.doubtful = read.Name, !own
+	if !errors.Is(read.err, errMisplaced) {
 		return []problem{p}
 	}
 	if !own || read.jar.loose != "" {
@@ -121,7 +122,8 @@ func (c *classPath) usesOf(j *jar) map[string]bool {
 	j.mu.Unlock()
 	if uses == nil {
 		uses = c.servicePackages(j)
-		if c.parseAll(j, c.classesOf(j), func(read *class) { addUses(uses, read) }); j.err == nil {
+		c.parseAll(j, c.classesOf(j), func(read *class) { addUses(uses, read) })
+		if j.err == nil {
 			j.keepUses(uses)
 		}
 	}
@@ -149,7 +151,8 @@ func (c *classPath) libraryTooNew(j *jar) (problems []problem) {
 	const samples = 5
 	names := filter(c.classesOf(j), func(name string) bool { return !c.owns(j, name) })
 	for i := 0; i < len(names); i += len(names)/samples + 1 {
-		if problems = c.tooNew(c.shape(j, names[i])); problems == nil {
+		problems = c.tooNew(c.shape(j, names[i]))
+		if problems == nil {
 			break
 		}
 	}

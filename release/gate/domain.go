@@ -37,7 +37,8 @@ func (r *review) domainShrinks() (problems []problem) {
 			for _, broken := range r.domainBreaks(old, name) {
 				subject := cmp.Or(broken.member, classfile.JavaName(name))
 				p := broken.in(successor, subject+broken.what, "%s %s", subject, broken.what)
-				if p.class, p.member = name, broken.member; broken.kind == abstractAdded {
+				p.class, p.member = name, broken.member
+				if broken.kind == abstractAdded {
 					p.subject = subject
 				}
 				// A library makes the domain no promises. The linkage rule refuses what breaks a jar.

@@ -73,7 +73,8 @@ func readIndex(archive *loader.Archive, root string) (*index, error) {
 	if err != nil || manifest == nil {
 		return found, err
 	}
-	if found.attributes, err = archive.Attributes(*manifest, startClass, mainClass, classPathAttribute, multiRelease, bundleName, bundleVendor, moduleName, requires); err != nil {
+	if found.attributes, err = archive.Attributes(*manifest, startClass, mainClass, classPathAttribute, multiRelease, bundleName, bundleVendor, moduleName,
+		requires); err != nil {
 		return found, fmt.Errorf("%w: %w", errManifest, err)
 	}
 	found.requiresCut = found.attributes[requires] == "" && endsInRequires(archive, *manifest)

@@ -51,12 +51,14 @@ func (j *jar) openArchive() (*loader.Archive, error) {
 	switch {
 	case j.archive != nil || j.err != nil:
 	case j.parent != nil:
-		if j.archive, j.err = j.parent.openArchive(); j.err == nil && j.member != nil {
+		j.archive, j.err = j.parent.openArchive()
+		if j.err == nil && j.member != nil {
 			j.archive, j.err = j.archive.Nested(*j.member)
 		}
 	default:
 		var info os.FileInfo
-		if j.file, j.err = j.open(); j.err == nil {
+		j.file, j.err = j.open()
+		if j.err == nil {
 			info, j.err = j.file.Stat()
 		}
 		if j.err == nil {
@@ -110,7 +112,8 @@ func (j *jar) classesFor(java func() int) map[string]loader.Member {
 		if version < versions[name] || (version > 0 && (!isMulti || version > java())) {
 			return
 		}
-		if j.classes[name] = member; version > 0 {
+		j.classes[name] = member
+		if version > 0 {
 			versions[name] = version
 		}
 	})

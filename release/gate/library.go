@@ -35,7 +35,8 @@ func (l *library) close() {
 }
 
 func (l *library) remember(c *class) {
-	if l.shapes++; l.shapes > maxShapes {
+	l.shapes++
+	if l.shapes > maxShapes {
 		for _, j := range l.jars {
 			j.shapes = nil
 		}
@@ -74,14 +75,17 @@ func (l *library) index(jars []*jar) {
 		switch {
 		case j.index != nil:
 		case j.loose != "":
-			if j.index = (&index{}); strings.HasSuffix(j.loose, ".class") {
+			j.index = (&index{})
+			if strings.HasSuffix(j.loose, ".class") {
 				j.packages = map[string]bool{classfile.PackageOf(j.loose): true}
 			}
 		default:
-			if j.index = l.cache.get(j.key); j.index != nil {
+			j.index = l.cache.get(j.key)
+			if j.index != nil {
 				continue
 			}
-			if j.index = (&index{}); j.parent != nil {
+			j.index = (&index{})
+			if j.parent != nil {
 				_, _ = j.parent.openArchive() // here, so that the workers only read it; openArchive reports a failure
 			}
 			reading.Go(func() error { l.read(j); return nil })
@@ -96,7 +100,8 @@ func (l *library) read(j *jar) {
 		return
 	}
 	found, err := readIndex(archive, j.root)
-	if j.err = err; err != nil {
+	j.err = err
+	if err != nil {
 		return
 	}
 	for i, nested := range found.nested {

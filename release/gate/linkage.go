@@ -118,7 +118,8 @@ func (l *linker) load(name string) *ancestry {
 	}
 	k, state := missingClass, "is missing"
 	if a.lostTo != nil && !errors.Is(a.lostTo.err, errMisplaced) {
-		if k, state = malformedClass, fmt.Sprintf("cannot be loaded from %s: %v", a.lostTo.jar.path, a.lostTo.err); a.lostTo.jar == l.jar {
+		k, state = malformedClass, fmt.Sprintf("cannot be loaded from %s: %v", a.lostTo.jar.path, a.lostTo.err)
+		if a.lostTo.jar == l.jar {
 			return nil
 		}
 	}
@@ -149,7 +150,8 @@ func (l *linker) reach(name string) *ancestry {
 func (l *linker) checkSupertypes() (sound bool) {
 	before := len(l.problems)
 	for _, name := range l.from.Supertypes() {
-		if l.verb, l.about = "implements", name; name == l.from.Super || l.from.Any(classfile.Interface) {
+		l.verb, l.about = "implements", name
+		if name == l.from.Super || l.from.Any(classfile.Interface) {
 			l.verb = "extends"
 		}
 		a := l.reach(name)
@@ -179,7 +181,8 @@ func (l *linker) checkInheritedMethods() {
 	for _, method := range filter(l.from.Methods, overridable) {
 		for _, super := range a.classes[1:] {
 			inherited := super.Declared(method.Name, method.Descriptor)
-			if inherited != nil && inherited.Any(classfile.Final) && overridable(*inherited) && (inherited.Any(classfile.Public|classfile.Protected) || l.samePackage(super)) {
+			if inherited != nil && inherited.Any(classfile.Final) && overridable(*inherited) &&
+				(inherited.Any(classfile.Public|classfile.Protected) || l.samePackage(super)) {
 				l.about = super.Name
 				l.fail(wrongKind, inherited.Java(super.Name), "which is final")
 			}
@@ -202,7 +205,8 @@ func (l *linker) checkInheritedMethods() {
 	}
 	for _, contract := range a.interfaces {
 		for _, method := range filter(contract.Methods, overridable) {
-			if chosen := a.resolve(method.Name, method.Descriptor); chosen.Member != nil && chosen.owner.Name != object && overridable(*chosen.Member) && !chosen.Any(classfile.Public) {
+			if chosen := a.resolve(method.Name, method.Descriptor); chosen.Member != nil && chosen.owner.Name != object && overridable(*chosen.Member) &&
+				!chosen.Any(classfile.Public) {
 				l.about = contract.Name
 				l.fail(unimplemented, method.Java(contract.Name), "since the method of that name in %s is not public", classfile.JavaName(chosen.owner.Name))
 			}

@@ -82,7 +82,8 @@ func (r *review) report(problems []problem) []fault.Finding {
 		at := thing{group{p.jar.path, p.code, r.severity(p)}, p.subject}
 		if classes[at] == nil && r.Level(p.rule) != Off {
 			classes[at] = map[string]bool{}
-			if listed[at.group]++; listed[at.group] <= maxPerKind {
+			listed[at.group]++
+			if listed[at.group] <= maxPerKind {
 				positions[at] = len(findings)
 				findings = append(findings, fault.Finding{
 					Code: p.code, Rule: string(p.rule), Severity: at.severity, Path: p.jar.path, Class: clip(classfile.JavaName(p.class)), Member: clip(p.member),

@@ -37,10 +37,12 @@ func parseRequirement(text string) (loader.Identity, *mavenversion.Constraint, e
 func (c *classPath) unmetRequirements() (problems []problem) {
 	for _, j := range c.jars {
 		if j.requiresCut && !j.foreign {
-			problems = append(problems, cutRequirement.in(j, j.Artifact, "Oodrel-Requires is ignored, because the last line of its manifest has no line ending").doubted())
+			problems = append(problems, cutRequirement.in(j, j.Artifact,
+				"Oodrel-Requires is ignored, because the last line of its manifest has no line ending").doubted())
 		}
 		for text := range strings.SplitSeq(j.attributes[requires], ";") {
-			if text = strings.TrimSpace(text); text != "" && !j.foreign {
+			text = strings.TrimSpace(text)
+			if text != "" && !j.foreign {
 				problems = append(problems, c.require(j, text)...)
 			}
 		}

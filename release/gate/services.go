@@ -45,7 +45,8 @@ func namesProviders(file string) bool {
 func parseProviders(file string, data []byte) (all []provider) {
 	spring := !strings.HasPrefix(file, "META-INF/services/")
 	add := func(contract, class string) {
-		if class = strings.TrimSpace(class); class != "" && className().MatchString(contract) {
+		class = strings.TrimSpace(class)
+		if class != "" && className().MatchString(contract) {
 			all = append(all, provider{file, contract, class, spring})
 		}
 	}

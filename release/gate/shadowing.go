@@ -21,7 +21,8 @@ func (j *jar) rival(other *jar) bool {
 		return true
 	}
 	// By file name alone, two projects' annotations.jar would be one artifact.
-	return len(j.packages)+len(other.packages) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(j.packages)), func(name string) bool { return other.packages[name] })
+	return len(j.packages)+len(other.packages) == 0 || slices.ContainsFunc(slices.Collect(maps.Keys(j.packages)),
+		func(name string) bool { return other.packages[name] })
 }
 
 func (c *classPath) twoVersions() (problems []problem) {

@@ -74,7 +74,8 @@ func (s *system) open() {
 		return
 	}
 	s.opened, s.modules = true, s.files.add(&jar{path: "the JDK", foreign: true, index: &index{}})
-	switch s.JDK, s.err = s.find(); {
+	s.JDK, s.err = s.find()
+	switch {
 	case s.err != nil:
 	case s.Home == "":
 		s.err = fmt.Errorf("no JDK %d is at hand", s.Release)
@@ -82,7 +83,8 @@ func (s *system) open() {
 		s.err = s.openJars()
 	default:
 		var info fs.FileInfo
-		if s.modules.file, info, s.err = digest.OpenRegular(filepath.Join(s.Home, "lib", "modules")); s.err == nil {
+		s.modules.file, info, s.err = digest.OpenRegular(filepath.Join(s.Home, "lib", "modules"))
+		if s.err == nil {
 			s.modules.key = fmt.Sprint(s.Home, info.Size(), info.ModTime()) // a JDK is upgraded in place
 			s.image, s.err = jimage.Open(s.modules.file)
 		}
@@ -147,7 +149,8 @@ func (s *system) class(name string) (found *class, claimed bool) {
 		return s.modules.shapes[name], true
 	}
 	cache, key := &s.files.cache.shapes, shapeKey{jar: s.modules.key, name: name}
-	if found = (&class{Class: cache.get(key), jar: s.modules}); found.Class != nil {
+	found = (&class{Class: cache.get(key), jar: s.modules})
+	if found.Class != nil {
 		s.files.remember(found)
 		return found, true
 	}

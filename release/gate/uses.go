@@ -23,7 +23,8 @@ func (l *linker) checkUse() {
 	switch target, written := a.classes[0], classfile.JavaName(use.Class); {
 	case use.Kind == classfile.Type:
 	case use.Kind == classfile.Catch:
-		if l.verb = "catches"; !a.partial && !a.has("java/lang/Throwable") {
+		l.verb = "catches"
+		if !a.partial && !a.has("java/lang/Throwable") {
 			l.fail(wrongKind, written, "which is no Throwable")
 		}
 	case (use.Kind == classfile.New || use.Kind == classfile.Construct) && target.Any(classfile.Abstract|classfile.Interface):

@@ -38,7 +38,8 @@ func (p *Proxy) connect(ctx context.Context, host, portText string) (net.Conn, v
 	for _, address := range addresses[:min(len(addresses), maxAttempts)] {
 		v.address = address
 		var upstream net.Conn
-		if upstream, err = p.dial(ctx, "tcp", netip.AddrPortFrom(address, port).String()); err == nil {
+		upstream, err = p.dial(ctx, "tcp", netip.AddrPortFrom(address, port).String())
+		if err == nil {
 			return upstream, v
 		}
 	}
@@ -82,7 +83,8 @@ func (p *Proxy) decide(ctx context.Context, host string, port uint16) ([]netip.A
 	}
 	var addresses []netip.Addr
 	for _, address := range resolved {
-		if address = address.Unmap(); !isLocal(address, own) || p.lists(address, port, true) {
+		address = address.Unmap()
+		if !isLocal(address, own) || p.lists(address, port, true) {
 			addresses = append(addresses, address)
 		}
 	}

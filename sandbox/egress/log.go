@@ -29,7 +29,8 @@ func (b *budget) take(log *slog.Logger) bool {
 		b.used++
 		return true
 	}
-	if b.omitted++; b.omitted == 1 {
+	b.omitted++
+	if b.omitted == 1 {
 		log.Warn("egress log is flooded; connections are only counted for up to a minute")
 		time.AfterFunc(time.Minute-time.Since(b.since), func() { b.flush(log) })
 	}

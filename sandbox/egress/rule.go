@@ -58,7 +58,8 @@ func parseRule(entry string) (r rule, err error) {
 		r.prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
 		return r, nil
 	}
-	if r.prefix, err = netip.ParsePrefix(host); err == nil {
+	r.prefix, err = netip.ParsePrefix(host)
+	if err == nil {
 		switch {
 		case r.prefix.Addr().Is4In6():
 			return r, errors.New("write the range in its IPv4 form")

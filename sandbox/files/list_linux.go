@@ -66,7 +66,8 @@ func list(in List) (Listing, error) {
 		if passed(name) {
 			return nil
 		}
-		if room -= len(name); room < 0 || len(out.Files) == maxListed {
+		room -= len(name)
+		if room < 0 || len(out.Files) == maxListed {
 			out.Cut = true
 			return errEnough
 		}

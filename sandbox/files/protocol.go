@@ -151,7 +151,8 @@ func BackupOf(name string) string { return OwnDir + "/backups/" + name + BackupS
 func CleanPath(name string) (string, error) {
 	clean := path.Clean(name)
 	if !fs.ValidPath(clean) || len(clean) > maxPathBytes || strings.ContainsRune(clean, 0) || !utf8.ValidString(clean) {
-		return "", fault.New(codes.BadPath, "%.200q is not a path inside the workspace", name).WithHint("write it from the workspace's top, such as src/main/App.java")
+		return "", fault.New(codes.BadPath, "%.200q is not a path inside the workspace", name).
+			WithHint("write it from the workspace's top, such as src/main/App.java")
 	}
 	return clean, nil
 }
@@ -160,7 +161,8 @@ func CleanPath(name string) (string, error) {
 func CheckChangeable(name string) error {
 	for part := range strings.SplitSeq(strings.ToLower(name), "/") {
 		if part == ".git" || part == OwnDir || part == "." || strings.HasSuffix(part, BackupSuffix) {
-			return fault.New(codes.BadPath, "%.200q is not a source file: .git, %s and backups cannot be changed", name, OwnDir).WithExit(fault.Refused).WithHint("fs/restore brings a backup back")
+			return fault.New(codes.BadPath, "%.200q is not a source file: .git, %s and backups cannot be changed", name, OwnDir).
+				WithExit(fault.Refused).WithHint("fs/restore brings a backup back")
 		}
 	}
 	return nil

@@ -36,7 +36,8 @@ func loadBackup(name string) (Content, error) {
 // Conflict is the refusal of a change to a file that is not as the caller has last seen it.
 func Conflict(name, has, expected string) *fault.Error {
 	describe := func(sum string) string { return cmp.Or(digest.Short(sum), "absent") }
-	return fault.New(codes.Conflict, "%s is %s, and not %s as expected", name, describe(has), describe(expected)).WithHint("somebody has changed it: read it again")
+	return fault.New(codes.Conflict, "%s is %s, and not %s as expected", name, describe(has), describe(expected)).
+		WithHint("somebody has changed it: read it again")
 }
 
 // put stages the new bytes and the backup first, so that a failure leaves the file as it was.
@@ -85,7 +86,8 @@ func copyMode(from, to string, executable *bool) error {
 	}
 	mode := info.Mode().Perm()
 	if executable != nil {
-		if mode &^= 0o111; *executable {
+		mode &^= 0o111
+		if *executable {
 			mode |= mode & 0o444 >> 2
 		}
 	}
@@ -147,7 +149,8 @@ func backUp(name string, exists bool) (string, error) {
 	} else {
 		var mark *os.File
 		backup, other = other, backup
-		if mark, err = create(backup, os.O_EXCL); err == nil {
+		mark, err = create(backup, os.O_EXCL)
+		if err == nil {
 			err = mark.Close()
 		}
 	}

@@ -57,7 +57,8 @@ func (m *matcher) read(name string) (data []byte, ok bool) {
 	defer syscall.Close(fd)
 	for size := 0; size <= maxSearched; m.buffer = append(m.buffer, make([]byte, size)...) {
 		n, err := syscall.Read(fd, m.buffer[size:])
-		if size += n; err != nil || isBinary(m.buffer[:size]) {
+		size += n
+		if err != nil || isBinary(m.buffer[:size]) {
 			return nil, false
 		}
 		if size < len(m.buffer) { // a regular file falls short only at its end
@@ -157,7 +158,8 @@ func gather(batches []*batch, limit int) Found {
 	if full := slices.IndexFunc(out.Matches, func(m Match) bool { room -= len(m.Path) + len(m.Text); return room < 0 }); full >= 0 {
 		limit = min(limit, full)
 	}
-	if out.Cut = len(out.Matches) > limit; out.Cut {
+	out.Cut = len(out.Matches) > limit
+	if out.Cut {
 		out.Matches = out.Matches[:limit]
 	}
 	return out

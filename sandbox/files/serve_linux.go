@@ -47,7 +47,8 @@ func explain(err error) error {
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
 		return fault.New(codes.BadPath, "%w", err).WithHint("fs/list shows what there is")
 	case errors.Is(err, fs.ErrPermission):
-		return fault.New(codes.PermissionDenied, "%w", err).WithExit(fault.Refused).WithHint("the tools have the rights of a build; give the workspace's owner access to that path")
+		return fault.New(codes.PermissionDenied, "%w", err).
+			WithExit(fault.Refused).WithHint("the tools have the rights of a build; give the workspace's owner access to that path")
 	}
 	return err
 }
@@ -68,7 +69,8 @@ func checkNoLink(name string) error {
 			continue
 		}
 		if info, err := os.Lstat(name[:end]); err == nil && info.Mode().Type() == fs.ModeSymlink {
-			return fault.New(codes.BadPath, "%s is a link, and the file tools follow none", name[:end]).WithExit(fault.Refused).WithHint("name the file by its real path")
+			return fault.New(codes.BadPath, "%s is a link, and the file tools follow none", name[:end]).
+				WithExit(fault.Refused).WithHint("name the file by its real path")
 		}
 	}
 	return nil
@@ -123,7 +125,8 @@ func load(name string) (content Content, err error) {
 		return content, err
 	}
 	rest, err := io.Copy(hash, file)
-	if content.SHA256, content.Size = hex.EncodeToString(hash.Sum(nil)), int64(len(content.Data))+rest; rest > 0 {
+	content.SHA256, content.Size = hex.EncodeToString(hash.Sum(nil)), int64(len(content.Data))+rest
+	if rest > 0 {
 		content.Data = nil
 	}
 	return content, err
@@ -145,16 +148,19 @@ func read(in Read) (Excerpt, error) {
 	var text []byte
 	for midLine := false; !errors.Is(err, io.EOF); midLine = errors.Is(err, bufio.ErrBufferFull) {
 		var piece []byte
-		if piece, err = lines.ReadSlice('\n'); err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+		piece, err = lines.ReadSlice('\n')
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
 			return out, err
 		}
-		if out.Size += int64(len(piece)); len(piece) > 0 && !midLine {
+		out.Size += int64(len(piece))
+		if len(piece) > 0 && !midLine {
 			out.Lines++
 		}
 		if len(piece) == 0 || out.Cut || out.Lines < out.From || (in.To > 0 && out.Lines > in.To) {
 			continue
 		}
-		if out.Cut = len(text)+len(piece) > MaxAnswer; !out.Cut {
+		out.Cut = len(text)+len(piece) > MaxAnswer
+		if !out.Cut {
 			text, out.To = append(text, piece...), out.Lines
 		}
 	}

@@ -39,7 +39,8 @@ func withLineEnds(text string, of []byte) []byte {
 // Rewrite returns a file's new bytes, with the line ends and the byte order mark that it had.
 func Rewrite(name string, old []byte, text string) ([]byte, error) {
 	if !utf8.Valid(old) && strings.ContainsRune(text, utf8.RuneError) {
-		return nil, fault.New(codes.NotText, "%s is not UTF-8, and this text has U+FFFD in place of its bytes", name).WithHint("fs/edit changes a part, and leaves the other bytes alone")
+		return nil, fault.New(codes.NotText, "%s is not UTF-8, and this text has U+FFFD in place of its bytes", name).
+			WithHint("fs/edit changes a part, and leaves the other bytes alone")
 	}
 	data := withLineEnds(text, old)
 	if bytes.HasPrefix(old, bom) && !bytes.HasPrefix(data, bom) {
@@ -71,7 +72,8 @@ func Replace(name string, data []byte, old, replacement string) ([]byte, error) 
 	case at < 0 || old == "":
 		return nil, fault.New(codes.NoMatch, "%s does not have that text", name).WithHint("read the file again, and copy the text with its spaces and tabs")
 	case bytes.Contains(data[at+1:], wanted):
-		return nil, fault.New(codes.SeveralMatches, "%s has that text more than once, first in line %d", name, bytes.Count(data[:at], lf)+1).WithHint("add the lines around it, until it is the only one")
+		return nil, fault.New(codes.SeveralMatches, "%s has that text more than once, first in line %d", name, bytes.Count(data[:at], lf)+1).
+			WithHint("add the lines around it, until it is the only one")
 	}
 	before, after := data[:at], data[at+len(wanted):]
 	if !utf8.Valid(data) && (strings.ContainsFunc(replacement, func(r rune) bool { return r >= utf8.RuneSelf }) || mayCutCharacter(before, wanted[0])) {

@@ -77,7 +77,8 @@ func (w *walker) dir(dir string, depth int) error {
 		if depth > maxDepth || len(name) > maxPathBytes {
 			return TooLarge(fmt.Sprintf("a path of more than %d levels or %d bytes: %.100s", maxDepth, maxPathBytes, name))
 		}
-		if err = context.Cause(w.ctx); err == nil {
+		err = context.Cause(w.ctx)
+		if err == nil {
 			err = w.visit(name, entry)
 		}
 		if err == nil && entry.IsDir() {
@@ -98,7 +99,8 @@ func (w *walker) list(dir string) (entries []fs.DirEntry, err error) {
 	defer file.Close()
 	for {
 		more, err := file.ReadDir(1000)
-		if w.seen, entries = w.seen+len(more), append(entries, more...); w.seen > maxEntries {
+		w.seen, entries = w.seen+len(more), append(entries, more...)
+		if w.seen > maxEntries {
 			return nil, TooLarge(fmt.Sprintf("more than %d files", maxEntries))
 		}
 		if errors.Is(err, io.EOF) {

@@ -22,7 +22,8 @@ func (pl *plan) adopt(p Project, files []string, runs []run) error {
 		seeds = append(seeds, m.Seeds...)
 	}
 	place := func(path string) string {
-		switch path = filepath.Clean(path); {
+		path = filepath.Clean(path)
+		switch {
 		case within(path, seeds...):
 			return move(path, mirror, p.outputRoot())
 		case within(path, targets...), !exists(move(path, mirror, p.Dir)):

@@ -100,7 +100,8 @@ func startJVM(p Project) (*jvm, error) {
 	}
 	defer write.Close()
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = p.Dir, p.environment(), write, write
-	if j.input, err = cmd.StdinPipe(); err == nil {
+	j.input, err = cmd.StdinPipe()
+	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {

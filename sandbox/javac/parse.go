@@ -103,7 +103,8 @@ func (p parser) javac(head, rest []string) (d Diagnostic, used int) {
 		used = 2
 	}
 	for _, line := range rest[used:] {
-		if line = strings.TrimPrefix(line, indent); !isDetail(line) || javacHead().MatchString(line) {
+		line = strings.TrimPrefix(line, indent)
+		if !isDetail(line) || javacHead().MatchString(line) {
 			break
 		}
 		d.Message += "\n" + line

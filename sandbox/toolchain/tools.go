@@ -35,7 +35,8 @@ func Find(jdk, maven string) (tools Tools, findings []fault.Finding) {
 		named, origin := choose(configured, variable, programs)
 		err := fmt.Errorf("%s is not on PATH, and %s is not set", programs[0], variable)
 		if named != "" {
-			if home, err = realPath(named); err == nil {
+			home, err = realPath(named)
+			if err == nil {
 				version, err = inspect(home)
 			}
 			if err == nil {
@@ -64,7 +65,8 @@ func choose(configured, variable string, programs []string) (home, origin string
 	}
 	for _, program := range programs {
 		if path, err := exec.LookPath(program); err == nil {
-			if path, err = realPath(path); err == nil {
+			path, err = realPath(path)
+			if err == nil {
 				return filepath.Dir(filepath.Dir(path)), "from " + program + " on PATH"
 			}
 		}

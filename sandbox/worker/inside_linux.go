@@ -86,7 +86,8 @@ func perform(task Task, compiler *javac.Compiler, output io.Writer) (result Resu
 	case task.Files != nil:
 		result.Files, err = files.Serve(*task.Files, output)
 	case task.Compile != nil:
-		if err = os.MkdirAll(task.Compile.Scratch, 0o700); err == nil {
+		err = os.MkdirAll(task.Compile.Scratch, 0o700)
+		if err == nil {
 			result.Compiled, err = compiler.Compile(*task.Compile, output)
 		}
 		tidy()

@@ -52,7 +52,8 @@ func (p *Pool) Enqueue(project string) (*Turn, error) {
 		return turn, nil
 	}
 	if len(p.waiting) >= p.Queue {
-		return nil, fault.New(codes.QueueFull, "no worker is free, and %d jobs wait already", len(p.waiting)).WithHint("try again later; `oodrel job` lists the jobs, and `oodrel cancel ID` ends one")
+		return nil, fault.New(codes.QueueFull, "no worker is free, and %d jobs wait already", len(p.waiting)).
+			WithHint("try again later; `oodrel job` lists the jobs, and `oodrel cancel ID` ends one")
 	}
 	p.waiting = append(p.waiting, turn)
 	return turn, nil

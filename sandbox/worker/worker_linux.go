@@ -79,7 +79,8 @@ func (w *Worker) listen(answers *os.File, heartbeat time.Duration, log *slog.Log
 			return
 		}
 	}
-	if w.silent.Store(errors.Is(lines.Err(), os.ErrDeadlineExceeded)); w.silent.Load() {
+	w.silent.Store(errors.Is(lines.Err(), os.ErrDeadlineExceeded))
+	if w.silent.Load() {
 		log.Warn("a worker missed three heartbeats, and is ended")
 	}
 }
@@ -137,7 +138,9 @@ func LimitError(exit sandbox.Exit, limits sandbox.Limits) error {
 	case "":
 		return nil
 	case "memory":
-		return fault.New(codes.MemoryLimit, "the build used more than %d MiB of memory, and was ended", limits.Memory>>20).WithHint("raise sandbox.limits.memory if it needs that much")
+		return fault.New(codes.MemoryLimit, "the build used more than %d MiB of memory, and was ended", limits.Memory>>20).
+			WithHint("raise sandbox.limits.memory if it needs that much")
 	}
-	return fault.New(codes.ProcessLimit, "the build started more than %d processes and threads, and was ended", limits.Processes).WithHint("raise sandbox.limits.processes if it needs that many")
+	return fault.New(codes.ProcessLimit, "the build started more than %d processes and threads, and was ended", limits.Processes).
+		WithHint("raise sandbox.limits.processes if it needs that many")
 }

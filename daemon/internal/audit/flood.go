@@ -53,7 +53,8 @@ func (f *Flood) Count(entry api.AuditEntry, rateLimited bool) {
 	if f.count == 0 {
 		f.first, f.sources = entry.Time, map[string]int{}
 	}
-	if f.count, f.last = f.count+1, entry.Time; rateLimited {
+	f.count, f.last = f.count+1, entry.Time
+	if rateLimited {
 		f.limited++
 	}
 	source := entry.Origin
@@ -89,7 +90,8 @@ func (f *Flood) Summary() (entry api.AuditEntry, counted bool) {
 	}
 	entry = api.AuditEntry{
 		Time: f.last, Actor: Anonymous, Action: ActionCall, Outcome: release.OutcomeRefused, Count: f.count,
-		Message: fmt.Sprintf("%d more calls were refused since %s, %d of them by the rate limit; from %s", f.count, f.first.Format(time.RFC3339), f.limited, strings.Join(named, ", ")),
+		Message: fmt.Sprintf("%d more calls were refused since %s, %d of them by the rate limit; from %s",
+			f.count, f.first.Format(time.RFC3339), f.limited, strings.Join(named, ", ")),
 	}
 	f.count, f.limited = 0, 0
 	return entry, true

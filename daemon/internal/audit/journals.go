@@ -42,7 +42,8 @@ func walk(name string, journal *release.App, offset int64, last time.Time, visit
 		if pruning != nil && (operation == nil || !slices.Equal(operation.Pruned, pruning.Pruned)) {
 			tellPruning()
 		}
-		switch pruning = nil; {
+		pruning = nil
+		switch {
 		case operation != nil && operation.Outcome.Final():
 			last = operation.Finished
 			visit(JournalEntry{Of(*operation), placed})

@@ -64,7 +64,8 @@ func (l *Log) Held() []api.AuditEntry {
 func (l *Log) dropHeld() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.held = l.held[1:]; l.lost > 0 {
+	l.held = l.held[1:]
+	if l.lost > 0 {
 		l.held = append(l.held, api.AuditEntry{
 			Time: time.Now().UTC(), Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Count: l.lost,
 			Message: fmt.Sprintf("%d entries were lost while the log could not be written", l.lost),
@@ -116,7 +117,8 @@ func (l *Log) writeHeld(w *writer) {
 			w.sync(l.Path(), l.Dir, filepath.Dir(l.Dir))
 		}
 		w.add(entry, false, state)
-		if w.flush(); w.err != nil {
+		w.flush()
+		if w.err != nil {
 			return // close reports it
 		}
 		l.dropHeld()

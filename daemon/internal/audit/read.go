@@ -47,13 +47,15 @@ func (l *Log) Last(filter Filter, limit int) (api.AuditOutput, error) {
 	err = v.backward(func(data []byte, _ int64) bool {
 		damaged = damaged || !intact(data)
 		if read, readable := decode(data); readable && filter.matches(read) {
-			if out.More = len(out.Entries) == limit; !out.More {
+			out.More = len(out.Entries) == limit
+			if !out.More {
 				out.Entries = append(out.Entries, read.AuditEntry)
 			}
 		}
 		return !out.More
 	})
-	if slices.Reverse(out.Entries); damaged {
+	slices.Reverse(out.Entries)
+	if damaged {
 		out.Findings = append(out.Findings, fault.Finding{
 			Code: codes.AuditDamaged, Severity: fault.SeverityWarning, Path: l.Path(),
 			Message: "some entries do not match their hashes", Hint: "`oodrel audit --verify` names the first",

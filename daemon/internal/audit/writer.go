@@ -33,12 +33,14 @@ func newWriter(l *Log, v *view) *writer {
 func (w *writer) add(entry api.AuditEntry, derived bool, state appState) {
 	next := line{AuditEntry: entry, Prev: w.last.Hash, Derived: derived, Apps: map[string]appState{}}
 	next.Seq = w.last.Seq + 1
-	if maps.Copy(next.Apps, w.last.Apps); entry.App != "" {
+	maps.Copy(next.Apps, w.last.Apps)
+	if entry.App != "" {
 		next.Apps[entry.App] = state
 	}
 	data, err := next.seal()
 	w.err = errors.Join(w.err, err)
-	if w.buffer, w.last = append(w.buffer, data...), next; len(w.buffer) > 1<<20 {
+	w.buffer, w.last = append(w.buffer, data...), next
+	if len(w.buffer) > 1<<20 {
 		w.flush()
 	}
 }
@@ -48,7 +50,8 @@ func (w *writer) open() {
 		return
 	}
 	file, err := w.log.FS.Append(w.log.Path())
-	if w.err = err; err == nil {
+	w.err = err
+	if err == nil {
 		w.file = file
 	}
 	if err == nil && w.keep >= 0 {
@@ -60,7 +63,8 @@ func (w *writer) flush() {
 	if len(w.buffer) == 0 {
 		return
 	}
-	if w.open(); w.err == nil {
+	w.open()
+	if w.err == nil {
 		_, w.err = w.file.Write(w.buffer)
 	}
 	w.buffer = w.buffer[:0]
@@ -68,13 +72,15 @@ func (w *writer) flush() {
 
 func (w *writer) sync(paths ...string) {
 	w.open()
-	if w.flush(); w.err == nil {
+	w.flush()
+	if w.err == nil {
 		w.err = disk.SyncAll(w.log.FS, paths...)
 	}
 }
 
 func (w *writer) close() error {
-	if w.flush(); w.file == nil {
+	w.flush()
+	if w.file == nil {
 		return w.err
 	}
 	return errors.Join(w.err, w.file.Close())

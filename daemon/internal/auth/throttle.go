@@ -59,7 +59,8 @@ func (t *Throttle) judge(source netip.Prefix, right bool, now time.Time) (wait t
 	if right && t.failures[source] < maxFailures {
 		return 0, false
 	}
-	if t.failures[source]++; t.failures[source] <= maxFailures {
+	t.failures[source]++
+	if t.failures[source] <= maxFailures {
 		return 0, false
 	}
 	return t.ends.Sub(now), t.failures[source] == maxFailures+1

@@ -58,7 +58,8 @@ func (s *Service) charge(caller auth.Caller, used time.Duration) error {
 	if today := time.Now().UTC().Format(time.DateOnly); json.Unmarshal(data, &spent) != nil || spent.Day != today {
 		spent = spending{Day: today}
 	}
-	if spent.Seconds += used.Seconds(); used > 0 {
+	spent.Seconds += used.Seconds()
+	if used > 0 {
 		data, _ = json.Marshal(spent) // a string and a number
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), disk.Replace(disk.Host(), file, data, 0o600)); err != nil {
 			return fmt.Errorf("the build time cannot be counted: %w", err)

@@ -53,7 +53,9 @@ type shared struct {
 func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger, daemon bool) *Service {
 	s := &Service{config: cfg, releases: releases, audit: recorder, shared: &shared{log: log, jobs: ops.Runner[*job]{Lasts: daemon}, runs: map[string]*debugRun{}}}
 	s.pool = &worker.Pool{Workers: cfg.Sandbox.Workers, Queue: cfg.Sandbox.Queue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log}
-	s.fileWorkers = &worker.Pool{Workers: maxFileWorkers, Queue: maxFileQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools")}
+	s.fileWorkers = &worker.Pool{
+		Workers: maxFileWorkers, Queue: maxFileQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools"),
+	}
 	s.open, s.close = context.WithCancelCause(context.Background())
 	return s
 }
@@ -86,7 +88,8 @@ func (s *Service) Open(caller auth.Caller, dir string) (*sandbox.Workspace, erro
 	if err != nil {
 		return nil, err
 	}
-	if err = s.mayOpen(caller, opened.Path); err == nil {
+	err = s.mayOpen(caller, opened.Path)
+	if err == nil {
 		err = s.checkApart(opened.Path)
 	}
 	if err != nil {

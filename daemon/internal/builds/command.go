@@ -25,20 +25,24 @@ type Command struct {
 
 // RunCommand runs a program in a workspace's worker.
 func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
-	return s.submit(request{caller: caller, action: c.Action, BuildInput: c.BuildInput, particulars: c, meta: map[string]string{string(c.Action): c.Name}, work: func(j *job) (string, error) {
-		if j.shown = c.Files; c.Timeout > 0 {
-			tooLong := fault.New(codes.TimeLimit, "%s ran for more than %s, and was ended", c.Name, c.Timeout).WithHint("raise the skill's timeout if it needs that long")
-			defer time.AfterFunc(c.Timeout, func() { j.cancel(tooLong) }).Stop()
-		}
-		return c.Name + " has run", j.command(c.Name, c.Argv, c.Env, j.online())
-	}})
+	return s.submit(request{caller: caller, action: c.Action, BuildInput: c.BuildInput, particulars: c, meta: map[string]string{string(c.Action): c.Name},
+		work: func(j *job) (string, error) {
+			j.shown = c.Files
+			if c.Timeout > 0 {
+				tooLong := fault.New(codes.TimeLimit, "%s ran for more than %s, and was ended", c.Name, c.Timeout).
+					WithHint("raise the skill's timeout if it needs that long")
+				defer time.AfterFunc(c.Timeout, func() { j.cancel(tooLong) }).Stop()
+			}
+			return c.Name + " has run", j.command(c.Name, c.Argv, c.Env, j.online())
+		}})
 }
 
 // Generate runs only the step that comes before each compile.
 func (s *Service) Generate(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	return s.submit(request{caller: caller, action: release.ActionGenerate, BuildInput: in, work: func(j *job) (string, error) {
 		if j.project.Generate == nil && !j.isMaven() {
-			return "", fault.New(codes.BadProject, "%s has no pom.xml, and declares no generate command", j.workspace.Path).WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
+			return "", fault.New(codes.BadProject, "%s has no pom.xml, and declares no generate command", j.workspace.Path).
+				WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
 		}
 		declared := j.project.Generate
 		j.project.Generate = nil

@@ -42,24 +42,26 @@ func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	}
 	var err error
 	var base apps.Active
-	if in.App, err = s.boundApp(caller, in.Workspace, in.App); err == nil {
+	in.App, err = s.boundApp(caller, in.Workspace, in.App)
+	if err == nil {
 		base, err = s.releases.Active(caller, in.App)
 	}
 	if err != nil {
 		return api.Job{}, err
 	}
 	input := api.BuildInput{WorkspaceInput: api.WorkspaceInput{Workspace: in.Workspace}, Detach: in.Detach}
-	return s.submit(request{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App, work: func(j *job) (string, error) {
-		active, jars, err := j.buildFor(in.App)
-		if err == nil {
-			err = j.debug(active, jars)
-		}
-		if err != nil {
-			j.dropCopies()
-			return "", err
-		}
-		return fmt.Sprintf("%s runs in the sandbox with these jars, at %s", active.App, j.snapshot().Debug.Path), nil
-	}})
+	return s.submit(request{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App,
+		work: func(j *job) (string, error) {
+			active, jars, err := j.buildFor(in.App)
+			if err == nil {
+				err = j.debug(active, jars)
+			}
+			if err != nil {
+				j.dropCopies()
+				return "", err
+			}
+			return fmt.Sprintf("%s runs in the sandbox with these jars, at %s", active.App, j.snapshot().Debug.Path), nil
+		}})
 }
 
 // Stop stops the application, or a workspace's debug run.
@@ -86,7 +88,8 @@ func (s *Service) Stop(caller auth.Caller, in api.RunInput) (api.Job, error) {
 }
 
 func asJob(caller auth.Caller, in api.RunInput, act func(auth.Caller, api.Change) (api.Operation, error)) (job api.Job, err error) {
-	if err = caller.Require(config.Operate); err == nil {
+	err = caller.Require(config.Operate)
+	if err == nil {
 		job.Operation, err = act(caller, in.Change)
 	}
 	return job, err

@@ -93,14 +93,17 @@ func (j *job) launch(run *debugRun, spec sandbox.Spec) (err error) {
 	if run.box, err = sandbox.Start(spec); err != nil {
 		return err
 	}
-	run.transport = &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return run.box.Dial(debugPort) }}
+	run.transport = &http.Transport{
+		DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return run.box.Dial(debugPort) },
+	}
 	j.runs[run.workspace] = run
 	j.debugging.Go(func() {
 		lasting, end := context.WithTimeout(j.open, j.DebugTime)
 		defer end()
 		defer context.AfterFunc(lasting, run.box.Kill)()
 		exit := run.box.Wait()
-		applog.Note(appLogPath(j.dir), fmt.Sprint("the debug run has ended: ", cmp.Or(worker.LimitError(exit, spec.Limits), lasting.Err(), fmt.Errorf("exit status %d", exit.Code))))
+		applog.Note(appLogPath(j.dir), fmt.Sprint("the debug run has ended: ",
+			cmp.Or(worker.LimitError(exit, spec.Limits), lasting.Err(), fmt.Errorf("exit status %d", exit.Code))))
 		j.dropCopies()
 		j.mu.Lock()
 		delete(j.runs, run.workspace)

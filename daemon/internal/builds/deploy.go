@@ -33,21 +33,22 @@ func (s *Service) Deploy(caller auth.Caller, in api.DeployInput) (_ api.Job, err
 	if err != nil {
 		return api.Job{}, err
 	}
-	return s.submit(request{caller: caller, app: active.App, action: release.ActionDeploy, BuildInput: in.BuildInput, particulars: input, work: func(j *job) (string, error) {
-		defer j.dropCopies()
-		active, chosen, err := j.buildFor(in.App)
-		if err != nil {
-			return "", err
-		}
-		var shipped []release.File
-		for _, jar := range chosen {
-			shipped = append(shipped, jar.File)
-		}
-		if err := j.checkGuardrails(active.App, shipped); err != nil {
-			return "", err
-		}
-		return j.deploy(input, chosen)
-	}})
+	return s.submit(request{caller: caller, app: active.App, action: release.ActionDeploy, BuildInput: in.BuildInput, particulars: input,
+		work: func(j *job) (string, error) {
+			defer j.dropCopies()
+			active, chosen, err := j.buildFor(in.App)
+			if err != nil {
+				return "", err
+			}
+			var shipped []release.File
+			for _, jar := range chosen {
+				shipped = append(shipped, jar.File)
+			}
+			if err := j.checkGuardrails(active.App, shipped); err != nil {
+				return "", err
+			}
+			return j.deploy(input, chosen)
+		}})
 }
 
 // buildFor builds, and picks the jars for an app. The worker is then free for the next job.

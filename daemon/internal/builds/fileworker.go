@@ -33,7 +33,8 @@ func (c FileWorker) Do(request files.Request, output io.Writer) (files.Answer, e
 	ctx := c.ctx
 	if request.Send == "" { // a download takes as long as its reader does
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, fileToolTime, fault.New(codes.TimeLimit, "the file tool took more than %s", fileToolTime).WithExit(fault.Refused).WithHint("narrow it by path or glob"))
+		ctx, cancel = context.WithTimeoutCause(ctx, fileToolTime, fault.New(codes.TimeLimit, "the file tool took more than %s",
+			fileToolTime).WithExit(fault.Refused).WithHint("narrow it by path or glob"))
 		defer cancel()
 	}
 	result, err := c.worker.Run(ctx, worker.Task{Files: &request}, output)

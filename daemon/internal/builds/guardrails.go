@@ -26,7 +26,8 @@ func (s *Service) boundApp(caller auth.Caller, dir, named string) (string, error
 	defer workspace.Close()
 	record, err := workspaces.In(s.config.StateDir).Nearest(workspace.Path)
 	if err == nil && named != "" && record.App != "" && named != record.App {
-		err = fault.New(codes.WrongApp, "%s is bound to %s, and not to %.80q", record.Path, record.App, named).WithHint("leave the app out; `oodrel workspace unbind` ends the binding")
+		err = fault.New(codes.WrongApp, "%s is bound to %s, and not to %.80q", record.Path, record.App, named).
+			WithHint("leave the app out; `oodrel workspace unbind` ends the binding")
 	}
 	return cmp.Or(record.App, named), err
 }
@@ -66,7 +67,8 @@ func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 func (j *job) changesOf(jar release.File, active apps.Active, module string) ([]guardrail.Change, error) {
 	layer, released := release.Biz, ""
 	if old := guardrail.Counterpart(active.Files, jar); old != nil {
-		if layer, released = old.Layer(), filepath.Join(active.Tree, old.Path); old.SHA256 == jar.SHA256 {
+		layer, released = old.Layer(), filepath.Join(active.Tree, old.Path)
+		if old.SHA256 == jar.SHA256 {
 			return nil, nil
 		}
 	}

@@ -133,7 +133,8 @@ func (r limitedOutput) Write(data []byte) (int, error) {
 	r.mu.Unlock()
 	n, err := r.to.Write(data[:allowed])
 	if err == nil && n < len(data) {
-		err = fault.New(codes.OutputLimit, "the build wrote more than %s of output, and was ended", r.limit).WithHint("raise sandbox.limits.output if it needs that much")
+		err = fault.New(codes.OutputLimit, "the build wrote more than %s of output, and was ended", r.limit).
+			WithHint("raise sandbox.limits.output if it needs that much")
 	}
 	if err != nil && r.spent != nil {
 		r.spent(err)

@@ -98,7 +98,8 @@ func (j *job) findJars(began time.Time) (names []string, err error) {
 }
 
 func isByProduct(name string) bool {
-	return strings.HasPrefix(name, "original-") || slices.ContainsFunc([]string{"-sources.jar", "-javadoc.jar", "-tests.jar"}, func(end string) bool { return strings.HasSuffix(name, end) })
+	return strings.HasPrefix(name, "original-") || slices.ContainsFunc([]string{"-sources.jar", "-javadoc.jar", "-tests.jar"},
+		func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 func (j *job) copiesDir() string { return j.dir + "/jars" }
@@ -168,7 +169,8 @@ func (j *job) place(jars []release.File, active release.Manifest) (chosen []plac
 		}
 	}
 	if len(chosen) == 0 {
-		return nil, fault.New(codes.NoJars, "none of the %d jars replaces a business jar", len(jars)).WithExit(fault.Refused).WithHint("name the ones to ship with `jars: [PATTERN]` in %s", config.ProjectFile)
+		return nil, fault.New(codes.NoJars, "none of the %d jars replaces a business jar", len(jars)).
+			WithExit(fault.Refused).WithHint("name the ones to ship with `jars: [PATTERN]` in %s", config.ProjectFile)
 	}
 	return chosen, nil
 }

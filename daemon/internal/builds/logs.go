@@ -74,7 +74,8 @@ func (s *Service) jobLog(caller auth.Caller, in api.LogsInput, pathIn func(dir s
 			return out, err
 		}
 		open := !job.Outcome.Final() || (in.Channel == api.ChannelApp && s.debugRun(job.ID) != nil)
-		if out.Job, out.Ended = job.ID, in.Job != "" && !open && out.Text == ""; open || out.Text != "" || in.Cursor == "" {
+		out.Job, out.Ended = job.ID, in.Job != "" && !open && out.Text == ""
+		if open || out.Text != "" || in.Cursor == "" {
 			break
 		}
 	}
@@ -104,7 +105,8 @@ func (s *Service) jobFilter(caller auth.Caller, in api.LogsInput) (fits func(api
 func readLog(path, name string, in api.LogsInput, lines int) (out api.LogsOutput, err error) {
 	var offset int64
 	if number, ours := strings.CutPrefix(in.Cursor, name+":"); ours {
-		if offset, err = strconv.ParseInt(number, 10, 63); err != nil || offset < 0 {
+		offset, err = strconv.ParseInt(number, 10, 63)
+		if err != nil || offset < 0 {
 			return out, api.BadRequest("the cursor must be one that an earlier answer gave")
 		}
 	}
@@ -120,7 +122,8 @@ func readLog(path, name string, in api.LogsInput, lines int) (out api.LogsOutput
 			out.Text, offset, err = applog.From(file, offset)
 		}
 	}
-	if out.Path, out.Cursor = path, name+":"+strconv.FormatInt(offset, 10); errors.Is(err, fs.ErrNotExist) {
+	out.Path, out.Cursor = path, name+":"+strconv.FormatInt(offset, 10)
+	if errors.Is(err, fs.ErrNotExist) {
 		return out, nil // nothing has been written yet
 	}
 	return out, err

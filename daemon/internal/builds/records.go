@@ -173,7 +173,8 @@ func (s *Service) Cancel(caller auth.Caller, in api.LookupInput) (api.Job, error
 	}
 	running := s.running(found.ID)
 	if running == nil {
-		if found, err = s.Get(caller, in); err != nil || found.Outcome.Final() {
+		found, err = s.Get(caller, in)
+		if err != nil || found.Outcome.Final() {
 			return found, err
 		}
 		return api.Job{}, fault.New(codes.NoDaemon, "job %s is run by a command of its own", found.ID).WithExit(fault.Refused).WithHint("press Ctrl-C there")

@@ -30,7 +30,8 @@ func digestSources(ctx context.Context, root *os.Root, describe func(name string
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		if bytes += info.Size(); bytes > maxSourceBytes {
+		bytes += info.Size()
+		if bytes > maxSourceBytes {
 			return files.TooLarge("more than 4 GiB of sources")
 		}
 		what := "special"

@@ -85,7 +85,8 @@ func (s *Service) surveyAccess(v *survey) {
 	if slices.ContainsFunc(s.config.Tokens, func(token config.Token) bool { return slices.Contains(token.Scopes, config.Build) }) {
 		v.check("token", "one has the scope build")
 	} else {
-		v.check("token", "none", problem(fault.SeverityWarning, codes.NoBuildToken, "no token has the scope build, so builds start only from this host", "add one under `tokens` for a workbench or for CI"))
+		v.check("token", "none", problem(fault.SeverityWarning, codes.NoBuildToken, "no token has the scope build, so builds start only from this host",
+			"add one under `tokens` for a workbench or for CI"))
 	}
 }
 
@@ -109,7 +110,8 @@ func (s *Service) surveyCache(v *survey, caller auth.Caller, dir string) {
 	case s.hasCache(workspace.Path):
 		v.check("dependency cache", s.home(workspace.Path))
 	default:
-		v.check("dependency cache", "not filled", problem(fault.SeverityWarning, codes.DependenciesMissing, "nothing has been fetched for "+workspace.Path, "run `oodrel sandbox provision "+workspace.Path+"`"))
+		v.check("dependency cache", "not filled", problem(fault.SeverityWarning, codes.DependenciesMissing, "nothing has been fetched for "+workspace.Path,
+			"run `oodrel sandbox provision "+workspace.Path+"`"))
 	}
 }
 
@@ -126,12 +128,14 @@ func (s *Service) Provision(caller auth.Caller, in api.ProvisionInput) (api.Job,
 			if err := os.MkdirAll(root, 0o755); err != nil {
 				return api.Job{}, err
 			}
-			result.Outcome, result.Findings = release.OutcomeSucceeded, append(result.Findings, problem(fault.SeverityInfo, codes.RootMade, "made the directory "+root, ""))
+			result.Outcome, result.Findings = release.OutcomeSucceeded, append(result.Findings,
+				problem(fault.SeverityInfo, codes.RootMade, "made the directory "+root, ""))
 		}
 	}
 	status, err := s.Status(caller, api.SandboxInput{})
 	if left := fault.Errors(status.Findings); err != nil || (len(left) > 0 && in.Workspace == "") {
-		return api.Job{}, cmp.Or[error](err, fault.New(codes.SandboxUnavailable, "not everything could be mended").WithHint("follow the hints above").WithFindings(append(result.Findings, left...)...))
+		return api.Job{}, cmp.Or[error](err, fault.New(codes.SandboxUnavailable,
+			"not everything could be mended").WithHint("follow the hints above").WithFindings(append(result.Findings, left...)...))
 	}
 	if in.Workspace == "" {
 		result.Message, result.Finished = "the sandbox is ready; `oodrel sandbox provision DIR` fetches a project's dependencies", time.Now().UTC()
@@ -153,5 +157,6 @@ func (j *job) provision() (string, error) {
 	if err := j.runTool("provision", j.project.Provision, goals, mockEnv, true); err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("the dependencies of %s are fetched, so its builds need no network", j.workspace.Path), os.WriteFile(j.home(j.workspace.Path)+".provisioned", nil, 0o600)
+	return fmt.Sprintf("the dependencies of %s are fetched, so its builds need no network",
+		j.workspace.Path), os.WriteFile(j.home(j.workspace.Path)+".provisioned", nil, 0o600)
 }

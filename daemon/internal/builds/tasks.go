@@ -26,7 +26,8 @@ var mockEnv = []string{"mock=true", "MOCK=true", "_JAVA_OPTIONS=-Dmock=true"}
 // Compile compiles a workspace in its resident compiler.
 func (s *Service) Compile(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	if len(in.Args) > 0 {
-		return api.Job{}, api.BadRequest("a compile takes no arguments").WithHint("javac's options come from the pom, or from javac_options in %s", config.ProjectFile)
+		return api.Job{}, api.BadRequest("a compile takes no arguments").
+			WithHint("javac's options come from the pom, or from javac_options in %s", config.ProjectFile)
 	}
 	return s.submit(request{caller: caller, action: release.ActionCompile, BuildInput: in, work: (*job).compile})
 }
@@ -66,7 +67,8 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	if err != nil {
 		return worker.Result{}, err
 	}
-	if task.Env = append(j.env(online), task.Env...); online {
+	task.Env = append(j.env(online), task.Env...)
+	if online {
 		handler, end := j.network(j.level(), j.log.With("job", j.record.ID, "workspace", j.workspace.Path))
 		defer end()
 		defer seated.Gateway.Open(handler)()
@@ -94,7 +96,8 @@ func (j *job) compile() (string, error) {
 	}
 	if j.project.Generate != nil {
 		stamp, err := stampOf(j.ctx, j.workspace.Root)
-		if j.update(func(job *api.Job) { job.Stamp = stamp }); err != nil {
+		j.update(func(job *api.Job) { job.Stamp = stamp })
+		if err != nil {
 			return "", err
 		}
 	}
@@ -129,7 +132,8 @@ func (j *job) keepDiagnostics(all []javac.Diagnostic) (failures int) {
 	kept := []api.Diagnostic{}
 	for _, diagnostic := range all[:min(len(all), maxDiagnostics)] {
 		diagnostic.Message = fmt.Sprintf("%.2000s", diagnostic.Message)
-		if kept = append(kept, api.Diagnostic(diagnostic)); diagnostic.Severity == "error" {
+		kept = append(kept, api.Diagnostic(diagnostic))
+		if diagnostic.Severity == "error" {
 			failures++
 		}
 	}
@@ -148,9 +152,11 @@ func (j *job) runTool(name string, declared, goals, env []string, online bool) e
 	switch {
 	case declared != nil:
 	case !j.isMaven():
-		return fault.New(codes.BadProject, "%s has no pom.xml, and declares no %s command", j.workspace.Path, name).WithHint("write `%s: [PROGRAM, ARGUMENT]` into %s", name, config.ProjectFile)
+		return fault.New(codes.BadProject, "%s has no pom.xml, and declares no %s command", j.workspace.Path, name).
+			WithHint("write `%s: [PROGRAM, ARGUMENT]` into %s", name, config.ProjectFile)
 	case j.level() == config.LevelRead && name != "provision":
-		return fault.New(codes.LevelRefused, "Maven writes to target/, and at the level read it cannot").WithHint("use the level write; `oodrel compile` works at any")
+		return fault.New(codes.LevelRefused, "Maven writes to target/, and at the level read it cannot").
+			WithHint("use the level write; `oodrel compile` works at any")
 	default:
 		if err := j.require(codes.NoJDK, codes.NoMaven); err != nil {
 			return err
@@ -175,7 +181,8 @@ func (j *job) command(name string, argv, env []string, online bool) error {
 	if err != nil || result.Exit == 0 {
 		return err
 	}
-	failure := fault.New(codes.BuildFailed, "the %s step ended with exit status %d", name, result.Exit).WithHint("its output tells why; `oodrel logs --job %s` has it", j.record.ID)
+	failure := fault.New(codes.BuildFailed, "the %s step ended with exit status %d", name, result.Exit).
+		WithHint("its output tells why; `oodrel logs --job %s` has it", j.record.ID)
 	switch {
 	case failures > 0:
 		return fault.New(codes.CompileFailed, "it does not compile (errors: %d)", failures).WithHint("`oodrel compile` checks a change in a fraction of the time")

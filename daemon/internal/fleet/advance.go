@@ -60,7 +60,8 @@ func advance(s *state, reports map[string]api.FleetHost, now time.Time) {
 
 // stop ends the way forward. Hosts then report anew, so that no earlier word of theirs counts.
 func stop(r *api.Rollout, failure *fault.Error, halt bool) {
-	if r.Failure, r.Halted, r.Paused, r.Awaiting = failure, halt, false, nil; !halt {
+	r.Failure, r.Halted, r.Paused, r.Awaiting = failure, halt, false, nil
+	if !halt {
 		r.Phase, r.Batch = api.TakingBack, nil
 		r.Attempt++
 	}
@@ -87,7 +88,8 @@ func (r round) leaveOutSilent() {
 func (r round) failure() *fault.Error {
 	if failed := r.at(api.StepFailed); len(failed) > 0 {
 		cause := cmp.Or(r.reports[failed[0]].Error, &fault.Error{})
-		return fault.New(cause.Code, "%s: %s", names(failed), cause.Message).WithExit(cause.Exit).WithHint("on %s: %s", failed[0], cause.Hint).WithFindings(cause.Findings...)
+		return fault.New(cause.Code, "%s: %s", names(failed), cause.Message).
+			WithExit(cause.Exit).WithHint("on %s: %s", failed[0], cause.Hint).WithFindings(cause.Findings...)
 	}
 	// One host can die of anything. Several that die of their turn point at the jar.
 	lost := slices.DeleteFunc(slices.Clone(r.Away), func(name string) bool { return !slices.Contains(r.Asked, name) })
@@ -98,7 +100,8 @@ func (r round) failure() *fault.Error {
 }
 
 func (r round) goForward() {
-	if r.Awaiting = r.at(api.StepAwaiting); r.Phase == api.Preparing && len(r.at(api.StepPrepared, api.StepUnchanged, api.StepActivated)) < len(r.Hosts) {
+	r.Awaiting = r.at(api.StepAwaiting)
+	if r.Phase == api.Preparing && len(r.at(api.StepPrepared, api.StepUnchanged, api.StepActivated)) < len(r.Hosts) {
 		return
 	}
 	r.Phase = api.Activating
@@ -107,7 +110,8 @@ func (r round) goForward() {
 		return
 	}
 	waiting := r.at(api.StepPrepared)
-	if r.Batch = nil; len(waiting) == 0 && len(done) == 0 && !slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return jar.SHA256 != "" }) {
+	r.Batch = nil
+	if len(waiting) == 0 && len(done) == 0 && !slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return jar.SHA256 != "" }) {
 		stop(r.Rollout, fault.New(codes.NoSuchJar, "no host that answers has %s", r.Jars[0].Name).WithHint("`oodrel show ID` lists a release's jars"), false)
 		return
 	} else if len(waiting) == 0 {
@@ -119,14 +123,16 @@ func (r round) goForward() {
 		return
 	}
 	// Hosts that had the jars already, or that have gone, prove nothing of the change.
-	if r.Batch = r.nextBatch(waiting, len(done)); r.Batch == nil {
+	r.Batch = r.nextBatch(waiting, len(done))
+	if r.Batch == nil {
 		stop(r.Rollout, tooFewHealthy(r.MinHealthy, r.healthy()), r.Keep)
 	}
 	r.Asked = slices.Compact(slices.Sorted(slices.Values(append(r.Asked, r.Batch...))))
 }
 
 func tooFewHealthy(wanted, healthy int) *fault.Error {
-	return fault.New(codes.MinHealthy, "%d hosts must stay healthy while another changes, and %d are now", wanted, healthy).WithHint("mend the others, or lower --min-healthy")
+	return fault.New(codes.MinHealthy, "%d hosts must stay healthy while another changes, and %d are now", wanted, healthy).
+		WithHint("mend the others, or lower --min-healthy")
 }
 
 func (r round) isBusy(done []string) bool {
@@ -169,14 +175,16 @@ func (r round) goBack() {
 		return
 	}
 	waiting := r.at(api.StepActivated)
-	switch r.Batch = nil; {
+	r.Batch = nil
+	switch {
 	case len(done) == len(r.Hosts):
 		r.Phase, r.Finished, r.Paused = api.TakenBack, r.now, false
 		r.state.undo(cmp.Or(r.Undoes, r.ID), r.Jars)
 		r.noteWithdrawn()
 	case r.Paused || len(waiting) == 0:
 	default:
-		if r.Batch = r.nextBatch(waiting, len(done)); r.Batch == nil { // nothing stops the way back
+		r.Batch = r.nextBatch(waiting, len(done))
+		if r.Batch == nil { // nothing stops the way back
 			r.Batch = waiting[:1]
 		}
 	}

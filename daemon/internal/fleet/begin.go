@@ -50,10 +50,12 @@ func (s *Service) newRollout(caller auth.Caller, app, id string, pace api.Pace) 
 	if caller.Token != nil {
 		r.OnlyLayers, r.OnlyJars = caller.Token.Layers, caller.Token.Jars
 	}
-	if _, err = waveSizes(r.Waves, 1); err == nil && pace.MinHealthy < 0 {
+	_, err = waveSizes(r.Waves, 1)
+	if err == nil && pace.MinHealthy < 0 {
 		err = api.BadRequest("min_healthy cannot be negative")
 	}
-	if err = cmp.Or(err, release.CheckID(r.ID)); err == nil {
+	err = cmp.Or(err, release.CheckID(r.ID))
+	if err == nil {
 		r.App, err = s.appOf(caller, app)
 	}
 	return r, err
@@ -62,7 +64,8 @@ func (s *Service) newRollout(caller auth.Caller, app, id string, pace api.Pace) 
 // Deploy uploads the jars once, and begins their rollout. It closes the upload.
 func (s *Service) Deploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
 	r, err := s.describeDeploy(caller, in, files)
-	if files.Close(); err != nil {
+	files.Close()
+	if err != nil {
 		return api.Rollout{}, err
 	}
 	r, err = s.begin(r, in.Detach, func(now *state, _ *api.Rollout) error {
@@ -80,7 +83,9 @@ func (s *Service) Deploy(caller auth.Caller, in api.FleetDeployInput, files *upl
 func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
 	r, err := s.newRollout(caller, in.App, in.Release, in.Pace)
 	if err == nil {
-		err = s.releases.CheckPrepare(auth.Caller{}, api.PrepareInput{Change: api.Change{Meta: in.Meta}, Override: in.Override, Trial: api.Trial{Bake: in.Bake}, Activate: true})
+		err = s.releases.CheckPrepare(auth.Caller{}, api.PrepareInput{
+			Change: api.Change{Meta: in.Meta}, Override: in.Override, Trial: api.Trial{Bake: in.Bake}, Activate: true,
+		})
 	}
 	if err == nil {
 		r.Select, err = cleanSelector(in.Select)
@@ -190,12 +195,14 @@ func (s *Service) Rollback(caller auth.Caller, in api.FleetRollbackInput) (api.R
 				}
 			}
 			if len(r.Jars) > 0 && shipped.Irreversible && !slices.Contains(in.Allow, api.AllowIrreversible) {
-				return fault.New(codes.Irreversible, "%s is marked irreversible", shipped.ID).WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
+				return fault.New(codes.Irreversible, "%s is marked irreversible", shipped.ID).
+					WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
 			} else if len(r.Jars) > 0 {
 				return maySteer(caller, api.Shipment{Actor: shipped.Actor, Jars: r.Jars})
 			}
 		}
-		return fault.New(codes.NothingEarlier, "no rollout is left to take back%s", strings.TrimSuffix(" for "+strings.TrimSpace(in.Jar+" "+selector), " for ")).WithHint("`oodrel rollback` works on each host")
+		return fault.New(codes.NothingEarlier, "no rollout is left to take back%s", strings.TrimSuffix(" for "+strings.TrimSpace(in.Jar+" "+selector), " for ")).
+			WithHint("`oodrel rollback` works on each host")
 	})
 }
 
@@ -224,7 +231,8 @@ func (s *Service) begin(r api.Rollout, detach bool, complete func(*state, *api.R
 	if err != nil {
 		return api.Rollout{}, err
 	}
-	if r.Revision = now.revision; detach {
+	r.Revision = now.revision
+	if detach {
 		return r, nil
 	}
 	return s.await(r)
@@ -236,12 +244,15 @@ func (s state) repeats(r *api.Rollout) (bool, error) {
 	if i := slices.IndexFunc(s.Shipped, func(shipped api.Shipment) bool { return shipped.ID == r.ID }); s.Rollout != nil && s.Rollout.ID == r.ID {
 		earlier = *s.Rollout
 	} else if i >= 0 {
-		earlier = api.Rollout{Shipment: s.Shipped[i], App: r.App, Phase: api.Succeeded, Finished: r.Started, Hosts: []string{}, Message: r.ID + " was rolled out before"}
+		earlier = api.Rollout{
+			Shipment: s.Shipped[i], App: r.App, Phase: api.Succeeded, Finished: r.Started, Hosts: []string{}, Message: r.ID + " was rolled out before",
+		}
 	} else {
 		return false, nil
 	}
 	sameJar := func(a, b api.FleetJar) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 }
-	if (r.Phase == api.TakingBack) != (earlier.Undoes != "") || (earlier.Undoes == "" && (earlier.Select != r.Select || !slices.EqualFunc(earlier.Jars, r.Jars, sameJar))) {
+	if (r.Phase == api.TakingBack) != (earlier.Undoes != "") ||
+		(earlier.Undoes == "" && (earlier.Select != r.Select || !slices.EqualFunc(earlier.Jars, r.Jars, sameJar))) {
 		return false, fault.New(codes.IDReused, "%s already names another rollout, by %s", r.ID, earlier.Actor).WithHint("take a new id and key, or leave them out")
 	}
 	*r = earlier
@@ -256,7 +267,8 @@ func enlist(r *api.Rollout, hosts []api.FleetHost) error {
 		case host.Silent:
 			r.Away = append(r.Away, host.Name)
 		default:
-			if r.Hosts = append(r.Hosts, host.Name); host.Healthy {
+			r.Hosts = append(r.Hosts, host.Name)
+			if host.Healthy {
 				healthy++
 			}
 		}
@@ -264,7 +276,8 @@ func enlist(r *api.Rollout, hosts []api.FleetHost) error {
 	slices.Sort(r.Hosts)
 	switch {
 	case len(r.Hosts) == 0 && r.Undoes == "": // hosts that are gone must not bar the way back
-		return fault.New(codes.NoHosts, "no host that reports %s has the labels [%s]", r.App, r.Select).WithHint("`oodrel fleet status` lists the hosts and their labels")
+		return fault.New(codes.NoHosts, "no host that reports %s has the labels [%s]", r.App, r.Select).
+			WithHint("`oodrel fleet status` lists the hosts and their labels")
 	case r.Undoes == "" && r.MinHealthy > 0 && (healthy < r.MinHealthy || r.MinHealthy >= len(r.Hosts)):
 		return tooFewHealthy(r.MinHealthy, healthy)
 	}

@@ -43,7 +43,8 @@ func (m *carriers) load() error {
 	if err == nil {
 		err = json.Unmarshal(data, &m.all)
 	}
-	if m.loaded = err == nil || errors.Is(err, fs.ErrNotExist); !m.loaded {
+	m.loaded = err == nil || errors.Is(err, fs.ErrNotExist)
+	if !m.loaded {
 		return fmt.Errorf("%s cannot be read, so it is not known what the fleet has brought: %w", m.path, err)
 	}
 	return nil
@@ -94,7 +95,8 @@ func (m *carriers) set(wanted []wantedJar, release func(wantedJar) string) error
 			next = append(slices.DeleteFunc(next, w.is), k)
 		}
 	}
-	if next = next[max(0, len(next)-keptCarriers):]; slices.Equal(next, m.all) {
+	next = next[max(0, len(next)-keptCarriers):]
+	if slices.Equal(next, m.all) {
 		return nil
 	}
 	data, _ := json.Marshal(next) // strings only

@@ -53,7 +53,8 @@ func (m *member) catchUp(ctx context.Context, s state) error {
 	}
 	missed, barred := m.permitted(here, missed)
 	if len(missed) > 0 {
-		if err = m.bring(ctx, s, here, missed); err == nil {
+		err = m.bring(ctx, s, here, missed)
+		if err == nil {
 			wake(m.toWork)
 			wake(m.toReport)
 		}
@@ -73,7 +74,8 @@ func (m *member) permitted(here host, missed []wantedJar) (allowed []wantedJar, 
 			objection = cmp.Or(objection, m.caller(w.from).MayTouch(file.Path))
 		}
 		if i := slices.IndexFunc(history.Operations, w.isOverruledBy); i >= 0 {
-			objection = fault.New(codes.ChangedLocally, "%s has changed %s on the host since %s began, and the fleet leaves it so", history.Operations[i].Actor, w.Key(), w.from.ID).
+			objection = fault.New(codes.ChangedLocally, "%s has changed %s on the host since %s began, and the fleet leaves it so",
+				history.Operations[i].Actor, w.Key(), w.from.ID).
 				WithHint("to replace it, roll it out again")
 		}
 		if objection == nil || here.holds(w) {
@@ -112,7 +114,8 @@ func (m *member) missedIrreversible(s state) (bool, error) {
 // isCurrent keeps a host from acting on what it had heard before it was cut off.
 func (m *member) isCurrent(ctx context.Context, s state) error {
 	fresh, err := m.link.load(ctx, m.app)
-	if m.observe(fresh); err == nil && (fresh.revision != s.revision || m.latest().revision != s.revision) {
+	m.observe(fresh)
+	if err == nil && (fresh.revision != s.revision || m.latest().revision != s.revision) {
 		err = errStale
 	}
 	return err
@@ -145,7 +148,8 @@ func (m *member) bring(ctx context.Context, s state, here host, missed []wantedJ
 	}
 	step, err := o.stage(ctx, here)
 	if err == nil && step == api.StepPrepared {
-		if err = m.isCurrent(ctx, s); err == nil {
+		err = m.isCurrent(ctx, s)
+		if err == nil {
 			step, err = o.activate()
 		}
 	}
@@ -164,11 +168,14 @@ func (m *member) takeBackUndone(ctx context.Context, s state, wanted, undone []w
 		here, err := m.look()
 		brought, broughtErr := m.brought(here, batch)
 		brought = slices.DeleteFunc(brought, func(w wantedJar) bool { return w.isAmong(wanted) })
-		if err = cmp.Or(err, broughtErr, m.refused[first.ID]); err == nil && len(brought) > 0 {
-			if err = m.isCurrent(ctx, s); err == nil {
+		err = cmp.Or(err, broughtErr, m.refused[first.ID])
+		if err == nil && len(brought) > 0 {
+			err = m.isCurrent(ctx, s)
+			if err == nil {
 				err = m.takeBack(m.caller(nil), here, brought, slices.DeleteFunc(slices.Clone(undone), func(w wantedJar) bool { return w.isAmong(wanted) }))
 			}
-			if wake(m.toReport); !passes(err) {
+			wake(m.toReport)
+			if !passes(err) {
 				m.refused[first.ID] = err
 			}
 		}

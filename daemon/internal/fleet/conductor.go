@@ -75,11 +75,13 @@ func (c *conductor) serve(ctx context.Context, lease uint64) error {
 				return err
 			}
 			// It hears its own heartbeat too, so this watch has been cut off.
-			if lease = renewed; time.Since(c.lastHeard) > callTime+missedBeats*c.settings.Heartbeat {
+			lease = renewed
+			if time.Since(c.lastHeard) > callTime+missedBeats*c.settings.Heartbeat {
 				return errWatchEnded
 			}
 		case entry, open := <-watcher.Updates():
-			if informed = informed || entry == nil; !open {
+			informed = informed || entry == nil
+			if !open {
 				return errWatchEnded
 			} else if entry != nil {
 				c.hear(entry)
@@ -117,7 +119,8 @@ func (c *conductor) decide(ctx context.Context) error {
 		c.reports[name] = report
 	}
 	after := before.clone()
-	if advance(&after, c.reports, time.Now().UTC()); reflect.DeepEqual(before.clone(), after.clone()) {
+	advance(&after, c.reports, time.Now().UTC())
+	if reflect.DeepEqual(before.clone(), after.clone()) {
 		return nil
 	}
 	err := c.link.store(ctx, c.app, &after)

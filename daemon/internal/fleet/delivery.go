@@ -59,7 +59,8 @@ func (o *delivery) known() (release.Info, bool, error) {
 
 func (m *member) change(from *api.Shipment, meta map[string]string) api.Change {
 	notes := map[string]string{"rollout": from.ID}
-	if maps.Copy(notes, meta); from.Actor != "" {
+	maps.Copy(notes, meta)
+	if from.Actor != "" {
 		notes["by"] = from.Actor
 	}
 	return api.Change{AppInput: api.AppInput{App: m.app}, Meta: notes, Wait: new(api.Duration(queueTime))}
@@ -142,7 +143,9 @@ func (o *delivery) prepare(ctx context.Context, here host) error {
 	}
 	files.Chosen = true
 	activation := o.activation()
-	input := api.PrepareInput{Change: activation.Change, Override: activation.Override, Release: o.id, Irreversible: o.irreversible, Authors: map[string][]string{}}
+	input := api.PrepareInput{
+		Change: activation.Change, Override: activation.Override, Release: o.id, Irreversible: o.irreversible, Authors: map[string][]string{},
+	}
 	for _, w := range needed {
 		input.Irreversible = input.Irreversible || w.from.Irreversible
 		if w.SHA256 == "" {
@@ -190,7 +193,8 @@ func (o *delivery) fetch(ctx context.Context, w wantedJar, files *upload.Upload)
 		return cmp.Or(unreachable(download.err), err)
 	}
 	if hex.EncodeToString(download.hash.Sum(nil)) != w.SHA256 {
-		return fault.New(codes.ObjectDamaged, "%s has come from NATS with another digest", w.Name).WithExit(fault.Failed).WithHint("delete that object from the bucket oodrel_jars, and roll it out again")
+		return fault.New(codes.ObjectDamaged, "%s has come from NATS with another digest", w.Name).
+			WithExit(fault.Failed).WithHint("delete that object from the bucket oodrel_jars, and roll it out again")
 	}
 	return nil
 }
@@ -204,7 +208,8 @@ type checkedDownload struct {
 
 func (d *checkedDownload) Read(p []byte) (int, error) {
 	n, err := d.from.Read(p)
-	if d.hash.Write(p[:n]); !errors.Is(err, io.EOF) {
+	d.hash.Write(p[:n])
+	if !errors.Is(err, io.EOF) {
 		d.err = err
 	}
 	return n, err

@@ -167,7 +167,8 @@ func (l *Link) bind(ctx context.Context) (*buckets, error) {
 		&b.hosts:  {Bucket: "oodrel_hosts", Replicas: replicas},
 		&b.leases: {Bucket: "oodrel_leases", Replicas: replicas, TTL: max(missedBeats*l.config.Heartbeat, time.Second)},
 	} {
-		if *bucket, err = js.KeyValue(ctx, wanted.Bucket); errors.Is(err, jetstream.ErrBucketNotFound) {
+		*bucket, err = js.KeyValue(ctx, wanted.Bucket)
+		if errors.Is(err, jetstream.ErrBucketNotFound) {
 			*bucket, err = js.CreateKeyValue(ctx, wanted)
 		}
 		if err != nil {
@@ -175,7 +176,8 @@ func (l *Link) bind(ctx context.Context) (*buckets, error) {
 		}
 	}
 	const jars = "oodrel_jars"
-	if b.jars, err = js.ObjectStore(ctx, jars); errors.Is(err, jetstream.ErrBucketNotFound) {
+	b.jars, err = js.ObjectStore(ctx, jars)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
 		b.jars, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: jars, Replicas: replicas})
 	}
 	if err != nil {
@@ -197,7 +199,8 @@ func call[T any](ctx context.Context, l *Link, work func(context.Context, *bucke
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
-	if result, err = work(ctx, b); errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) {
+	result, err = work(ctx, b)
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) {
 		l.forget()
 	}
 	return result, unreachable(err)

@@ -155,8 +155,10 @@ func (m *member) abortIfCalledOff() {
 func (m *member) caller(r *api.Shipment) auth.Caller {
 	rights := &config.Token{Name: "(fleet)", Scopes: []config.Scope{config.Read, config.Push, config.Operate}, Layers: m.settings.Layers}
 	if r != nil {
-		if rights.Jars = r.OnlyJars; r.OnlyLayers != nil {
-			rights.Layers = slices.DeleteFunc(slices.Clone(r.OnlyLayers), func(layer string) bool { return m.settings.Layers != nil && !slices.Contains(m.settings.Layers, layer) })
+		rights.Jars = r.OnlyJars
+		if r.OnlyLayers != nil {
+			rights.Layers = slices.DeleteFunc(slices.Clone(r.OnlyLayers),
+				func(layer string) bool { return m.settings.Layers != nil && !slices.Contains(m.settings.Layers, layer) })
 		}
 	}
 	return auth.Caller{Name: actor, Token: rights}
@@ -192,7 +194,8 @@ func (m *member) setBehind(err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if why != m.behind && !fault.Is(err, codes.FleetUnreachable) {
-		if m.behind = why; err != nil {
+		m.behind = why
+		if err != nil {
 			m.log.Warn("this host is behind its fleet", "error", err)
 		}
 		wake(m.toReport)

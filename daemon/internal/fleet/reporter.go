@@ -29,11 +29,13 @@ func (m *member) report(ctx context.Context) {
 	// A host that has not heard what is wanted must not report that it has it all.
 	for {
 		s, err := m.link.load(ctx, m.app)
-		if m.observe(s); !fault.Is(err, codes.FleetUnreachable) {
+		m.observe(s)
+		if !fault.Is(err, codes.FleetUnreachable) {
 			m.setBehind(err)
 			break
 		}
-		if m.noteReach(ctx, err); !pause(ctx, m.settings.Heartbeat) {
+		m.noteReach(ctx, err)
+		if !pause(ctx, m.settings.Heartbeat) {
 			return
 		}
 	}
@@ -73,7 +75,8 @@ func (m *member) noteReach(ctx context.Context, err error) {
 	if problem == m.reporter.fault || ctx.Err() != nil {
 		return
 	}
-	if m.reporter.fault = problem; err != nil {
+	m.reporter.fault = problem
+	if err != nil {
 		m.log.Warn("the fleet cannot be reached; the application is not affected", "error", err)
 	} else {
 		m.log.Info("this host reports to its fleet", "name", m.settings.Name)
@@ -83,7 +86,8 @@ func (m *member) noteReach(ctx context.Context, err error) {
 func (m *member) publish(ctx context.Context, view api.FleetHost) error {
 	r, key := &m.reporter, reportKey(m.app, m.settings.Name)
 	if time.Since(r.twinSeen) < missedBeats*m.settings.Heartbeat {
-		view.Step, view.Error = api.StepFailed, fault.New(codes.DuplicateName, "two daemons report as %s", view.Name).WithHint("give each host a fleet.name of its own")
+		view.Step, view.Error = api.StepFailed, fault.New(codes.DuplicateName, "two daemons report as %s", view.Name).
+			WithHint("give each host a fleet.name of its own")
 		view.Healthy, view.Drift = false, append(slices.Clip(view.Drift), api.Drift{Why: withHint(view.Error)})
 	}
 	data, _ := json.Marshal(view) // plain fields

@@ -125,7 +125,8 @@ func (s *Service) await(r api.Rollout) (api.Rollout, error) {
 		if err != nil || now.revision < r.Revision {
 			continue
 		}
-		if heard = time.Now(); now.Rollout.ID != r.ID { // the next one has begun already
+		heard = time.Now()
+		if now.Rollout.ID != r.ID { // the next one has begun already
 			return now.past(r), nil
 		}
 		r = *now.Rollout
@@ -135,7 +136,8 @@ func (s *Service) await(r api.Rollout) (api.Rollout, error) {
 
 // past gives a rollout that is no longer the latest the end that the record shows for it.
 func (s state) past(r api.Rollout) api.Rollout {
-	if r.Phase, r.Finished, r.Batch = api.TakenBack, time.Now().UTC(), nil; slices.ContainsFunc(s.Shipped, func(shipped api.Shipment) bool { return shipped.ID == r.ID }) {
+	r.Phase, r.Finished, r.Batch = api.TakenBack, time.Now().UTC(), nil
+	if slices.ContainsFunc(s.Shipped, func(shipped api.Shipment) bool { return shipped.ID == r.ID }) {
 		r.Phase = api.Succeeded
 	}
 	r.Message = describe(&r)
@@ -171,7 +173,8 @@ func (s *Service) Pause(caller auth.Caller, in api.AppInput) (api.Rollout, error
 // Resume has a halted rollout try again where it has failed, and accepts the hosts that it has lost.
 func (s *Service) Resume(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
 	return s.steer(caller, in, func(r *api.Rollout) {
-		if r.Paused = false; !r.Halted {
+		r.Paused = false
+		if !r.Halted {
 			return
 		}
 		r.Halted, r.Batch, r.Attempt = false, nil, r.Attempt+1
@@ -186,7 +189,8 @@ func (s *Service) Abort(caller auth.Caller, in api.AppInput) (api.Rollout, error
 	return s.steer(caller, in, func(r *api.Rollout) {
 		switch {
 		case r.Phase != api.TakingBack:
-			stop(r, cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
+			stop(r, cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it",
+				caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
 		case r.Halted || r.Paused || r.Undoes != "":
 			r.Phase, r.Finished, r.Halted, r.Paused, r.Batch = api.GivenUp, time.Now().UTC(), false, false, nil
 			r.Failure = cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name))

@@ -40,11 +40,13 @@ type state struct {
 }
 
 func decodeState(entry jetstream.KeyValueEntry) (s state, err error) {
-	if s.revision = entry.Revision(); entry.Operation() != jetstream.KeyValuePut {
+	s.revision = entry.Revision()
+	if entry.Operation() != jetstream.KeyValuePut {
 		return s, nil
 	}
 	if err := json.Unmarshal(entry.Value(), &s); err != nil || s.Format != stateFormat {
-		return state{}, fault.New(codes.NewerFormat, "the fleet's record %s is not of format %d, and is left alone", entry.Key(), stateFormat).WithHint("upgrade oodrel on this host")
+		return state{}, fault.New(codes.NewerFormat, "the fleet's record %s is not of format %d, and is left alone", entry.Key(), stateFormat).
+			WithHint("upgrade oodrel on this host")
 	}
 	if s.Rollout != nil {
 		s.Rollout.Revision = s.revision
@@ -66,7 +68,8 @@ func (l *Link) load(ctx context.Context, app string) (state, error) {
 
 // store fails with errStale if anybody has written since the state was read.
 func (l *Link) store(ctx context.Context, app string, s *state) (err error) {
-	if s.Format = stateFormat; s.Epoch == "" {
+	s.Format = stateFormat
+	if s.Epoch == "" {
 		s.Epoch = rand.Text()[:10]
 	}
 	s.Rollout.Revision, s.Rollout.Message = 0, describe(s.Rollout)
@@ -97,13 +100,15 @@ func isConflict(err error) bool {
 func (l *Link) update(ctx context.Context, app string, change func(*state) (write bool, err error)) (s state, err error) {
 	for range 10 {
 		write := false
-		if s, err = l.load(ctx, app); err == nil {
+		s, err = l.load(ctx, app)
+		if err == nil {
 			write, err = change(&s)
 		}
 		if err != nil || !write {
 			return s, err
 		}
-		if err = l.store(ctx, app, &s); !errors.Is(err, errStale) {
+		err = l.store(ctx, app, &s)
+		if !errors.Is(err, errStale) {
 			break
 		}
 	}
@@ -218,7 +223,8 @@ func cleanSelector(selector string) (string, error) {
 	var terms []string
 	for term := range strings.SplitSeq(selector, ",") {
 		key, value, _ := strings.Cut(term, "=")
-		if key, value = strings.TrimSpace(key), strings.TrimSpace(value); selector != "" && (release.CheckID(key) != nil || release.CheckID(value) != nil) {
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		if selector != "" && (release.CheckID(key) != nil || release.CheckID(value) != nil) {
 			return "", api.BadRequest("%.80q is not a label with its value", term).WithHint("write it like env=prod,zone=a or %s=web1", config.HostLabel)
 		} else if selector != "" {
 			terms = append(terms, key+"="+value)

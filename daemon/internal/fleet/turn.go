@@ -38,7 +38,8 @@ func (m *member) takePart(ctx context.Context, r *api.Rollout) {
 	default:
 		step, err = m.goForward(ctx, r, here, now)
 	}
-	if now.step = step; passes(err) {
+	now.step = step
+	if passes(err) {
 		time.AfterFunc(retryTime, func() { wake(m.toWork) })
 		return
 	} else if err != nil {

@@ -28,7 +28,8 @@ func (m *member) view() api.FleetHost {
 			view.Jars = append(view.Jars, api.FleetJar{Identity: file.Identity, Layer: file.Layer(), Name: file.Name(), SHA256: file.SHA256})
 		}
 	}
-	if view.Platform = platform.Content(); err == nil && here.PID != 0 && here.InProgress == nil {
+	view.Platform = platform.Content()
+	if err == nil && here.PID != 0 && here.InProgress == nil {
 		var check api.Report
 		check, err = m.monitor.SelfCheck(m.caller(nil), api.CheckInput{AppInput: api.AppInput{App: m.app}})
 		if failing := fault.Errors(check.Findings); len(failing) > 0 {

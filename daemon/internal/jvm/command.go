@@ -121,7 +121,8 @@ func (s script) runUnder(umask *int, log string, env ...string) error {
 	// The death signal follows the thread that forked, so that thread must outlast the command.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	if err = command.Run(); err == nil {
+	err = command.Run()
+	if err == nil {
 		return nil
 	}
 	if ctx.Err() != nil {

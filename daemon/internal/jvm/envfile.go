@@ -40,7 +40,8 @@ func parseEnv(content string) (map[string]string, error) {
 	reveal := strings.NewReplacer("\x00", "$", "\x01", `\`)
 	values, err := godotenv.Unmarshal(hide.Replace(content) + "\n")
 	for name, value := range values {
-		if values[name] = reveal.Replace(value); name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
+		values[name] = reveal.Replace(value)
+		if name == "" || strings.ContainsFunc(name, unicode.IsSpace) {
 			err = errors.New("no name")
 		}
 	}

@@ -76,7 +76,8 @@ func (e *external) readPIDFile() (proc.ID, error) {
 	}
 	defer file.Close()
 	content, err := text.Read(file)
-	if content = strings.TrimSpace(content); err != nil || content == "" {
+	content = strings.TrimSpace(content)
+	if err != nil || content == "" {
 		return proc.ID{}, err
 	}
 	pid, err := strconv.Atoi(content)
@@ -148,7 +149,8 @@ func (e *external) Start(launch Launch) (*Started, error) {
 	}
 	for deadline := time.Now().Add(min(appearLimit, e.app.Health.Timeout)); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		process, err := e.find(bystanders)
-		if started.ID = process.ID; err != nil || process.PID != 0 {
+		started.ID = process.ID
+		if err != nil || process.PID != 0 {
 			return started, err
 		}
 	}
@@ -188,7 +190,8 @@ func (e *external) checkPortIsFree() error {
 	}
 	serving, err := onPort(e.app, jvms)
 	if err == nil && !serving.AwaitEnd(min(appearLimit, e.app.Service.Timeout)) {
-		err = fmt.Errorf("%s still serves on port %d after service.stop; check service.pid_file, or end it with `kill %d`", proc.Describe(serving.PID), e.app.Port(), serving.PID)
+		err = fmt.Errorf("%s still serves on port %d after service.stop; check service.pid_file, or end it with `kill %d`",
+			proc.Describe(serving.PID), e.app.Port(), serving.PID)
 	}
 	return err
 }

@@ -71,7 +71,8 @@ func excerpt(log string) string {
 	var lines []string
 	frames := 0
 	for line := range strings.Lines(log) {
-		if frames++; !strings.HasPrefix(strings.TrimLeft(line, " \t"), "at ") {
+		frames++
+		if !strings.HasPrefix(strings.TrimLeft(line, " \t"), "at ") {
 			frames = 0
 		}
 		line = strings.TrimRight(line, "\r\n")

@@ -39,12 +39,14 @@ func FindJDK(app *config.App, account Account, pid int) (jdk JDK, err error) {
 		}
 	case pid != 0:
 		// The application's user chose this program, so it is read about and not run.
-		if jdk.Path, err = os.Readlink(fmt.Sprintf("/proc/%d/exe", pid)); err == nil {
+		jdk.Path, err = os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
+		if err == nil {
 			jdk.JDK, err = gate.ReadJDK(filepath.Dir(filepath.Dir(jdk.Path)))
 		}
 	}
 	if err != nil {
-		return jdk, fault.New(codes.NoJava, "no usable java: %w", err).WithHint("install a JDK that the application's user may run, and set run.java to the path of its java")
+		return jdk, fault.New(codes.NoJava, "no usable java: %w", err).
+			WithHint("install a JDK that the application's user may run, and set run.java to the path of its java")
 	}
 	return jdk, nil
 }

@@ -48,9 +48,12 @@ func (k *Kept) Find() (Process, error) {
 			process.Note = "the JVM ended before it was healthy"
 		}
 		if other := record.Beside; other != nil && other.JVM.Alive() {
-			process.Second = &Second{Process: processOf(other.Kept), Served: other.Served, Leaving: other.Phase != keeper.Running, Percent: other.Share.Percent, Until: other.StopAt}
+			process.Second = &Second{
+				Process: processOf(other.Kept), Served: other.Served, Leaving: other.Phase != keeper.Running, Percent: other.Share.Percent, Until: other.StopAt,
+			}
 		}
-		if process.Keeper = record.Keeper; process.Note != "" && record.LastExit != "" {
+		process.Keeper = record.Keeper
+		if process.Note != "" && record.LastExit != "" {
 			process.Note += " (" + record.LastExit + ")"
 		}
 	}

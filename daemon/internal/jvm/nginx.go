@@ -39,7 +39,8 @@ func nginxFault(format string, args ...any) *fault.Error {
 // nginxWorkers lists the workers that take connections. There are none if nginx does not run.
 func (k *Kept) nginxWorkers() ([]proc.ID, error) {
 	content, err := text.ReadFile(k.app.Nginx().PIDFile)
-	if content = strings.TrimSpace(content); errors.Is(err, fs.ErrNotExist) || (err == nil && content == "") {
+	content = strings.TrimSpace(content)
+	if errors.Is(err, fs.ErrNotExist) || (err == nil && content == "") {
 		return nil, nil
 	}
 	master, bad := strconv.Atoi(content)
@@ -81,10 +82,12 @@ func (k *Kept) pointNginx(jvm Process, mustRun bool) (old []proc.ID, err error) 
 		return nil, nginxFault("%s names no running nginx", nginx.PIDFile)
 	}
 	before, _ := k.upstreamsNow()
-	if old, err = k.writeUpstreams(k.upstreams(jvm)); err != nil || len(old) == 0 {
+	old, err = k.writeUpstreams(k.upstreams(jvm))
+	if err != nil || len(old) == 0 {
 		return nil, err
 	}
-	if err = k.reloadNginx(old, jvm.Spec.Log, nginxTimeout); err != nil && mustRun && before != nil {
+	err = k.reloadNginx(old, jvm.Spec.Log, nginxTimeout)
+	if err != nil && mustRun && before != nil {
 		err = errors.Join(err, k.restoreNginx(before, jvm.Spec.Log))
 	}
 	return old, err

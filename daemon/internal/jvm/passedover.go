@@ -20,7 +20,8 @@ func runningTheJar(app *config.App, jvms []proc.ID) []proc.ID {
 // all the same, or returns nil. That may be a batch job, or else the configuration is wrong.
 func PassedOver(app *config.App) *fault.Error {
 	jvms, _ := proc.JVMsOf(app.Home, app.Jar) // Find reports such a failure
-	if jvms = runningTheJar(app, jvms); len(jvms) == 0 {
+	jvms = runningTheJar(app, jvms)
+	if len(jvms) == 0 {
 		return nil
 	}
 	pid, key := jvms[0].PID, "service.pid_file"

@@ -49,7 +49,8 @@ func (k *Kept) shared(spec keeper.Spec, launch Launch, live *Process) keeper.Spe
 		err = s.choose(idle, live)
 	}
 	// One archive besides the newest serves the rollback of a platform.
-	if err = errors.Join(err, sweepSlots(idle, 2)); err != nil && live == nil {
+	err = errors.Join(err, sweepSlots(idle, 2))
+	if err != nil && live == nil {
 		s.note("%v", err)
 	}
 	return s.spec

@@ -78,7 +78,8 @@ func (s slot) seal(try func(copied string) error) (string, error) {
 		return "", err
 	}
 	name, err := archiveName(copied)
-	if err = cmp.Or(err, try(copied), fsys.Sync(copied)); err == nil {
+	err = cmp.Or(err, try(copied), fsys.Sync(copied))
+	if err == nil {
 		err = fsys.Rename(copied, string(s)+"/"+name)
 	}
 	if err != nil {

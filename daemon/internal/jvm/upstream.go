@@ -61,7 +61,8 @@ func (k *Kept) writeUpstreams(content []byte) ([]proc.ID, error) {
 	_, loaded := k.upstreamsNow()
 	fsys, path := disk.Host(), k.generationPath()
 	noted, err := json.Marshal(generation{workers, loaded})
-	if err = cmp.Or(err, disk.EnsureDir(fsys, filepath.Dir(path), 0o700), disk.ReplaceDurably(fsys, path, noted, 0o600)); err == nil {
+	err = cmp.Or(err, disk.EnsureDir(fsys, filepath.Dir(path), 0o700), disk.ReplaceDurably(fsys, path, noted, 0o600))
+	if err == nil {
 		err = disk.ReplaceDurably(fsys, k.app.Nginx().UpstreamFile, content, 0o644)
 	}
 	if err != nil {

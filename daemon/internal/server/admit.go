@@ -40,7 +40,8 @@ func (s *server) admit(c echo.Context, spec api.Spec) (auth.Caller, error) {
 		guarded.Body = guardBody(s.Tokens.Validity(caller), request)
 		c.SetRequest(&guarded)
 	}
-	if err = s.handler.budgets.Spend(caller, spec, time.Now()); err == nil {
+	err = s.handler.budgets.Spend(caller, spec, time.Now())
+	if err == nil {
 		err = caller.Require(spec.Scopes...)
 	}
 	if err == nil && spec.Method == http.MethodPost && request.URL.RawQuery != "" {

@@ -41,7 +41,8 @@ func readAtMost(body io.Reader, limit int64, what string) ([]byte, error) {
 // decodeJSON takes an empty body for an empty object, and pays no heed to the content type that `curl -d` makes up.
 func decodeJSON(input any, body io.Reader) error {
 	data, err := readAtMost(body, maxJSON, "the JSON input")
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF"))); err != nil || len(data) == 0 {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if err != nil || len(data) == 0 {
 		return err
 	}
 	if bytes.Count(data, []byte(",")) >= maxJSONValues {

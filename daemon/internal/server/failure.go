@@ -26,7 +26,8 @@ func (s *server) writeError(err error, c echo.Context) {
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		// The path is not repeated: it could hold a secret.
 		failure, status = api.BadRequest("there is no such route; operations are below %s", api.Prefix), routing.Code
-		if failure.Code = codes.NoSuchRoute; status == http.StatusMethodNotAllowed {
+		failure.Code = codes.NoSuchRoute
+		if status == http.StatusMethodNotAllowed {
 			failure.Message = "this route takes only " + c.Response().Header().Get("Allow")
 		}
 	}

@@ -53,7 +53,8 @@ func (w errorWriter) Write(line []byte) (int, error) {
 	if strings.HasSuffix(message, ": EOF") { // a balancer that only tries the port
 		return len(line), nil
 	}
-	if s.Refused("tls_handshake"); s.mayReport(&w.handler.handshakes) {
+	s.Refused("tls_handshake")
+	if s.mayReport(&w.handler.handshakes) {
 		s.Log.Warn(message[:min(len(message), 500)], "code", "tls_handshake")
 	}
 	return len(line), nil

@@ -17,7 +17,8 @@ type inProcess struct {
 }
 
 func (p inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request = p.as(request); request.Body == nil {
+	request = p.as(request)
+	if request.Body == nil {
 		request.Body = http.NoBody
 	}
 	defer request.Body.Close()

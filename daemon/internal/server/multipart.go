@@ -81,7 +81,8 @@ func readParts(from io.Reader, boundary string, into form, receive func(api.Role
 		limited.N = maxPartHeaders
 		part, err := parts.NextRawPart()
 		if limited.N == 0 {
-			return api.BadRequest("the headers of a part do not end within %d bytes", maxPartHeaders).WithHint("check the boundary in Content-Type; with curl, leave that header to -F")
+			return api.BadRequest("the headers of a part do not end within %d bytes", maxPartHeaders).
+				WithHint("check the boundary in Content-Type; with curl, leave that header to -F")
 		}
 		limited.N = math.MaxInt64
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the closing boundary is missing

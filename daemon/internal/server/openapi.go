@@ -113,7 +113,8 @@ func (d *openAPI) describeOperation(spec api.Spec) (operation, error) {
 	}
 	described.RequestBody = new(jsonBody("The input.", input))
 	described.RequestBody.Required = len(input.Required) > 0
-	if done.Description = "Not ended: detached, or awaiting approval."; input.Properties["detach"] != nil || spec.Output == api.FleetRollout.Output {
+	done.Description = "Not ended: detached, or awaiting approval."
+	if input.Properties["detach"] != nil || spec.Output == api.FleetRollout.Output {
 		described.Responses["202"] = done
 		described.Parameters = []parameter{{Name: api.KeyHeader, In: "header", Schema: &jsonschema.Schema{Type: "string"}}}
 	}

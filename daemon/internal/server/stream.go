@@ -47,7 +47,8 @@ func (s *server) logs(c echo.Context, caller auth.Caller) (any, error) {
 		} else {
 			time.Sleep(streamPoll)
 		}
-		if input.Cursor, err = piece.Cursor, cmp.Or(err, reading.Err()); err == nil {
+		input.Cursor, err = piece.Cursor, cmp.Or(err, reading.Err())
+		if err == nil {
 			piece, err = s.handler.current.Load().nextPiece(c.Request(), caller, input)
 		}
 	}

@@ -111,7 +111,8 @@ func (f followed) Create(path string, mode fs.FileMode) (disk.File, error) {
 func (f followed) Append(path string) (disk.File, error) {
 	file := &file{Disk: f.Disk, path: f.abs(path)}
 	return file, f.change("append", path, func() (err error) { file.real, err = f.real.Append(path); return err }, func() {
-		if file.node = f.find(file.path); file.node == nil {
+		file.node = f.find(file.path)
+		if file.node == nil {
 			file.node = &node{mode: 0o600}
 			f.set(file.path, file.node)
 		}
@@ -127,7 +128,8 @@ func (f followed) Link(existing, path string) error {
 }
 
 func (f followed) Symlink(target, path string) error {
-	return f.change("symlink", path, func() error { return f.real.Symlink(target, path) }, func() { f.set(f.abs(path), &node{mode: fs.ModeSymlink, target: target}) })
+	return f.change("symlink", path, func() error { return f.real.Symlink(target, path) },
+		func() { f.set(f.abs(path), &node{mode: fs.ModeSymlink, target: target}) })
 }
 
 func (f followed) Rename(from, to string) error {

@@ -34,7 +34,8 @@ func (n *node) sync() {
 
 func apply(entries, change map[string]*node) {
 	for name, child := range change {
-		if entries[name] = child; child == nil {
+		entries[name] = child
+		if child == nil {
 			delete(entries, name)
 		}
 	}

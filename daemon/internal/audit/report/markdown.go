@@ -102,10 +102,12 @@ func (d *document) findings(findings []fault.Finding) {
 }
 
 func (d *document) gate(r api.ReportOutput) {
-	if d.block("## Gate"); len(r.Gate) == 0 {
+	d.block("## Gate")
+	if len(r.Gate) == 0 {
 		d.block("No findings.")
 	}
-	if d.findings(r.Gate); len(r.Overrides) == 0 {
+	d.findings(r.Gate)
+	if len(r.Overrides) == 0 {
 		d.block("Nothing was overridden.")
 		return
 	}
@@ -116,7 +118,8 @@ func (d *document) gate(r api.ReportOutput) {
 }
 
 func (d *document) approvals(approvals []api.Approval) {
-	if d.block("## Approvals"); len(approvals) == 0 {
+	d.block("## Approvals")
+	if len(approvals) == 0 {
 		d.block("None was asked for.")
 	}
 	for _, request := range approvals {
@@ -141,7 +144,8 @@ func either(condition bool, yes, no string) string {
 }
 
 func (d *document) selfChecks(r api.ReportOutput) {
-	if d.block("## Self-check"); len(r.SelfChecks) == 0 {
+	d.block("## Self-check")
+	if len(r.SelfChecks) == 0 {
 		d.block("No operation has checked a JVM that runs it.")
 	}
 	for _, check := range r.SelfChecks {

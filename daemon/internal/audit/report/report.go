@@ -58,7 +58,9 @@ func (g *gathering) take(h audit.JournalEntry) {
 		}
 	}
 	if len(operation.Allowed) > 0 {
-		g.Overrides = append(g.Overrides, api.ReportWaiver{Override: api.Override{Allow: operation.Allowed, Reason: operation.Reason}, Time: operation.Finished, Actor: operation.Actor})
+		g.Overrides = append(g.Overrides, api.ReportWaiver{
+			Override: api.Override{Allow: operation.Allowed, Reason: operation.Reason}, Time: operation.Finished, Actor: operation.Actor,
+		})
 	}
 	if operation.Approval != nil {
 		g.requests[operation.Approval.ID] = true
@@ -71,7 +73,8 @@ func (g *gathering) take(h audit.JournalEntry) {
 // checkOf reads the self-check of the release from an operation's steps. That of the release which it went back to is another matter.
 func checkOf(operation release.Operation) (check api.ReportCheck, ran bool) {
 	for _, step := range operation.Steps {
-		if ran = step.Name == "self-check"; ran || (operation.From != operation.Release && step.Name == "flip to "+operation.From) {
+		ran = step.Name == "self-check"
+		if ran || (operation.From != operation.Release && step.Name == "flip to "+operation.From) {
 			break
 		}
 	}

@@ -136,7 +136,8 @@ func (s *Sender) begin(ctx context.Context, lock *flock.Flock) (err error) {
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
 	}
-	if s.progress, err = readProgress(s.Audit, s.Hook.Name); err == nil {
+	s.progress, err = readProgress(s.Audit, s.Hook.Name)
+	if err == nil {
 		return nil
 	}
 	if !errors.Is(err, fs.ErrNotExist) {

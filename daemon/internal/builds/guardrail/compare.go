@@ -59,7 +59,8 @@ func Compare(name string, old, next files.Content) []Change {
 	}
 	read := readers[path.Ext(name)]
 	if read == nil {
-		if whole.Kind == Modify && old.Whole() && next.Whole() && onlyGainsLines(old.Data, next.Data) && (path.Base(name) != "pom.xml" || identityOf(old.Data) == identityOf(next.Data)) {
+		if whole.Kind == Modify && old.Whole() && next.Whole() && onlyGainsLines(old.Data, next.Data) &&
+			(path.Base(name) != "pom.xml" || identityOf(old.Data) == identityOf(next.Data)) {
 			whole.Kind = Add
 		}
 		return []Change{whole}

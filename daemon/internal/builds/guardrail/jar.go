@@ -61,7 +61,8 @@ func CompareJars(released, built, module string) (changes []Change, err error) {
 }
 
 func openJar(file string) (entries map[string]*zip.File, closeJar func(), err error) {
-	if entries = map[string]*zip.File{}; file == "" {
+	entries = map[string]*zip.File{}
+	if file == "" {
 		return entries, func() {}, nil
 	}
 	jar, err := zip.OpenReader(file)
@@ -97,7 +98,8 @@ func readEntry(entry *zip.File, limit int64) (content files.Content, err error) 
 	defer reader.Close()
 	var kept bytes.Buffer
 	var source io.Reader = reader
-	if content.Size = int64(entry.UncompressedSize64); content.Size <= limit {
+	content.Size = int64(entry.UncompressedSize64)
+	if content.Size <= limit {
 		source = io.TeeReader(reader, &kept)
 	}
 	content.SHA256, err = digest.Reader(source)

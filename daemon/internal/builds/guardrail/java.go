@@ -21,7 +21,8 @@ type outline struct {
 
 func readJava(data []byte) (units, error) {
 	o := &outline{found: units{}}
-	if o.tokens, o.err = javaTokens(string(data)); o.err == nil {
+	o.tokens, o.err = javaTokens(string(data))
+	if o.err == nil {
 		o.last, o.err = pairBrackets(o.tokens)
 	}
 	if o.err == nil {

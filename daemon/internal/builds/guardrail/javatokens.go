@@ -20,15 +20,18 @@ func javaTokens(source string) (tokens []string, err error) {
 		case first <= ' ':
 			keep = false
 		case strings.HasPrefix(source, "//"):
-			if size, keep = strings.IndexAny(source, "\r\n"), false; size < 0 {
+			size, keep = strings.IndexAny(source, "\r\n"), false
+			if size < 0 {
 				size = len(source)
 			}
 		case strings.HasPrefix(source, "/*"):
-			if size, keep = strings.Index(source[2:], "*/")+4, false; size < 4 {
+			size, keep = strings.Index(source[2:], "*/")+4, false
+			if size < 4 {
 				return nil, errUnbalanced
 			}
 		case first == '"' || first == '\'':
-			if size = literalSize(source); size < 0 {
+			size = literalSize(source)
+			if size < 0 {
 				return nil, errUnbalanced
 			}
 		case isWordByte(first):
@@ -64,7 +67,8 @@ func pairBrackets(tokens []string) ([]int, error) {
 	last := make([]int, len(tokens))
 	var open []int
 	for i, token := range tokens {
-		switch last[i] = i; token {
+		last[i] = i
+		switch token {
 		case "(", "[", "{":
 			open = append(open, i)
 		case ")", "]", "}":

@@ -69,7 +69,8 @@ func fitsOne(patterns []string, value string, fits func(pattern, value string) b
 
 func (c Change) fallsUnder(rule config.Guardrail) bool {
 	return (rule.Layers == nil || slices.Contains(rule.Layers, string(c.Layer))) && fitsOne(rule.Paths, c.Path, MatchPath) &&
-		fitsOne(rule.Packages, c.Package, below) && fitsOne(rule.Symbols, c.Symbol, matchSymbol) && (fitsOne(rule.Keys, c.Key, matchKey) || (c.AnyKey && rule.Access != config.AllowModify))
+		fitsOne(rule.Packages, c.Package, below) && fitsOne(rule.Symbols, c.Symbol,
+		matchSymbol) && (fitsOne(rule.Keys, c.Key, matchKey) || (c.AnyKey && rule.Access != config.AllowModify))
 }
 
 // MatchPath takes a pattern that names a directory for all below it.
@@ -124,9 +125,12 @@ func (r Refusal) String() string {
 // Refuse makes one error of refusals, of which there is at least one.
 func Refuse(workspace string, refusals []Refusal) *fault.Error {
 	failure := fault.New(codes.Guardrail, "%s", refusals[0]).
-		WithHint("make the change in another way, or ask somebody with the scope approve for `oodrel workspace allow %s %s --reason TEXT`", workspace, refusals[0].Path)
+		WithHint("make the change in another way, or ask somebody with the scope approve for `oodrel workspace allow %s %s --reason TEXT`",
+			workspace, refusals[0].Path)
 	for _, refusal := range refusals[:min(len(refusals), 20)] {
-		failure = failure.WithFindings(fault.Finding{Code: codes.Guardrail, Severity: fault.SeverityError, Rule: refusal.Rule.Name, Path: refusal.Path, Message: refusal.String()})
+		failure = failure.WithFindings(fault.Finding{
+			Code: codes.Guardrail, Severity: fault.SeverityError, Rule: refusal.Rule.Name, Path: refusal.Path, Message: refusal.String(),
+		})
 	}
 	return failure
 }

@@ -64,7 +64,8 @@ func readYAML(data []byte) (units, error) {
 	data = yamlVersion().ReplaceAll(mavenValue().ReplaceAll(data, []byte("maven~$1~")), nil)
 	var flatten func(key string, node *yaml.Node)
 	flatten = func(key string, node *yaml.Node) {
-		if room--; room < 0 || len(key) > 1000 {
+		room--
+		if room < 0 || len(key) > 1000 {
 			room = -1
 			return
 		}

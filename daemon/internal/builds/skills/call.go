@@ -31,7 +31,8 @@ func (s *Skill) Fill(given map[string]string) (Call, error) {
 	for _, parameter := range s.Spec.Parameters {
 		value, isGiven := given[parameter.Name]
 		delete(unknown, parameter.Name)
-		if value = cmp.Or(value, parameter.Default); value == "" && !isGiven && !parameter.Required {
+		value = cmp.Or(value, parameter.Default)
+		if value == "" && !isGiven && !parameter.Required {
 			continue
 		}
 		if objection := parameter.Objection(value); objection != "" {
@@ -46,7 +47,8 @@ func (s *Skill) Fill(given map[string]string) (Call, error) {
 		return call, s.badParameter("%.80q is not one of its own", slices.Min(slices.Collect(maps.Keys(unknown))))
 	}
 	for _, word := range words {
-		call.Argv = append(call.Argv, config.Placeholder().ReplaceAllStringFunc(word, func(match string) string { return call.Values[strings.Trim(match, "{} \t\n\f\r")] }))
+		call.Argv = append(call.Argv, config.Placeholder().ReplaceAllStringFunc(word,
+			func(match string) string { return call.Values[strings.Trim(match, "{} \t\n\f\r")] }))
 	}
 	for _, name := range s.Files {
 		call.Files[path.Join(dir, name)] = s.Content[name]
@@ -55,5 +57,6 @@ func (s *Skill) Fill(given map[string]string) (Call, error) {
 }
 
 func (s *Skill) badParameter(format string, args ...any) error {
-	return fault.New(codes.BadParameter, "%s: the parameter "+format, append([]any{s.Metadata.ID}, args...)...).WithHint("`oodrel skill show %s` lists them", s.Metadata.ID)
+	return fault.New(codes.BadParameter, "%s: the parameter "+format, append([]any{s.Metadata.ID}, args...)...).
+		WithHint("`oodrel skill show %s` lists them", s.Metadata.ID)
 }

@@ -96,7 +96,9 @@ func (c *Catalog) take(content map[string][]byte, origin string, err error) {
 		err = c.taken(skill.Metadata.ID)
 	}
 	if err != nil {
-		c.findings = append(c.findings, fault.Finding{Code: codes.BadSkill, Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint})
+		c.findings = append(c.findings, fault.Finding{
+			Code: codes.BadSkill, Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint,
+		})
 		return
 	}
 	c.skills[skill.Metadata.ID] = skill
@@ -109,8 +111,10 @@ func (c *Catalog) taken(id string) error {
 func parse(content map[string][]byte, origin string) (*Skill, error) {
 	skill, size := &Skill{Content: content, Skill: api.Skill{Origin: origin, Findings: []fault.Finding{}}}, 0
 	for _, name := range slices.Sorted(maps.Keys(content)) {
-		if size += len(content[name]); size > config.MaxSkillBytes || len(content) > maxFiles || release.CheckName(name) != nil {
-			return nil, fault.New(codes.BadSkill, "a skill is up to %d plainly named files of 256 KiB in all, which %.80q does not fit", maxFiles, name).WithHint("large tools go into sandbox.tools")
+		size += len(content[name])
+		if size > config.MaxSkillBytes || len(content) > maxFiles || release.CheckName(name) != nil {
+			return nil, fault.New(codes.BadSkill, "a skill is up to %d plainly named files of 256 KiB in all, which %.80q does not fit", maxFiles, name).
+				WithHint("large tools go into sandbox.tools")
 		}
 		if name != config.SkillFile {
 			skill.Files = append(skill.Files, name)
@@ -153,7 +157,8 @@ func (c *Catalog) checkDependencies() {
 func (c *Catalog) lack(dependency config.SkillDependency, tools toolchain.Tools) string {
 	present := map[string]string{"java": tools.JavaVersion, "maven": tools.MavenVersion}[dependency.ID]
 	if other := c.skills[dependency.ID]; other != nil {
-		if present = other.Metadata.Version; len(other.Findings) > 0 {
+		present = other.Metadata.Version
+		if len(other.Findings) > 0 {
 			return "which cannot run"
 		}
 	}

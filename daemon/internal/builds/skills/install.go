@@ -35,7 +35,8 @@ func Uninstall(cfg *config.Config, id string) (api.Skill, error) {
 		return api.Skill{}, err
 	}
 	if skill.Origin != installed {
-		return api.Skill{}, fault.New(codes.NotInstalled, "%s was not installed; its origin is %s", id, skill.Origin).WithHint("a skill from a directory goes when its directory does")
+		return api.Skill{}, fault.New(codes.NotInstalled, "%s was not installed; its origin is %s", id, skill.Origin).
+			WithHint("a skill from a directory goes when its directory does")
 	}
 	return skill.Skill, replace(cfg, id, nil)
 }
@@ -54,7 +55,8 @@ func replace(cfg *config.Config, id string, skill *Skill) error {
 	if old := before.skills[id]; old != nil && old.Origin != installed {
 		return before.taken(id)
 	}
-	if after.skills[id] = skill; skill == nil {
+	after.skills[id] = skill
+	if skill == nil {
 		delete(after.skills, id)
 	}
 	after.checkDependencies()

@@ -31,7 +31,8 @@ func (b *Bench) changeOne(caller auth.Caller, in api.FileInput, restores bool, r
 			return err
 		}
 		judged, err := e.judge(name, old, next)
-		if judged.Restore = restores; err == nil {
+		judged.Restore = restores
+		if err == nil {
 			result, err = e.apply(judged)
 		}
 		return err

@@ -37,7 +37,8 @@ type edit struct {
 
 func (b *Bench) requireWritable() error {
 	if b.config.Sandbox.Policy.Level == config.LevelRead {
-		return fault.New(codes.LevelRefused, "this host's policy is read, so no workspace can be changed").WithHint("raise sandbox.policy.level in the host's configuration")
+		return fault.New(codes.LevelRefused, "this host's policy is read, so no workspace can be changed").
+			WithHint("raise sandbox.policy.level in the host's configuration")
 	}
 	return nil
 }
@@ -46,7 +47,8 @@ func notBound(dir string, above workspaces.Record) error {
 	if above.Path != "" {
 		return fault.New(codes.NotBound, "%s is only a part of the workspace %s", dir, above.Path).WithHint("name that workspace, with paths from its top")
 	}
-	return fault.New(codes.NotBound, "%s is bound to no app, so its guardrails are not known", dir).WithHint("run `oodrel workspace bind %s` (workspace/bind)", dir)
+	return fault.New(codes.NotBound, "%s is bound to no app, so its guardrails are not known", dir).
+		WithHint("run `oodrel workspace bind %s` (workspace/bind)", dir)
 }
 
 func (b *Bench) editIn(caller auth.Caller, dir string, work func(*editing) error) error {
@@ -68,7 +70,8 @@ func (b *Bench) editIn(caller auth.Caller, dir string, work func(*editing) error
 }
 
 func (e *editing) findRules() (err error) {
-	if e.record, err = e.records.Nearest(e.workspace); err != nil || len(e.config.Apps) == 0 {
+	e.record, err = e.records.Nearest(e.workspace)
+	if err != nil || len(e.config.Apps) == 0 {
 		return err
 	}
 	if e.record.Path != e.workspace {
@@ -96,7 +99,8 @@ func (e *editing) load(name string) (files.Content, error) {
 
 // open returns the clean path and the content of a file that may be changed.
 func (e *editing) open(dir, path string) (name string, content files.Content, err error) {
-	if name, err = inside(dir, path); err == nil {
+	name, err = inside(dir, path)
+	if err == nil {
 		err = files.CheckChangeable(name)
 	}
 	if err == nil {
@@ -115,7 +119,8 @@ func (e *editing) judge(name string, old, next files.Content) (edit, error) {
 		return judged, nil
 	}
 	if guardrail.HasUnits(name) && !next.Whole() {
-		return judged, fault.New(codes.TooLarge, "%s is larger than 2 MiB, so it cannot be checked against the guardrails", name).WithHint("split it, or push it with --unguarded")
+		return judged, fault.New(codes.TooLarge, "%s is larger than 2 MiB, so it cannot be checked against the guardrails", name).
+			WithHint("split it, or push it with --unguarded")
 	}
 	layer, jar, err := e.modules.Of(name)
 	if err != nil {
@@ -128,7 +133,8 @@ func (e *editing) judge(name string, old, next files.Content) (edit, error) {
 	}
 	refused, excepted := e.record.Judge(e.rules, changes, e.caller.TokenActor())
 	// What an exception has let through must not be held against a change after its end.
-	if judged.refused, judged.jar = refused, jar; !excepted {
+	judged.refused, judged.jar = refused, jar
+	if !excepted {
 		judged.baseline = baseline
 	}
 	return judged, nil

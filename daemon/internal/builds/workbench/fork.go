@@ -44,7 +44,8 @@ func (b *Bench) git(caller auth.Caller, origin, verb, name string) error {
 		Action:     release.ActionGit, Name: verb + " " + name, Argv: []string{"sh", "-c", forkScript, "fork.sh", verb, name},
 	})
 	if fault.Is(err, codes.BuildFailed) {
-		return fault.New(codes.GitFailed, "git could not %s the fork %s: %.1000s", verb, name, strings.TrimSpace(job.Output)).WithHint("git must be installed on the host")
+		return fault.New(codes.GitFailed, "git could not %s the fork %s: %.1000s", verb, name, strings.TrimSpace(job.Output)).
+			WithHint("git must be installed on the host")
 	}
 	return err
 }
@@ -87,7 +88,8 @@ func (b *Bench) Fork(caller auth.Caller, in api.ForkInput) (api.Workspace, error
 }
 
 func (b *Bench) fork(caller auth.Caller, dir string) (record workspaces.Record, err error) {
-	if dir, err = b.realPath(caller, dir); err == nil {
+	dir, err = b.realPath(caller, dir)
+	if err == nil {
 		record, err = b.records.Nearest(dir)
 	}
 	if err == nil && (record.Path != dir || record.ForkOf == "") {
@@ -120,7 +122,8 @@ func (b *Bench) Diff(caller auth.Caller, in api.WorkspaceInput) (out api.DiffTex
 	out.Workspace, out.Path = fork.ForkOf, files.OwnDir+"/"+filepath.Base(fork.Path)+".patch"
 	err = b.Send(caller, out.WorkspaceFileInput, &patch)
 	data := patch[:min(len(patch), maxPatch)]
-	if out.Patch, out.Cut = string(data), len(patch) > maxPatch; !utf8.Valid(data) {
+	out.Patch, out.Cut = string(data), len(patch) > maxPatch
+	if !utf8.Valid(data) {
 		out.Raw = data
 	}
 	return out, err

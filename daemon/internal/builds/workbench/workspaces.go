@@ -55,7 +55,8 @@ func (b *Bench) Workspaces(caller auth.Caller, _ struct{}) (api.WorkspacesOutput
 	seen := map[string]bool{}
 	for _, record := range records {
 		var notTheirs error
-		if record.Path, notTheirs = b.realPath(caller, record.Path); notTheirs == nil && !seen[record.Path] && (record.App == "" || caller.RequireApp(record.App) == nil) {
+		record.Path, notTheirs = b.realPath(caller, record.Path)
+		if notTheirs == nil && !seen[record.Path] && (record.App == "" || caller.RequireApp(record.App) == nil) {
 			out.Workspaces = append(out.Workspaces, b.describe(record))
 		}
 		seen[record.Path] = true
@@ -81,7 +82,8 @@ func (b *Bench) checkNotNested(dir string) error {
 	all, err := b.records.All()
 	for _, other := range all {
 		if other.Path != dir && other.ForkOf != dir && (config.Within(dir, other.Path) || config.Within(other.Path, dir)) {
-			return fault.New(codes.AlreadyBound, "%s overlaps the workspace %s", dir, other.Path).WithHint("use that one, or end its binding with `oodrel workspace unbind`")
+			return fault.New(codes.AlreadyBound, "%s overlaps the workspace %s", dir, other.Path).
+				WithHint("use that one, or end its binding with `oodrel workspace unbind`")
 		}
 	}
 	return err
@@ -94,7 +96,8 @@ func (b *Bench) Create(caller auth.Caller, in api.CreateInput) (api.Workspace, e
 		dir = filepath.Join(roots[0], in.Name)
 	}
 	if !filepath.IsAbs(dir) || release.CheckName(filepath.Base(in.Name)) != nil || strings.HasPrefix(filepath.Base(in.Name), ".") {
-		return api.Workspace{}, fault.New(codes.NoWorkspace, "%.200q is neither a directory's name nor an absolute path", in.Name).WithHint("write it like finance, with sandbox.workspace_roots set")
+		return api.Workspace{}, fault.New(codes.NoWorkspace, "%.200q is neither a directory's name nor an absolute path", in.Name).
+			WithHint("write it like finance, with sandbox.workspace_roots set")
 	}
 	app, err := b.appFor(caller, in.App)
 	if err = cmp.Or(err, b.requireWritable()); err != nil {
@@ -122,7 +125,8 @@ func makeDir(parent *os.Root, name string) error {
 		err = parent.Mkdir(name, 0o755)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return fault.New(codes.WorkspaceExists, "%s is there already", filepath.Join(parent.Name(), name)).WithHint("take another name, or `oodrel workspace bind` it")
+		return fault.New(codes.WorkspaceExists, "%s is there already", filepath.Join(parent.Name(), name)).
+			WithHint("take another name, or `oodrel workspace bind` it")
 	}
 	if err != nil || os.Geteuid() != 0 {
 		return err
@@ -143,10 +147,12 @@ func (b *Bench) Bind(caller auth.Caller, in api.BindInput) (api.Workspace, error
 	}
 	record, err := b.records.Update(dir, func(record *workspaces.Record) error {
 		if record.App != "" && record.App != app {
-			return fault.New(codes.AlreadyBound, "%s is bound to %s", dir, record.App).WithHint("somebody with the scope approve can end that with `oodrel workspace unbind`")
+			return fault.New(codes.AlreadyBound, "%s is bound to %s", dir, record.App).
+				WithHint("somebody with the scope approve can end that with `oodrel workspace unbind`")
 		}
 		wasBound := record.Path != ""
-		if record.Path, record.App = dir, app; wasBound {
+		record.Path, record.App = dir, app
+		if wasBound {
 			return nil
 		}
 		return b.checkNotNested(dir)
@@ -192,7 +198,8 @@ func (b *Bench) Allow(caller auth.Caller, in api.AllowInput) (api.Workspace, err
 		return api.Workspace{}, api.BadRequest("an exception needs a path or a glob from the workspace's top, a reason of up to 1024 bytes, and lasts 720h at most")
 	}
 	return b.updateBound(caller, in.Workspace, func(record *workspaces.Record) {
-		if record.Exceptions = slices.DeleteFunc(record.Exceptions, func(e api.Exception) bool { return e.Path == in.Path }); lasts > 0 {
+		record.Exceptions = slices.DeleteFunc(record.Exceptions, func(e api.Exception) bool { return e.Path == in.Path })
+		if lasts > 0 {
 			record.Exceptions = append(record.Exceptions, api.Exception{Path: in.Path, Actor: caller.Name, Reason: in.Reason, Until: time.Now().UTC().Add(lasts)})
 		}
 	})

@@ -73,7 +73,8 @@ func (r Records) All() (all []Record, err error) {
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".json") && err == nil {
 			var record Record
-			if record, err = readRecord(filepath.Join(string(r), entry.Name())); record.Path != "" {
+			record, err = readRecord(filepath.Join(string(r), entry.Name()))
+			if record.Path != "" {
 				all = append(all, record)
 			}
 		}
@@ -92,7 +93,8 @@ func (r Records) Update(workspace string, change func(*Record) error) (record Re
 	}
 	defer lock.Close()
 	file := r.stem(workspace) + ".json"
-	if record, err = readRecord(file); err == nil {
+	record, err = readRecord(file)
+	if err == nil {
 		err = change(&record)
 	}
 	if err != nil {

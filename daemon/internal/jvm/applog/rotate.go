@@ -90,7 +90,8 @@ func keepOlder(path string, text io.Reader, keep int) error {
 		})
 	}
 	for n := keep; n > 0 && err == nil; n-- {
-		if err = fsys.Rename(older(path, n-1), older(path, n)); errors.Is(err, fs.ErrNotExist) {
+		err = fsys.Rename(older(path, n-1), older(path, n))
+		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 	}

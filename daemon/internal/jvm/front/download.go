@@ -56,7 +56,8 @@ func (x *exchange) awaitAnswer() error {
 			continue
 		}
 		// In this order, either Cut sees that it must close the client, or the cut is seen here.
-		if x.answering.Store(true); x.cut.Load() {
+		x.answering.Store(true)
+		if x.cut.Load() {
 			return net.ErrClosed
 		}
 		if !x.answer.isInterim() {

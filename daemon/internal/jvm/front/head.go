@@ -140,10 +140,12 @@ func (h *head) parseConnection() error {
 			continue
 		}
 		for option := range bytes.SplitSeq(f.value, []byte(",")) {
-			if options++; options > maxConnectionOptions {
+			options++
+			if options > maxConnectionOptions {
 				return errTooLarge
 			}
-			switch option = trimSpace(option); {
+			option = trimSpace(option)
+			switch {
 			case equalFold(option, "close"):
 				closes = true
 			case equalFold(option, "keep-alive"):

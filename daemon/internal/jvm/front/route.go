@@ -79,7 +79,8 @@ func (f *Front) assign(x *exchange) bool {
 	defer f.mu.Unlock()
 	x.cut.Store(false)
 	var toCanary bool
-	if toCanary, x.newCookie = f.split.choose(&x.request); toCanary {
+	toCanary, x.newCookie = f.split.choose(&x.request)
+	if toCanary {
 		return x.book(f.backends[f.split.Canary], f.canaryTally)
 	}
 	return x.book(f.backends[f.split.Main], f.mainTally)

@@ -48,7 +48,8 @@ func (s *split) choose(r *request) (toCanary bool, newCookie string) {
 		return s.sticksToCanary(value), ""
 	}
 	s.credit += min(max(s.Percent, 0), 100)
-	if toCanary = s.credit >= 100; toCanary {
+	toCanary = s.credit >= 100
+	if toCanary {
 		s.credit -= 100
 	}
 	if s.Sticky != "cookie" {

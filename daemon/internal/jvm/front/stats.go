@@ -73,7 +73,8 @@ func (t *tally) percentile(percent int64) time.Duration {
 		total += t.latencies[i].Load()
 	}
 	for i := range t.latencies {
-		if seen += t.latencies[i].Load(); seen*100 >= total*percent {
+		seen += t.latencies[i].Load()
+		if seen*100 >= total*percent {
 			shift := max(i>>stepBits-1, 0)
 			return time.Duration(i-shift<<stepBits)<<shift + 1<<shift/2
 		}

@@ -82,8 +82,11 @@ func (s *supervisor) promote(ask request) error {
 		return errNoSuchJVM
 	}
 	before := *s.record
-	leaving := &Beside{Kept: before.Kept, Served: true, Users: ask.Users, CutAt: time.Now().Add(cmp.Or(ask.Hold, other.Spec.DrainTimeout)), GiveUpAt: other.Spec.giveUpAt()}
-	if leaving.Supervised = false; leaving.Phase != Running {
+	leaving := &Beside{
+		Kept: before.Kept, Served: true, Users: ask.Users, CutAt: time.Now().Add(cmp.Or(ask.Hold, other.Spec.DrainTimeout)), GiveUpAt: other.Spec.giveUpAt(),
+	}
+	leaving.Supervised = false
+	if leaving.Phase != Running {
 		leaving.Phase = Exited
 	}
 	s.record.Kept, s.record.Beside = other.Kept, leaving

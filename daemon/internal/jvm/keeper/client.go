@@ -130,7 +130,8 @@ func (c Client) call(ask request) (answer reply, err error) {
 			}
 			continue
 		}
-		if answer, err = exchange(conn, ask); errors.Is(err, os.ErrDeadlineExceeded) {
+		answer, err = exchange(conn, ask)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
 		if err == nil && answer.Error != "" {

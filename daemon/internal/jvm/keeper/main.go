@@ -56,7 +56,8 @@ type call struct {
 
 func (c call) answer(answer reply, err error) {
 	defer c.conn.Close()
-	if answer.Protocol = protocolVersion; err != nil {
+	answer.Protocol = protocolVersion
+	if err != nil {
 		answer.Error = err.Error()
 	}
 	// A caller that has gone learns the outcome from the record.

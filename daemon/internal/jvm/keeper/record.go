@@ -16,7 +16,8 @@ func writeRecord(path string, record *Record) error {
 		return err
 	}
 	fsys, spare := disk.Host(), filepath.Join(filepath.Dir(path), "spare")
-	if err = disk.Replace(fsys, path, data, 0o600); err != nil && os.Remove(spare) == nil {
+	err = disk.Replace(fsys, path, data, 0o600)
+	if err != nil && os.Remove(spare) == nil {
 		err = disk.Replace(fsys, path, data, 0o600)
 	}
 	// A record doubles with a second JVM. Whatever fails here only costs the room.

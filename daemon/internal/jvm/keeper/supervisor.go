@@ -74,7 +74,8 @@ func (s *supervisor) loop() {
 		select {
 		case next := <-s.post.calls:
 			answer, err := s.obey(next.request)
-			if idleUntil = (time.Time{}); !s.busy() {
+			idleUntil = (time.Time{})
+			if !s.busy() {
 				s.post.leave()
 			}
 			next.answer(answer, err)
@@ -135,7 +136,8 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 		s.record.Next = ask.Spec
 		err = s.save()
 	case ask.Command == commandBeside && hasSpec:
-		if err = s.startBeside(*ask.Spec); err == nil {
+		err = s.startBeside(*ask.Spec)
+		if err == nil {
 			return reply{JVM: s.record.Beside.JVM}, nil
 		}
 	case ask.Command == commandShare:
@@ -148,7 +150,8 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 	if s.record != nil {
 		answer.JVM = s.record.JVM
 	}
-	if s.route(); len(s.fronts) > 0 {
+	s.route()
+	if len(s.fronts) > 0 {
 		answer.Traffic.Main, answer.Traffic.Canary = s.fronts[0].Stats()
 	}
 	return answer, err

@@ -113,7 +113,9 @@ func (a *activation) watch() error {
 func PlanResume(op *apps.Operation) (apps.Plan, error) {
 	pending, active := op.Status.Pending, op.Status.Active
 	earlier, _, err := op.App.Find(pending.Operation.From)
-	change := &strategy.Change{Operation: op, To: apps.Release{Info: active}, Final: pending.Intent.Watch.Final, Intent: *pending.Intent, Tracked: active.Tracked()}
+	change := &strategy.Change{
+		Operation: op, To: apps.Release{Info: active}, Final: pending.Intent.Watch.Final, Intent: *pending.Intent, Tracked: active.Tracked(),
+	}
 	a := &activation{Request: Request{Change: change}, earlier: earlier}
 	return apps.Plan{Summary: "go on with the bake of " + active.ID, Run: func() error {
 		op.Began, op.Request = true, pending.Request

@@ -200,7 +200,8 @@ func endLifecycle(op *apps.Operation, effects release.Record, cause error, succe
 	if cause == nil {
 		return op.Succeed(effects, "%s", success)
 	}
-	code := map[release.Action]string{release.ActionStart: codes.StartFailed, release.ActionStop: codes.StopFailed, release.ActionRestart: codes.RestartFailed}[op.Action()]
+	code := map[release.Action]string{release.ActionStart: codes.StartFailed, release.ActionStop: codes.StopFailed,
+		release.ActionRestart: codes.RestartFailed}[op.Action()]
 	return op.Fail(fault.New(code, "the %s of %s failed: %w", op.Action(), op.App.Name, cause).
 		WithHint("%s", hint).WithFindings(fault.From(cause).Findings...))
 }

@@ -49,7 +49,8 @@ func eject(op *apps.Operation, active apps.Release) error {
 	op.Step("copy %s out", active.ID)
 	err := op.Session.Eject(intent.Exchange, active.Info, active.Manifest)
 	if err == nil {
-		err = op.Succeed(release.Record{Ejected: true, Wanted: new(false)}, "%s holds the real files of %s, and oodrel only watches it", op.App.Config.Home, active.ID)
+		err = op.Succeed(release.Record{Ejected: true, Wanted: new(false)}, "%s holds the real files of %s, and oodrel only watches it",
+			op.App.Config.Home, active.ID)
 	}
 	if err != nil {
 		return activation.Undo(op, active.Info, intent, err)

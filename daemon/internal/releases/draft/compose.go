@@ -148,7 +148,9 @@ func (r *Request) reuse(manifest, held release.Manifest) release.Manifest {
 // NoteReused tells the caller which of its jars were not needed.
 func (r *Request) NoteReused(op *apps.Operation) {
 	for _, path := range Union(r.reused, nil) {
-		op.Note(fault.Finding{Code: codes.SameEntries, Severity: fault.SeverityInfo, Path: path, Message: path + " has the same entries as the stored jar, which stays"})
+		op.Note(fault.Finding{
+			Code: codes.SameEntries, Severity: fault.SeverityInfo, Path: path, Message: path + " has the same entries as the stored jar, which stays",
+		})
 	}
 }
 

@@ -26,7 +26,9 @@ func LeaveOutByProducts(items []Item, open release.Opener) (kept []Item, ignored
 		if why == "" {
 			kept = append(kept, item)
 		} else {
-			ignored = append(ignored, fault.Finding{Code: codes.FileIgnored, Severity: fault.SeverityInfo, Path: item.Path, Message: item.Name() + " is left out: " + why})
+			ignored = append(ignored, fault.Finding{
+				Code: codes.FileIgnored, Severity: fault.SeverityInfo, Path: item.Path, Message: item.Name() + " is left out: " + why,
+			})
 		}
 	}
 	if len(kept) == 0 && len(ignored) > 0 {

@@ -28,7 +28,9 @@ func checkBase(p Proposal) error {
 			p.App.Command("deploy --biz JAR"), active.ID, api.AllowStaleBase)
 	for _, change := range p.Changes {
 		path := change.Files()[0].Path
-		refusal = refusal.WithFindings(fault.Finding{Code: codes.WouldChange, Severity: fault.SeverityInfo, Path: path, Message: path + " would be " + string(change.Kind)})
+		refusal = refusal.WithFindings(fault.Finding{
+			Code: codes.WouldChange, Severity: fault.SeverityInfo, Path: path, Message: path + " would be " + string(change.Kind),
+		})
 	}
 	return refusal
 }

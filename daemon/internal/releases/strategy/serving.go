@@ -21,7 +21,8 @@ const servingTries, servingPause = 3, 300 * time.Millisecond
 func ConfirmServing(app *apps.App, info release.Info) (err error) {
 	for try := range servingTries {
 		time.Sleep(time.Duration(try) * servingPause)
-		if err = lookAtPort(app, info); err == nil {
+		err = lookAtPort(app, info)
+		if err == nil {
 			break
 		}
 	}

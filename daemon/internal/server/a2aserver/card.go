@@ -34,7 +34,9 @@ func Card(origin, version string, skills []api.Skill) *a2a.AgentCard {
 		if len(skill.Findings) > 0 {
 			continue
 		}
-		example := api.SkillRunInput{Skill: skill.Metadata.ID, WorkspaceInput: api.WorkspaceInput{Workspace: "/srv/workspaces/PROJECT"}, Parameters: map[string]string{}}
+		example := api.SkillRunInput{
+			Skill: skill.Metadata.ID, WorkspaceInput: api.WorkspaceInput{Workspace: "/srv/workspaces/PROJECT"}, Parameters: map[string]string{},
+		}
 		for _, parameter := range skill.Spec.Parameters {
 			example.Parameters[parameter.Name] = parameter.Description
 		}

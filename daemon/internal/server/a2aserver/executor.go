@@ -77,7 +77,8 @@ func readMessage(message *a2a.Message) (input api.SkillRunInput, err error) {
 		}
 	}
 	if err := api.DecodeJSON(&input, []byte(written)); err != nil {
-		return input, api.BadRequest(`a message has one part, with an object such as {"skill": "codegen:compile", "workspace": "/srv/workspaces/finance"}: %.200s`, err.Error()).
+		return input, api.BadRequest(`a message has one part, with an object such as {"skill": "codegen:compile", "workspace": "/srv/workspaces/finance"}: %.200s`,
+			err.Error()).
 			WithHint("the agent card has an example for each skill")
 	}
 	input.Detach = true
@@ -119,7 +120,8 @@ func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 		if piece.Ended {
 			break
 		}
-		if input.Cursor = cmp.Or(piece.Cursor, input.Cursor); piece.Text != "" {
+		input.Cursor = cmp.Or(piece.Cursor, input.Cursor)
+		if piece.Text != "" {
 			t.stream(piece.Text)
 		}
 		select {
@@ -133,7 +135,8 @@ func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 
 func (t *task) stream(text string) {
 	room := maxLog - t.logged
-	if t.logged += len(text); room < 0 {
+	t.logged += len(text)
+	if room < 0 {
 		return
 	}
 	if len(text) > room {

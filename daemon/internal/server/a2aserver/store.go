@@ -104,7 +104,8 @@ func (s *store) List(ctx context.Context, request *a2a.ListTasksRequest) (*a2a.L
 		if !request.IncludeArtifacts {
 			task.Artifacts = nil
 		}
-		if out.TotalSize++; out.TotalSize > skip && len(out.Tasks) < out.PageSize {
+		out.TotalSize++
+		if out.TotalSize > skip && len(out.Tasks) < out.PageSize {
 			out.Tasks = append(out.Tasks, task)
 		}
 	}

@@ -120,12 +120,14 @@ func (in *installation) describeLayout() error {
 	}
 	in.app = app{Home: in.Home, Jar: jar, LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}}
 	if in.model.LoaderPath.Source == loader.SourceNone {
-		in.note(fault.SeverityWarning, codes.LoaderPathGuessed, "correct loader_path if the application is started with another", "nothing says what loader.path is, so the usual one is assumed")
+		in.note(fault.SeverityWarning, codes.LoaderPathGuessed, "correct loader_path if the application is started with another",
+			"nothing says what loader.path is, so the usual one is assumed")
 		return nil
 	}
 	in.app.LoaderPath = nil
 	for entry := range strings.SplitSeq(in.model.LoaderPath.Value, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
+		entry = strings.TrimSpace(entry)
+		if entry != "" {
 			in.app.LoaderPath = append(in.app.LoaderPath, entry)
 		}
 	}

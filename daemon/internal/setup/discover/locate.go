@@ -111,7 +111,8 @@ func (in *installation) locateFiles() (err error) {
 	in.launch = loader.Launch{Args: []string{"java"}, Env: []string{"LANG=C.UTF-8"}, Dir: in.Home}
 	for _, word := range words {
 		// Only what needs no shell to understand.
-		if word = strings.NewReplacer(`"`, "", `'`, "").Replace(word); strings.HasPrefix(word, "-D") && !strings.Contains(word, "$") {
+		word = strings.NewReplacer(`"`, "", `'`, "").Replace(word)
+		if strings.HasPrefix(word, "-D") && !strings.Contains(word, "$") {
 			in.launch.Args = append(in.launch.Args, word)
 		}
 	}

@@ -39,7 +39,8 @@ func (in *installation) servingPort() (int, error) {
 	stated := cmp.Or(in.Port, in.port("server.port"))
 	if in.PID == 0 || in.Port != 0 {
 		if stated == 0 {
-			in.note(fault.SeverityWarning, codes.PortGuessed, "give another with --port", "nothing says which port it serves on, so Spring's default, %d, is assumed", springPort)
+			in.note(fault.SeverityWarning, codes.PortGuessed, "give another with --port", "nothing says which port it serves on, so Spring's default, %d, is assumed",
+				springPort)
 		}
 		return cmp.Or(stated, springPort), nil
 	}
@@ -51,7 +52,8 @@ func (in *installation) servingPort() (int, error) {
 		}
 	}
 	slices.Sort(ports)
-	switch ports = slices.Compact(ports); {
+	ports = slices.Compact(ports)
+	switch {
 	case err != nil || slices.Contains(ports, cmp.Or(stated, springPort)):
 		return cmp.Or(stated, springPort), err
 	case len(ports) == 1:
@@ -99,5 +101,6 @@ func (in *installation) bundlesActuator() bool {
 
 func (in *installation) useTCP(reason string) {
 	in.app.Health.Type, in.app.Health.Path = "tcp", ""
-	in.note(fault.SeverityWarning, codes.HealthByTCP, "if it has a health URL, set health.path and take health.type out", "health is only an open port, since %s", reason)
+	in.note(fault.SeverityWarning, codes.HealthByTCP, "if it has a health URL, set health.path and take health.type out", "health is only an open port, since %s",
+		reason)
 }

@@ -69,7 +69,8 @@ func (in *installation) readSettings() error {
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			// A parser's message could quote a secret.
-			in.note(fault.SeverityWarning, codes.SettingsUnread, "check the ports and the health path", "%s cannot be read, or is a link out of the home directory", name)
+			in.note(fault.SeverityWarning, codes.SettingsUnread, "check the ports and the health path", "%s cannot be read, or is a link out of the home directory",
+				name)
 		}
 	}
 	for _, dir := range []string{"config/", ""} {
@@ -104,7 +105,8 @@ func (s *settings) addFile(name, content string) (err error) {
 		values, err = loader.ParseProperties([]byte(content))
 	} else {
 		var root yaml.Node
-		if err = yaml.Unmarshal([]byte(content), &root); len(root.Content) > 0 {
+		err = yaml.Unmarshal([]byte(content), &root)
+		if len(root.Content) > 0 {
 			flatten("", root.Content[0], values)
 		}
 	}

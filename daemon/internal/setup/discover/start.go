@@ -28,7 +28,8 @@ func (in *installation) describeStart() error {
 		return in.copyCommandLine()
 	case in.hasScripts():
 		in.app.Service = &service{[]string{"./start.sh"}, []string{"./stop.sh"}, port, user}
-		in.note(fault.SeverityInfo, codes.StartGuessed, "start.sh must leave the JVM in the background and return", "start.sh and stop.sh are taken to start and stop it, as %s", user)
+		in.note(fault.SeverityInfo, codes.StartGuessed, "start.sh must leave the JVM in the background and return",
+			"start.sh and stop.sh are taken to start and stop it, as %s", user)
 	default:
 		in.app.Run = &run{Port: port, User: user}
 		in.note(fault.SeverityWarning, codes.StartGuessed, "add its java_options, or start it and run init again with --pid",

@@ -18,11 +18,13 @@ func (p Subject) permissions() Result {
 	result := Result{Name: "permissions", Detail: "home, state and tokens"}
 	home, state := p.App.Home, p.Config.StateDir
 	if err := unix.Access(home, unix.W_OK|unix.X_OK); err != nil {
-		result.add(fault.SeverityError, codes.HomeUnusable, home, "make it, or run oodrel as root or as its owner", "oodrel cannot put its links into %s: %v", home, err)
+		result.add(fault.SeverityError, codes.HomeUnusable, home, "make it, or run oodrel as root or as its owner", "oodrel cannot put its links into %s: %v",
+			home, err)
 	}
 	for _, dir := range []string{home, p.Trees} {
 		if barrier := p.barrier(dir); barrier != "" {
-			result.add(fault.SeverityError, codes.NotTraversable, barrier, "run `chmod o+x "+barrier+"`, unless an ACL grants it", "%s cannot pass through %s to reach %s", p.App.User(), barrier, dir)
+			result.add(fault.SeverityError, codes.NotTraversable, barrier, "run `chmod o+x "+barrier+"`, unless an ACL grants it",
+				"%s cannot pass through %s to reach %s", p.App.User(), barrier, dir)
 		}
 	}
 	exposed := func(path string, bits fs.FileMode, severity fault.Severity, code, danger, chmod string) {

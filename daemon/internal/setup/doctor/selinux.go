@@ -42,7 +42,8 @@ func labels(selinux, home, state, trees string, pid int) Result {
 	context, _ := os.ReadFile(fmt.Sprintf("/proc/%d/attr/current", pid)) // with no JVM, assume that it is confined
 	if homeType != treeType && !strings.HasPrefix(typeOf(string(context)), "unconfined") {
 		hint := fmt.Sprintf("run `semanage fcontext -a -t %s '%s(/.*)?' && restorecon -R %s`", homeType, strings.TrimSuffix(trees, "/"), state)
-		result.add(severity, codes.SELinuxLabel, labelled, hint, "%s is labelled %s and %s is %s, so a confined JVM may not read its jars", labelled, treeType, home, homeType)
+		result.add(severity, codes.SELinuxLabel, labelled, hint, "%s is labelled %s and %s is %s, so a confined JVM may not read its jars",
+			labelled, treeType, home, homeType)
 	}
 	return result
 }

@@ -120,7 +120,8 @@ func (s Setup) exposures() (findings []fault.Finding) {
 	for _, path := range paths {
 		if weak := jvm.WritableByOthers(path); weak != "" {
 			findings = append(findings, fault.Finding{
-				Code: codes.ServiceExposed, Severity: fault.SeverityWarning, Path: weak, Message: fmt.Sprintf("root relies on %s, but others than root can change %s", path, weak),
+				Code: codes.ServiceExposed, Severity: fault.SeverityWarning, Path: weak, Message: fmt.Sprintf("root relies on %s, but others than root can change %s",
+					path, weak),
 				Hint: "keep the binary in /usr/local/bin and the configuration in /etc/oodrel, and run `oodrel service install` again",
 			})
 		}

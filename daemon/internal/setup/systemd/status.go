@@ -20,14 +20,16 @@ var configVariable = lazy.Regexp(`"OODREL_CONFIG=([^"]*)"|OODREL_CONFIG=(\S+)`)
 // Status asks systemd itself, since kardianos/service takes a daemon that fails every second for a running one.
 func Status() (api.ServiceOutput, error) {
 	status := api.ServiceOutput{Before: []string{}, Findings: []fault.Finding{}}
-	unit, err := properties(serviceName, "LoadState", "ActiveState", "SubState", "UnitFileState", "MainPID", "FragmentPath", "Environment", "Result", "ExecMainPID")
+	unit, err := properties(serviceName, "LoadState", "ActiveState", "SubState", "UnitFileState", "MainPID", "FragmentPath", "Environment", "Result",
+		"ExecMainPID")
 	if err != nil {
 		return status, err
 	}
 	status.Installed, status.Enabled = unit["LoadState"] != "not-found", unit["UnitFileState"] == "enabled"
 	status.Running = unit["ActiveState"] == "active" || unit["ActiveState"] == "reloading"
 	status.State, status.Unit = fmt.Sprintf("%s (%s)", unit["ActiveState"], unit["SubState"]), unit["FragmentPath"]
-	if status.PID, err = strconv.Atoi(unit["MainPID"]); err != nil || !status.Installed {
+	status.PID, err = strconv.Atoi(unit["MainPID"])
+	if err != nil || !status.Installed {
 		return status, err
 	}
 	status.Config = config.DefaultPath
@@ -61,7 +63,9 @@ func inspectOrder(status *api.ServiceOutput, waiting []string) {
 	cfg, err := config.Load(status.Config)
 	if err != nil {
 		cause := fault.From(err)
-		status.Findings = append(status.Findings, fault.Finding{Code: cause.Code, Severity: fault.SeverityWarning, Path: status.Config, Message: cause.Message, Hint: cause.Hint})
+		status.Findings = append(status.Findings, fault.Finding{
+			Code: cause.Code, Severity: fault.SeverityWarning, Path: status.Config, Message: cause.Message, Hint: cause.Hint,
+		})
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Apps)) {

@@ -208,4 +208,5 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
+  build-tags: [manual]
   allow-parallel-runners: true

@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build test demo demo-fleet lint differential faults soak system-test bench clean need-go need-jvm
+.PHONY: build quick test race demo demo-fleet lint differential faults soak system-test bench clean need-go need-jvm
 
 build: need-go ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
@@ -16,6 +16,14 @@ bin/oodrel: go.mod go.sum $(shell find cmd daemon internal loader packaging rele
 	$(MAKE) build
 
 include packaging/dist.mk
+
+quick: need-go ## the tests that need no JVM
+	go test -short -vet=off -p 4 $$(go list ./... | grep -vE '/internal/(e2e|browser|bench)$$|/packaging$$')
+
+# The race detector needs cgo, and so a C compiler.
+CONCURRENT = $(addprefix ./daemon/internal/,ops auth releases/... audit/... builds builds/workbench jvm/... monitor/... server/... fleet) ./release ./internal/digest
+race: need-go ## the concurrent packages under the race detector
+	CGO_ENABLED=1 go test -race -short -count=1 -vet=off $(CONCURRENT)
 
 # `make lint` vets. The longest packages start first, and a third fills the time that others wait for Maven.
 test: need-go ## every test; one that lacks a JDK or Maven skips and says so

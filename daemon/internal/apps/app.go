@@ -61,14 +61,6 @@ type Active struct {
 	Config    *config.App
 }
 
-// Wake tells the watcher that an operation has ended.
-func (a *App) Wake() {
-	select {
-	case a.Changed <- struct{}{}:
-	default:
-	}
-}
-
 // InHome resolves a path as the application would.
 func (a *App) InHome(path string) string {
 	if filepath.IsAbs(path) {

@@ -8,13 +8,14 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 )
 
 const defaultAuditLimit = 100
 
 // catchUp brings the log up to date for a reader. One that cannot be written can still be read.
 func (r *Recorder) catchUp() []fault.Finding {
-	defer r.wake()
+	defer wake.Up(r.grown)
 	err := r.write(auditWait)
 	if err == nil {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 	"oodrel/release"
 )
 
@@ -76,13 +77,6 @@ func (r *Recorder) write(wait time.Duration) error {
 	return r.Log.Write(journals, wait)
 }
 
-func (r *Recorder) wake() {
-	select {
-	case r.grown <- struct{}{}:
-	default:
-	}
-}
-
 func (r *Recorder) summarise() {
 	if summary, counted := r.flood.Summary(); counted {
 		r.Log.Add(summary)
@@ -95,7 +89,7 @@ func (r *Recorder) Record(entry api.AuditEntry) {
 		entry.Time = time.Now().UTC()
 	}
 	r.Log.Add(entry)
-	defer r.wake()
+	defer wake.Up(r.grown)
 	if entry.Action == release.ActionRollback && entry.Outcome == release.OutcomeSucceeded {
 		return // its answer waits for no sync; the journal names who ended the canary or the bake
 	}
@@ -104,7 +98,7 @@ func (r *Recorder) Record(entry api.AuditEntry) {
 
 // RecordOperation hears of each operation that has ended and was no replay, before its caller does.
 func (r *Recorder) RecordOperation(app *apps.App, operation release.Operation) {
-	defer r.wake()
+	defer wake.Up(r.grown)
 	if r.repeats(operation) || operation.Error == nil || operation.Error.Exit == fault.Pending {
 		return // the journal has it or will, or the daemon found nothing to do
 	}

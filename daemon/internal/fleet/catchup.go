@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 	"oodrel/release"
 )
 
@@ -55,8 +56,8 @@ func (m *member) catchUp(ctx context.Context, s state) error {
 	if len(missed) > 0 {
 		err = m.bring(ctx, s, here, missed)
 		if err == nil {
-			wake(m.toWork)
-			wake(m.toReport)
+			wake.Up(m.toWork)
+			wake.Up(m.toReport)
 		}
 	}
 	return cmp.Or(err, barred, undoErr)
@@ -174,7 +175,7 @@ func (m *member) takeBackUndone(ctx context.Context, s state, wanted, undone []w
 			if err == nil {
 				err = m.takeBack(m.caller(nil), here, brought, slices.DeleteFunc(slices.Clone(undone), func(w wantedJar) bool { return w.isAmong(wanted) }))
 			}
-			wake(m.toReport)
+			wake.Up(m.toReport)
 			if !passes(err) {
 				m.refused[first.ID] = err
 			}

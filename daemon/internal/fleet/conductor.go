@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/wake"
 )
 
 // conductor is one term of moving a rollout on.
@@ -55,7 +56,7 @@ func (c *conductor) serve(ctx context.Context, lease uint64) error {
 		_, _ = call(context.WithoutCancel(ctx), c.link, func(ctx context.Context, b *buckets) (bool, error) { // else it expires
 			return true, b.leases.Delete(ctx, key, jetstream.LastRevision(lease))
 		})
-		wake(c.toConduct) // the next rollout may have begun
+		wake.Up(c.toConduct) // the next rollout may have begun
 	}()
 	watcher, err := b.hosts.Watch(ctx, token(c.app)+".*")
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 )
 
 // actor is the fleet's name in a host's history.
@@ -47,13 +48,6 @@ type progress struct {
 	attempt int
 	step    api.Step
 	err     *fault.Error
-}
-
-func wake(signal chan struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
 }
 
 // Run takes part in the fleet with each app, until the context ends. An activation that has begun runs to its end.
@@ -94,8 +88,8 @@ func (m *member) observe(s state) {
 	defer m.mu.Unlock()
 	if s.follows(m.state) {
 		m.state = s
-		wake(m.toWork)
-		wake(m.toConduct)
+		wake.Up(m.toWork)
+		wake.Up(m.toConduct)
 	}
 }
 
@@ -131,7 +125,7 @@ func (m *member) watch(ctx context.Context) error {
 			}
 		case <-ticks:
 			s, err = m.link.load(ctx, m.app)
-			wake(m.toWork) // for what has happened on the host itself
+			wake.Up(m.toWork) // for what has happened on the host itself
 		}
 		if err != nil {
 			m.setBehind(err)
@@ -198,7 +192,7 @@ func (m *member) setBehind(err error) {
 		if err != nil {
 			m.log.Warn("this host is behind its fleet", "error", err)
 		}
-		wake(m.toReport)
+		wake.Up(m.toReport)
 	}
 }
 
@@ -207,6 +201,6 @@ func (m *member) setProgress(next progress) {
 	defer m.mu.Unlock()
 	if next != m.progress {
 		m.progress = next
-		wake(m.toReport)
+		wake.Up(m.toReport)
 	}
 }

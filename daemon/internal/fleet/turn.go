@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 )
 
 // retryTime is how soon a host that was busy or cut off looks again.
@@ -40,7 +41,7 @@ func (m *member) takePart(ctx context.Context, r *api.Rollout) {
 	}
 	now.step = step
 	if passes(err) {
-		time.AfterFunc(retryTime, func() { wake(m.toWork) })
+		time.AfterFunc(retryTime, func() { wake.Up(m.toWork) })
 		return
 	} else if err != nil {
 		now.step, now.err = api.StepFailed, shortened(fault.From(err))

@@ -2,7 +2,7 @@ package releases
 
 import (
 	"cmp"
-	"os"
+	"io"
 	"slices"
 
 	"oodrel/daemon/api"
@@ -85,28 +85,30 @@ func signaturesOf(app *apps.App, manifest release.Manifest) (all []api.Signature
 	return all, nil
 }
 
-// Download opens the pristine bytes of one file of a release.
-func (c Catalog) Download(caller auth.Caller, in api.DownloadInput) (*os.File, error) {
+// Download sends the pristine bytes of one file of a release.
+func (c Catalog) Download(caller auth.Caller, in api.DownloadInput, to io.Writer) error {
 	app, err := c.apps.Find(caller, in.App)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, manifest, err := app.Release(in.Release)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	i := slices.IndexFunc(manifest, func(file release.File) bool { return file.Path == in.Path })
 	if i < 0 {
-		return nil, fault.New(codes.NoSuchJar, "%s has no file %.200q", in.Release, in.Path).WithHint("`%s` lists them", app.Command("show "+in.Release))
+		return fault.New(codes.NoSuchJar, "%s has no file %.200q", in.Release, in.Path).WithHint("`%s` lists them", app.Command("show "+in.Release))
 	}
 	if err := caller.MayTouch(in.Path); err != nil {
-		return nil, err
+		return err
 	}
 	file, err := app.Open(manifest[i])
 	if err != nil {
-		return nil, fault.New(codes.ObjectDamaged, "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
+		return fault.New(codes.ObjectDamaged, "%s cannot be read: %w", in.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
 	}
-	return file, nil
+	defer file.Close()
+	_, err = io.Copy(to, file)
+	return err
 }
 
 // Diff compares two releases.

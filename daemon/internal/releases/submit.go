@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/releases/activation"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 	"oodrel/release"
 )
 
@@ -92,7 +93,7 @@ func (s *Service) run(op *operation, r request) {
 		s.announce(op.Snapshot())
 		s.audit.RecordOperation(op.App, op.Snapshot())
 	}
-	op.App.Wake()
+	wake.Up(op.App.Changed)
 	if op.Prunes {
 		op.App.Pruning.Lock() // until pruneAfterwards has ended
 	}

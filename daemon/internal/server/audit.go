@@ -25,15 +25,6 @@ const (
 	inputKey = "input"
 )
 
-func (s *server) bindAudit() {
-	bind(s, api.Audit, s.Audit.List)
-	bind(s, api.AuditVerify, s.Audit.Verify)
-	bind(s, api.ReleaseReport, s.Monitor.Report)
-	bind(s, api.Webhooks, s.Webhooks.List)
-	bind(s, api.WebhookPing, s.Webhooks.Ping)
-	s.echo.Pre(s.auditOthers, keepOpening)
-}
-
 // auditOthers hears of the denials that auditCall does not: those before any route, or of one that is no operation.
 func (s *server) auditOthers(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {

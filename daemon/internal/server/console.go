@@ -5,13 +5,11 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"oodrel/daemon/api"
 	"oodrel/daemon/internal/server/console"
 )
 
 // mountConsole needs no token for the page, which holds no data: it asks the API like any other client.
 func (s *server) mountConsole() {
-	bind(s, api.Whoami, s.whoami)
 	serve := func(c echo.Context, name string) error {
 		if !console.Serve(c.Response(), c.Request(), name) {
 			return echo.ErrNotFound

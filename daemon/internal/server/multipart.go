@@ -138,3 +138,12 @@ func applyFields(into form, fields url.Values) (err error) {
 	}
 	return api.DecodeForm(into.input, fields)
 }
+
+func (s *server) fleetDeploy(c echo.Context, caller auth.Caller) (any, error) {
+	var input api.FleetDeployInput
+	files, err := s.receive(c, caller, form{&input, &input.Meta, &input.Signatures})
+	if err != nil {
+		return nil, err
+	}
+	return s.Fleet.Deploy(caller, input, files)
+}

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/wake"
 )
 
 // Notifier keeps the webhooks of one configuration up with the audit log.
@@ -59,10 +60,7 @@ func (n *Notifier) Run(ctx context.Context) {
 	}
 	n.audit.Follow(ctx, func() {
 		for _, sender := range senders {
-			select {
-			case sender.Wake <- struct{}{}:
-			default:
-			}
+			wake.Up(sender.Wake)
 		}
 	})
 }

@@ -14,31 +14,7 @@ import (
 	"oodrel/daemon/internal/server/mcpserver"
 )
 
-func (s *server) bindWorkbench() {
-	bench := workbench.New(s.Releases, s.Builds)
-	bind(s, api.FileRead, bench.Read)
-	bind(s, api.FileList, bench.List)
-	bind(s, api.FileSearch, bench.Search)
-	bind(s, api.FileWrite, bench.Write)
-	bind(s, api.FileEdit, bench.Edit)
-	bind(s, api.FileDelete, bench.Delete)
-	bind(s, api.FileRestore, bench.Restore)
-	bind(s, api.WorkspaceList, bench.Workspaces)
-	bind(s, api.WorkspaceCreate, bench.Create)
-	bind(s, api.WorkspaceBind, bench.Bind)
-	bind(s, api.WorkspaceUnbind, bench.Unbind)
-	bind(s, api.WorkspaceAllow, bench.Allow)
-	bind(s, api.WorkspaceFork, bench.Fork)
-	bind(s, api.WorkspaceDiff, bench.Diff)
-	bind(s, api.WorkspaceDrop, bench.Drop)
-	bind(s, api.WorkspacePush, bench.Push)
-	bindDownload(s, api.WorkspaceFile, bench.Send)
-	bind(s, api.SkillList, bench.Skills)
-	bind(s, api.SkillShow, bench.Skill)
-	bind(s, api.SkillInstall, bench.Install)
-	bind(s, api.SkillUninstall, bench.Uninstall)
-	bind(s, api.SkillRun, bench.Run)
-
+func (s *server) mountProtocols(bench *workbench.Bench) {
 	s.echo.Any("/mcp", s.protocol(api.Whoami.Scopes, s.mcp))
 	s.echo.POST(a2aserver.Path, s.protocol(api.SkillRun.Scopes, func(c echo.Context, caller auth.Caller, daemon *client.Client) error {
 		s.handler.tasks().Serve(c.Response(), c.Request(), caller.Principal(), daemon)

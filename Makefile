@@ -49,7 +49,7 @@ faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
-	OODREL_SOAK_ROUNDS=1000 go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e
+	OODREL_SOAK_ROUNDS=$(or $(ROUNDS),1000) go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e
 
 system-test: need-go need-jvm ## the packages and the service under a real systemd, in a throwaway Debian; needs root
 	OODREL_DEBIAN=$(or $(SUITE),trixie) CI=true go test -count=1 -timeout 30m -run TestUnderSystemd -v ./packaging

@@ -1,0 +1,139 @@
+package builds
+
+import (
+	"os"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"oodrel/daemon/config"
+	"oodrel/internal/digest"
+	"oodrel/internal/fixture"
+	"oodrel/release"
+)
+
+// within runs a part of a job's work, and returns the codes of what that has noted.
+func (w *world) within(part func(*job) error) (findings []string, err error) {
+	done, err := w.submitIn(operator, w.input(), func(j *job) (string, error) { return "", part(j) })
+	return codesOf(done.Findings), err
+}
+
+func TestPackageReportsItsJarsAndTheirSource(t *testing.T) {
+	w := sandboxed(t)
+	w.installJDK("exit 1")
+	jar := w.jar("tax", "2", "tax.txt")
+	w.produces(map[string][]byte{"target/tax-2.jar": jar})
+	_, sum := w.sums()
+
+	done, err := w.Package(operator, w.input())
+
+	require.NoError(t, err)
+	assert.Equal(t, []string{"build", "collect the jars"}, stepsOf(done))
+	require.Len(t, done.Jars, 1)
+	assert.Equal(t, "target/tax-2.jar", done.Jars[0].Path)
+	assert.Equal(t, digest.Bytes(jar), done.Jars[0].SHA256)
+	assert.Equal(t, &release.Source{Digest: sum, Workspace: w.dir, Toolchain: "Java 21.0.1, cp -R .gradle/. .", Job: done.ID}, done.Source)
+	assert.NoDirExists(t, w.jobsDir()+"/"+done.ID+"/jars")
+}
+
+func TestWhichJarsAreFound(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{
+		"tax/target/tax.jar", "fee/build/libs/fee.jar", "dist/own.jar", "tax/target/lib/dependency.jar", "node_modules/x/target/x.jar",
+		"tax/target/original-tax.jar", "tax/target/tax-sources.jar", "tax/target/tax-javadoc.jar", "tax/target/tax-tests.jar",
+		"tax/target/it/sample/target/sample.jar", ".oodrel/forks/a/tax/target/tax.jar",
+	} {
+		w.write(name, "")
+	}
+	before, after := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
+	for name, c := range map[string]struct {
+		began          time.Time
+		declared, want []string
+		code           string
+	}{
+		"what the build wrote":         {began: before, want: []string{"fee/build/libs/fee.jar", "tax/target/tax.jar"}},
+		"none from an earlier build":   {began: after, code: "no_jars"},
+		"declared ones, however old":   {began: after, declared: []string{"dist/*.jar"}, want: []string{"dist/own.jar"}},
+		"a declared by-product":        {began: after, declared: []string{"**/*-tests.jar"}, want: []string{"tax/target/tax-tests.jar"}},
+		"a declared one below target":  {began: after, declared: []string{"*/target/lib/*"}, want: []string{"tax/target/lib/dependency.jar"}},
+		"none of a fork, by a pattern": {began: after, declared: []string{"**/tax.jar"}, want: []string{"tax/target/tax.jar"}},
+	} {
+		var found []string
+		_, err := w.within(func(j *job) (err error) {
+			j.project.Jars = c.declared
+			found, err = j.findJars(c.began)
+			return err
+		})
+		assert.Equal(t, c.code, codeOf(err), name)
+		assert.Equal(t, c.want, found, name)
+	}
+}
+
+func TestOnlyAPlainJarIsCollected(t *testing.T) {
+	w := newWorld(t)
+	w.write("good.jar", string(w.jar("tax", "2")))
+	w.write("text.jar", "no archive")
+	w.write("backup.jar", string(w.jar("tax", "2", ".oodrel/backups/Tax.java.oodbak")))
+	require.NoError(t, os.Symlink("good.jar", w.dir+"/link.jar"))
+	require.NoError(t, syscall.Mkfifo(w.dir+"/pipe.jar", 0o644))
+	for name, code := range map[string]string{"good.jar": "", "text.jar": "bad_jar", "backup.jar": "bad_jar", "link.jar": "bad_jar", "pipe.jar": "bad_jar"} {
+		_, err := w.within(func(j *job) error {
+			_, err := j.collect(name, 1<<20)
+			return err
+		})
+		assert.Equal(t, code, codeOf(err), name)
+	}
+}
+
+func TestTheUploadLimitIsForAllJarsTogether(t *testing.T) {
+	jar := fixture.Jar(t, "com.example:tax:2")
+	w := sandboxed(t, func(cfg *config.Config) { cfg.Limits.Upload = config.Size(2*len(jar) - 1) })
+	w.produces(map[string][]byte{"a/target/tax.jar": jar, "b/target/tax.jar": jar})
+	assert.Equal(t, "too_large", refusal(w.Package(operator, w.input())))
+}
+
+func TestWhichJarsShipAndToWhichLayer(t *testing.T) {
+	w := newWorld(t)
+	file := func(path, artifact, sum string) (f release.File) {
+		f.Path, f.Artifact, f.SHA256 = path, artifact, sum
+		return f
+	}
+	built := func(artifact, sum string) release.File { return file("target/"+artifact+".jar", artifact, sum) }
+	active := release.Manifest{
+		file("lib/commons.jar", "commons", "old"), file("lib/domain/contracts.jar", "contracts", "old"),
+		file("lib/biz/tax.jar", "tax", "old"), file("lib/nameless.jar", "", "old"),
+	}
+	tax, fee, commons, contracts := built("tax", "new"), built("fee", "new"), built("commons", "new"), built("contracts", "new")
+	nameless := built("", "new")
+	for name, c := range map[string]struct {
+		jars           []release.File
+		declared, left []string
+		want           []placed
+		code           string
+	}{
+		"a single new one":            {jars: []release.File{fee}, want: []placed{{fee, release.Biz}}},
+		"a single one keeps a layer":  {jars: []release.File{commons}, want: []placed{{commons, release.Platform}}},
+		"no name replaces nothing":    {jars: []release.File{nameless}, want: []placed{{nameless, release.Biz}}},
+		"an unchanged one, in quiet":  {jars: []release.File{built("commons", "old"), tax}, want: []placed{{tax, release.Biz}}},
+		"several, none of them a biz": {jars: []release.File{commons, fee}, left: []string{"jar_left_out", "jar_left_out"}, code: "no_jars"},
+		"of several, the biz jars": {
+			jars: []release.File{contracts, tax, fee}, left: []string{"jar_left_out", "jar_left_out"}, want: []placed{{tax, release.Biz}},
+		},
+		"all that are declared": {
+			jars: []release.File{contracts, fee}, declared: []string{"target/*"}, want: []placed{{contracts, release.Domain}, {fee, release.Biz}},
+		},
+	} {
+		var chosen []placed
+		left, err := w.within(func(j *job) (err error) {
+			j.project.Jars = c.declared
+			chosen, err = j.place(c.jars, active)
+			return err
+		})
+		assert.Equal(t, c.code, codeOf(err), name)
+		assert.Equal(t, c.want, chosen, name)
+		assert.Equal(t, c.left, left, name)
+	}
+}

@@ -69,13 +69,12 @@ func (l *library) fromTree(tree Tree, file release.File, loose string) *jar {
 
 // index reads the directories of the jars that the cache does not know.
 func (l *library) index(jars []*jar) {
-	var reading errgroup.Group
-	reading.SetLimit(runtime.GOMAXPROCS(0))
+	var unread []*jar
 	for _, j := range jars {
 		switch {
 		case j.index != nil:
 		case j.loose != "":
-			j.index = (&index{})
+			j.index = &index{}
 			if strings.HasSuffix(j.loose, ".class") {
 				j.packages = map[string]bool{classfile.PackageOf(j.loose): true}
 			}
@@ -84,12 +83,18 @@ func (l *library) index(jars []*jar) {
 			if j.index != nil {
 				continue
 			}
-			j.index = (&index{})
+			j.index = &index{}
 			if j.parent != nil {
 				_, _ = j.parent.openArchive() // here, so that the workers only read it; openArchive reports a failure
 			}
-			reading.Go(func() error { l.read(j); return nil })
+			unread = append(unread, j)
 		}
+	}
+	// The reading begins only now, since two entries of the loader path may list one jar.
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for _, j := range unread {
+		reading.Go(func() error { l.read(j); return nil })
 	}
 	_ = reading.Wait() // each jar keeps its own failure
 }

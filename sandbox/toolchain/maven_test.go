@@ -32,6 +32,7 @@ const (
 func port(server *httptest.Server) int { return server.Listener.Addr().(*net.TCPAddr).Port }
 
 func TestMavenFetchesThroughRelayAndProxyThenBuildsOffline(t *testing.T) {
+	fixture.Tool(t, "mvn")
 	repository, err := url.Parse(fixture.Mirror(t))
 	require.NoError(t, err)
 	tools, findings := Find("", "")

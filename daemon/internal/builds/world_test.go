@@ -31,12 +31,11 @@ var (
 )
 
 // The tools are named and absent, so that those of the machine play no part.
-// The loader path has one entry, since the gate races with itself on a jar that two entries list.
 const worldConfig = `
 state_dir: state
 sandbox: {workspace_roots: [work], jdk: tools/jdk, maven: tools/maven, maven_settings: settings.xml}
 apps:
-  finance: {home: finance, strategy: swap, loader_path: [lib/]}
+  finance: {home: finance, strategy: swap}
   payroll: {home: payroll, strategy: swap}
 `
 

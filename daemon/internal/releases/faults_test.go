@@ -99,6 +99,7 @@ func (tr *trial) actAgain(a *Service) error {
 
 func TestJVMServesAgainWhicheverWriteOfARestartFails(t *testing.T) {
 	t.Parallel()
+	fixture.Tool(t, "java")
 	port := fixture.FreePort(t)
 	w := worldIn(t, fixture.PublicDir(t), fmt.Sprintf("service: {start: [./start.sh], stop: [./stop.sh], port: %d, pid_file: ../../app.pid}", port))
 	fixture.LightTree(t, w.home)

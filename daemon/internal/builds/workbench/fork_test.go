@@ -69,6 +69,7 @@ func TestDropLeavesNothingAndFreesTheName(t *testing.T) {
 	fork.put("draft.txt", "x")
 	assert.Equal(t, "workspace_exists", refusal(w.tryFork("task")))
 	assert.Equal(t, "bad_request", refusal(fork.tryFork("deeper")))
+	assert.Equal(t, "bad_request", refusal(w.Unbind(operator, fork.in())))
 	assert.Equal(t, "bad_request", refusal(w.Drop(agent, fork.at(fork.dir+"/biz").in())))
 	assert.Equal(t, "forbidden", refusal(w.Drop(token("bob", config.Token{Apps: []string{"payroll"}}), fork.in())))
 

@@ -1,6 +1,8 @@
 package workbench
 
 import (
+	"slices"
+
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
@@ -58,7 +60,11 @@ func (e *editing) judgePush(in api.PushInput) (edits []edit, err error) {
 			return nil, api.BadRequest("the digest, the size and the piece of %s do not fit together", name)
 		case old.SHA256 != file.Expect:
 			return nil, files.Conflict(name, old.SHA256, file.Expect)
-		case file.Offset == 0 && end == file.Size: // the file worker holds it to its digest
+		case slices.ContainsFunc(edits, func(other edit) bool { return other.Path == name && !other.More }):
+			return nil, api.BadRequest("%s is sent twice", name)
+		case file.Offset == 0 && end == file.Size && file.SHA256 != "" && digest.Bytes(file.Data) != file.SHA256:
+			return nil, fault.New(codes.BadUpload, "%s did not arrive with its digest", name).WithHint("send it again; nothing was changed")
+		case file.Offset == 0 && end == file.Size:
 			next.Data = file.Data
 		}
 		judged := unjudged(name, old, next)

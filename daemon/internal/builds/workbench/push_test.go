@@ -102,11 +102,14 @@ func TestAFileInPiecesChangesWithItsLast(t *testing.T) {
 	assert.Equal(t, "0123456789", w.text("logo.png"))
 }
 
-func TestAPushedFileIsHeldToItsDigest(t *testing.T) {
+func TestAPushWithADamagedOrRepeatedFileChangesNothing(t *testing.T) {
 	w := sandboxed(t)
 	file := changed(bizFile, bizText, "class Tax {}")
 	file.Data = []byte("class Tax{ }")
-	assert.Equal(t, "bad_upload", refusal(w.push(file)))
+	sound := changed("notes.txt", absent, "x")
+	assert.Equal(t, "bad_upload", refusal(w.push(sound, file)))
+	assert.Equal(t, "bad_request", refusal(w.push(sound, sound)))
+	assert.Equal(t, absent, w.text("notes.txt"))
 	assert.Equal(t, bizText, w.text(bizFile))
 }
 

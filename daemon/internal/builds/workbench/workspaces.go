@@ -185,6 +185,9 @@ func (b *Bench) updateBound(caller auth.Caller, named string, change func(*works
 
 // Unbind forgets a workspace.
 func (b *Bench) Unbind(caller auth.Caller, in api.WorkspaceInput) (api.Workspace, error) {
+	if fork, err := b.fork(caller, in.Workspace); err == nil { // without its record, it could be neither dropped nor bound
+		return api.Workspace{}, api.BadRequest("%s is a fork", fork.Path).WithHint("`oodrel workspace drop` removes it")
+	}
 	return b.updateBound(caller, in.Workspace, func(record *workspaces.Record) { *record = workspaces.Record{} })
 }
 

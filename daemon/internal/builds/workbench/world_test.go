@@ -31,7 +31,6 @@ var (
 )
 
 // The tools are named and absent, so that those of the machine play no part.
-// The loader path has one entry, since the gate races with itself on a jar that two entries list.
 const worldConfig = `
 state_dir: state
 sandbox: {workspace_roots: [work], jdk: tools/jdk, maven: tools/maven, maven_settings: settings.xml}
@@ -39,7 +38,6 @@ apps:
   finance:
     home: finance
     strategy: swap
-    loader_path: [lib/]
     guardrails: [{name: own-database, access: read, keys: [spring.datasource]}]
   payroll: {home: payroll, strategy: swap}
 `

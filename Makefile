@@ -21,7 +21,7 @@ quick: need-go ## the tests that need no JVM
 	go test -short -vet=off -p 4 $$(go list ./... | grep -vE '/internal/(e2e|browser|bench)$$|/packaging$$')
 
 # The race detector needs cgo, and so a C compiler.
-CONCURRENT = $(addprefix ./daemon/internal/,ops auth releases/... audit/... builds builds/workbench jvm/... monitor/... server/... fleet) ./release ./internal/digest
+CONCURRENT = $(addprefix ./daemon/internal/,ops auth releases/... audit/... builds builds/workbench jvm/... monitor/... server/... fleet) ./release/... ./internal/digest
 race: need-go ## the concurrent packages under the race detector
 	CGO_ENABLED=1 go test -race -short -count=1 -vet=off $(CONCURRENT)
 

@@ -36,7 +36,7 @@ func (a *App) CheckUpstream(status release.Status, process jvm.Process) error {
 	if a.Kept == nil || status.Changing() {
 		return nil
 	}
-	return a.Kept.CheckUpstream(process)
+	return a.Kept.Nginx.CheckUpstream(process)
 }
 
 // Serving names the release that a JVM runs from, if that can be seen.

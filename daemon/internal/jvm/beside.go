@@ -77,7 +77,7 @@ func (k *Kept) Promote(jvm Process) error {
 	if !jvm.Alive() {
 		return k.Watch(jvm).Exited()
 	}
-	users, err := k.pointNginx(jvm, true)
+	users, err := k.Nginx.point(jvm, true)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (k *Kept) Retire(standby time.Duration) error {
 	if err != nil || running.Second == nil {
 		return err
 	}
-	if k.nginxMayUse(running.Second.Process) {
+	if k.Nginx.mayUse(running.Second.Process) {
 		if err := k.Promote(running); err != nil {
 			return fmt.Errorf("pid %d runs on, since nginx may send it requests: %w", running.Second.PID, err)
 		}

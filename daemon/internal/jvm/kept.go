@@ -17,6 +17,7 @@ import (
 
 // Kept is `run:`. The keeper owns the JVM.
 type Kept struct {
+	Nginx   Nginx
 	app     *config.App
 	account Account
 	keeper  keeper.Client
@@ -89,7 +90,7 @@ func (k *Kept) Check(running Process) error {
 		return err
 	}
 	if k.app.Nginx() != nil {
-		return k.checkNginx(running)
+		return k.Nginx.check(running)
 	}
 	return checkPorts(k.app, running)
 }
@@ -123,7 +124,7 @@ func (k *Kept) Adopt(launch Launch, jvm proc.ID) error {
 func (k *Kept) Start(launch Launch) (*Started, error) {
 	started, err := k.start(launch, func(spec keeper.Spec) (proc.ID, error) { return k.keeper.Start(spec, launch.Supervised) })
 	if err == nil && launch.Supervised {
-		_, err = k.pointNginx(started.Process, false)
+		_, err = k.Nginx.point(started.Process, false)
 	}
 	return started, err
 }
@@ -174,7 +175,7 @@ func (k *Kept) Supervise() error {
 	}
 	jvm, err := k.Find()
 	if err == nil {
-		_, err = k.pointNginx(jvm, false)
+		_, err = k.Nginx.point(jvm, false)
 	}
 	return err
 }

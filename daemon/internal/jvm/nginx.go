@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
@@ -28,96 +29,103 @@ const (
 	activeWorker = "nginx: worker process"
 )
 
-func (k *Kept) nginxReload() script {
-	return script{nginxKey, k.app.Nginx().Command, nginxTimeout, k.app, k.account}
+// Nginx moves the traffic between an app's JVMs. Where the app has none configured, it does nothing.
+type Nginx struct {
+	app     *config.App
+	account Account
+	runDir  string
+}
+
+func (n Nginx) reloadScript() script {
+	return script{nginxKey, n.app.Nginx().Command, nginxTimeout, n.app, n.account}
 }
 
 func nginxFault(format string, args ...any) *fault.Error {
 	return fault.New(codes.NginxFailed, format, args...).WithHint("`nginx -t` and nginx's error log tell more; check bluegreen.nginx in the configuration")
 }
 
-// nginxWorkers lists the workers that take connections. There are none if nginx does not run.
-func (k *Kept) nginxWorkers() ([]proc.ID, error) {
-	content, err := text.ReadFile(k.app.Nginx().PIDFile)
+// workers lists the workers that take connections. There are none if nginx does not run.
+func (n Nginx) workers() ([]proc.ID, error) {
+	content, err := text.ReadFile(n.app.Nginx().PIDFile)
 	content = strings.TrimSpace(content)
 	if errors.Is(err, fs.ErrNotExist) || (err == nil && content == "") {
 		return nil, nil
 	}
 	master, bad := strconv.Atoi(content)
 	if err != nil || bad != nil {
-		return nil, nginxFault("%s does not hold nginx's pid: %w", k.app.Nginx().PIDFile, cmp.Or(err, bad))
+		return nil, nginxFault("%s does not hold nginx's pid: %w", n.app.Nginx().PIDFile, cmp.Or(err, bad))
 	}
 	workers, err := proc.Children(master)
 	return slices.DeleteFunc(workers, func(worker proc.ID) bool { return !takesConnections(worker) }), err
 }
 
-// checkNginx refuses a cut-over that nobody could confirm. With no JVM there is nothing to lose,
+// check refuses a cut-over that nobody could confirm. With no JVM there is nothing to lose,
 // and nginx cannot start before the upstream file exists.
-func (k *Kept) checkNginx(running Process) error {
-	if _, err := k.nginxReload().program(); err != nil {
+func (n Nginx) check(running Process) error {
+	if _, err := n.reloadScript().program(); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Dir(k.app.Nginx().UpstreamFile)); err != nil {
+	if _, err := os.Stat(filepath.Dir(n.app.Nginx().UpstreamFile)); err != nil {
 		return fault.New(codes.BadConfig, "bluegreen.nginx.upstream_file: %w", err).WithHint("name a file that nginx includes in its http block")
 	}
-	workers, err := k.nginxWorkers()
+	workers, err := n.workers()
 	if err == nil && len(workers) == 0 && running.PID != 0 {
-		return fault.New(codes.NginxFailed, "%s names no running nginx, so traffic could not be seen to move", k.app.Nginx().PIDFile).WithExit(fault.Refused).
+		return fault.New(codes.NginxFailed, "%s names no running nginx, so traffic could not be seen to move", n.app.Nginx().PIDFile).WithExit(fault.Refused).
 			WithHint("start nginx or correct bluegreen.nginx.pid_file; or `oodrel stop` first, at the cost of a gap")
 	}
 	return err
 }
 
-// pointNginx returns once no worker takes connections by the old file. Those workers are what it
+// point returns once no worker takes connections by the old file. Those workers are what it
 // returns: they may send requests to the old JVM until they end.
-func (k *Kept) pointNginx(jvm Process, mustRun bool) (old []proc.ID, err error) {
-	nginx := k.app.Nginx()
+func (n Nginx) point(jvm Process, mustRun bool) (old []proc.ID, err error) {
+	nginx := n.app.Nginx()
 	if nginx == nil {
 		return nil, nil
 	}
-	if old, err = k.nginxWorkers(); err != nil {
+	if old, err = n.workers(); err != nil {
 		return nil, err
 	}
 	if len(old) == 0 && mustRun {
 		return nil, nginxFault("%s names no running nginx", nginx.PIDFile)
 	}
-	before, _ := k.upstreamsNow()
-	old, err = k.writeUpstreams(k.upstreams(jvm))
+	before, _ := n.upstreamsNow()
+	old, err = n.writeUpstreams(n.upstreams(jvm))
 	if err != nil || len(old) == 0 {
 		return nil, err
 	}
-	err = k.reloadNginx(old, jvm.Spec.Log, nginxTimeout)
+	err = n.reload(old, jvm.Spec.Log, nginxTimeout)
 	if err != nil && mustRun && before != nil {
-		err = errors.Join(err, k.restoreNginx(before, jvm.Spec.Log))
+		err = errors.Join(err, n.restore(before, jvm.Spec.Log))
 	}
 	return old, err
 }
 
-// restoreNginx reloads too, since a slow master may have read the other file and not shown it yet.
-func (k *Kept) restoreNginx(content []byte, log string) error {
-	workers, err := k.writeUpstreams(content)
+// restore reloads too, since a slow master may have read the other file and not shown it yet.
+func (n Nginx) restore(content []byte, log string) error {
+	workers, err := n.writeUpstreams(content)
 	if err == nil {
-		_ = k.reloadNginx(workers, log, nginxGrace) // it mostly fails as the first did; Retire looks at where nginx leads
+		_ = n.reload(workers, log, nginxGrace) // it mostly fails as the first did; Retire looks at where nginx leads
 	}
 	return err
 }
 
-// TryNginx reloads the file as it is, to find a broken nginx.conf while the old JVM still serves.
-func (k *Kept) TryNginx(log string) error {
-	if k.app.Nginx() == nil {
+// TryReload reloads the file as it is, to find a broken nginx.conf while the old JVM still serves.
+func (n Nginx) TryReload(log string) error {
+	if n.app.Nginx() == nil {
 		return nil
 	}
-	workers, err := k.nginxWorkers()
-	if written, _ := k.upstreamsNow(); err != nil || len(workers) == 0 || written == nil { // nginx.conf may need the file
+	workers, err := n.workers()
+	if written, _ := n.upstreamsNow(); err != nil || len(workers) == 0 || written == nil { // nginx.conf may need the file
 		return err
 	}
-	return k.reloadNginx(workers, log, nginxTimeout)
+	return n.reload(workers, log, nginxTimeout)
 }
 
-// reloadNginx judges by the workers. The command only signals: it may succeed although the master
+// reload judges by the workers. The command only signals: it may succeed although the master
 // dislikes its new configuration, and it may fail after it has had its effect.
-func (k *Kept) reloadNginx(old []proc.ID, log string, patience time.Duration) error {
-	failure := k.nginxReload().run(log)
+func (n Nginx) reload(old []proc.ID, log string, patience time.Duration) error {
+	failure := n.reloadScript().run(log)
 	if failure != nil {
 		patience = nginxGrace
 	} else {
@@ -127,7 +135,7 @@ func (k *Kept) reloadNginx(old []proc.ID, log string, patience time.Duration) er
 		if slices.ContainsFunc(old, takesConnections) {
 			continue
 		}
-		if fresh, err := k.nginxWorkers(); err != nil || len(fresh) > 0 {
+		if fresh, err := n.workers(); err != nil || len(fresh) > 0 {
 			return err
 		}
 	}

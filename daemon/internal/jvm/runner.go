@@ -121,7 +121,7 @@ func (s *Started) Exited() error {
 // New returns the runner that an app's configuration asks for. runDir is private to it.
 func New(app *config.App, account Account, runDir string) Runner {
 	if app.Run != nil {
-		return &Kept{app: app, account: account, keeper: keeper.Client{Dir: runDir}}
+		return &Kept{app: app, account: account, keeper: keeper.Client{Dir: runDir}, Nginx: Nginx{app, account, runDir}}
 	}
 	return &external{app: app, account: account}
 }

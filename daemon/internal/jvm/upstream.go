@@ -14,9 +14,9 @@ import (
 	"oodrel/internal/proc"
 )
 
-func (k *Kept) upstreams(jvm Process) []byte {
+func (n Nginx) upstreams(jvm Process) []byte {
 	const block = "upstream %s {\n    server %s max_fails=0;\n    keepalive 64;\n}\n"
-	name, health := k.app.Nginx().Upstream, jvm.Health(k.app)
+	name, health := n.app.Nginx().Upstream, jvm.Health(n.app)
 	content := []byte("# oodrel writes this file at each cut-over.\n")
 	add := func(name string, port int) {
 		// nginx sends the name as Host, and Tomcat answers 400 to one with an underscore.
@@ -24,8 +24,8 @@ func (k *Kept) upstreams(jvm Process) []byte {
 			content = fmt.Appendf(content, block, spelling, address(health.Host, port))
 		}
 	}
-	add(name, jvm.Port(k.app))
-	if k.app.Health.Port != k.app.Port() {
+	add(name, jvm.Port(n.app))
+	if n.app.Health.Port != n.app.Port() {
 		add(name+"_management", health.Port)
 	}
 	return content
@@ -39,12 +39,12 @@ type generation struct {
 }
 
 // generationPath is in a directory of its own, since a new keeper clears away the files beside its record.
-func (k *Kept) generationPath() string { return filepath.Join(k.keeper.Dir, "nginx", "workers.json") }
+func (n Nginx) generationPath() string { return filepath.Join(n.runDir, "nginx", "workers.json") }
 
 // upstreamsNow returns what the file says, and what nginx goes by.
-func (k *Kept) upstreamsNow() (written, loaded []byte) {
-	written, _ = os.ReadFile(k.app.Nginx().UpstreamFile) // at first there is neither
-	noted, _ := os.ReadFile(k.generationPath())
+func (n Nginx) upstreamsNow() (written, loaded []byte) {
+	written, _ = os.ReadFile(n.app.Nginx().UpstreamFile) // at first there is neither
+	noted, _ := os.ReadFile(n.generationPath())
 	var last generation
 	if json.Unmarshal(noted, &last) == nil && slices.ContainsFunc(last.Workers, takesConnections) {
 		return written, last.Upstreams
@@ -53,17 +53,17 @@ func (k *Kept) upstreamsNow() (written, loaded []byte) {
 }
 
 // writeUpstreams returns the workers that do not know the new content.
-func (k *Kept) writeUpstreams(content []byte) ([]proc.ID, error) {
-	workers, err := k.nginxWorkers()
+func (n Nginx) writeUpstreams(content []byte) ([]proc.ID, error) {
+	workers, err := n.workers()
 	if err != nil {
 		return nil, err
 	}
-	_, loaded := k.upstreamsNow()
-	fsys, path := disk.Host(), k.generationPath()
+	_, loaded := n.upstreamsNow()
+	fsys, path := disk.Host(), n.generationPath()
 	noted, err := json.Marshal(generation{workers, loaded})
 	err = cmp.Or(err, disk.EnsureDir(fsys, filepath.Dir(path), 0o700), disk.ReplaceDurably(fsys, path, noted, 0o600))
 	if err == nil {
-		err = disk.ReplaceDurably(fsys, k.app.Nginx().UpstreamFile, content, 0o644)
+		err = disk.ReplaceDurably(fsys, n.app.Nginx().UpstreamFile, content, 0o644)
 	}
 	if err != nil {
 		return nil, nginxFault("writing the upstream file: %w", err)
@@ -71,26 +71,26 @@ func (k *Kept) writeUpstreams(content []byte) ([]proc.ID, error) {
 	return workers, nil
 }
 
-// nginxMayUse reports a JVM that nginx leads to, or would after anybody's reload.
-func (k *Kept) nginxMayUse(jvm Process) bool {
-	if k.app.Nginx() == nil {
+// mayUse reports a JVM that nginx leads to, or would after anybody's reload.
+func (n Nginx) mayUse(jvm Process) bool {
+	if n.app.Nginx() == nil {
 		return false
 	}
-	written, loaded := k.upstreamsNow()
-	return bytes.Contains(slices.Concat(written, loaded), fmt.Appendf(nil, ":%d ", jvm.Port(k.app)))
+	written, loaded := n.upstreamsNow()
+	return bytes.Contains(slices.Concat(written, loaded), fmt.Appendf(nil, ":%d ", jvm.Port(n.app)))
 }
 
 // CheckUpstream fails unless nginx and its file lead to a JVM that has no other way in.
-func (k *Kept) CheckUpstream(jvm Process) error {
-	nginx := k.app.Nginx()
+func (n Nginx) CheckUpstream(jvm Process) error {
+	nginx := n.app.Nginx()
 	if nginx == nil || jvm.Spec.Ports.Serve == 0 || len(jvm.Spec.Forwards) > 0 {
 		return nil
 	}
-	workers, err := k.nginxWorkers()
-	switch written, loaded := k.upstreamsNow(); {
+	workers, err := n.workers()
+	switch written, loaded := n.upstreamsNow(); {
 	case err != nil:
 		return err
-	case !slices.Equal(serversIn(written), serversIn(k.upstreams(jvm))) || !bytes.Contains(written, []byte("upstream "+nginx.Upstream+" {")):
+	case !slices.Equal(serversIn(written), serversIn(n.upstreams(jvm))) || !bytes.Contains(written, []byte("upstream "+nginx.Upstream+" {")):
 		return fmt.Errorf("%s does not lead to pid %d", nginx.UpstreamFile, jvm.PID)
 	case len(workers) == 0:
 		return fmt.Errorf("%s names no running nginx", nginx.PIDFile)

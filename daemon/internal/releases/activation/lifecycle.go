@@ -56,7 +56,7 @@ func reconnect(c *strategy.Change) error {
 	if err != nil {
 		return c.Fail(err)
 	}
-	if err := c.App.Kept.CheckUpstream(c.Running); err != nil {
+	if err := c.App.Kept.Nginx.CheckUpstream(c.Running); err != nil {
 		c.Note(fault.Finding{Code: codes.NginxAstray, Severity: fault.SeverityWarning, Message: err.Error(), Hint: "start nginx"})
 	}
 	return c.Unchanged("it is running already, as pid %d, and nginx's upstream now leads to it", c.Running.PID)

@@ -73,5 +73,5 @@ func TryNginx(app *apps.App, info release.Info) error {
 	if app.Kept == nil {
 		return nil
 	}
-	return app.Kept.TryNginx(app.LogPath(info.ID))
+	return app.Kept.Nginx.TryReload(app.LogPath(info.ID))
 }

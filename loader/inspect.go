@@ -87,8 +87,9 @@ func readFacts(archive *zipArchive, fileName string) (facts jarFacts, err error)
 	data, err := archive.read(manifestEntry, maxManifestBytes)
 	if err != nil && !errors.Is(err, errChecksum) {
 		facts.manifestErr, facts.manifestRequired = err, true
-	} else if facts.manifest, facts.manifestErr = parseManifest(data); facts.manifestErr != nil {
-		facts.manifestRequired = bytes.Contains(bytes.ToLower(data), []byte("class-path: "))
+	} else {
+		facts.manifest, facts.manifestErr = parseManifest(data)
+		facts.manifestRequired = facts.manifestErr != nil && bytes.Contains(bytes.ToLower(data), []byte("class-path: "))
 	}
 	return facts, nil
 }

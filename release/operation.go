@@ -173,6 +173,8 @@ type Intent struct {
 	Exchange *Exchange `json:"exchange,omitempty"`
 	// Hot names the strategy of an operation that changes what serves without stopping it.
 	Hot string `json:"hot,omitempty"`
+	// Strategy names it where neither Hot nor Stops tells which it is.
+	Strategy string `json:"strategy,omitempty"`
 	// Drains is set if the operation may have taken the host out of its balancer.
 	Drains bool   `json:"drains,omitempty"`
 	Watch  *Watch `json:"watch,omitempty"`

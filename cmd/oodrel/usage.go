@@ -22,12 +22,12 @@ func commandName(cmd *cobra.Command) string {
 }
 
 func unknownCommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
-		return usageError(commandName(cmd), "name a command")
-	}
 	var names []string
 	for _, sub := range cmd.Commands() {
 		names = append(names, sub.Name())
+	}
+	if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
+		return usageError(commandName(cmd), "name a command: %s", strings.Join(names, ", "))
 	}
 	if nearest := text.Nearest(args[0], names); nearest != "" {
 		return usageError(strings.TrimSpace(commandName(cmd)+" "+nearest), "there is no command %q; did you mean %q?", args[0], nearest)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"oodrel/loader"
@@ -51,10 +52,7 @@ func (c *classPath) jarOf(file *release.File) *jar {
 func changedClass(from, to *classPath, name string) release.ClassChange {
 	change := release.ClassChange{Kind: release.Replaced, Name: classfile.JavaName(name)}
 	for _, broken := range breaks(from, to, name) {
-		subject := broken.member
-		if subject == "" {
-			subject = change.Name
-		}
+		subject := cmp.Or(broken.member, change.Name)
 		change.Breaks = append(change.Breaks, clip(subject+" "+broken.what))
 	}
 	if before, after := from.ancestryOf(name), to.ancestryOf(name); len(before.classes) > 0 && len(after.classes) > 0 && exported(after.classes[0].Access) {

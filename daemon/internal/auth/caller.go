@@ -1,5 +1,4 @@
 // Package auth knows who asks, and what they may do.
-// Caller is who asks.
 package auth
 
 import (
@@ -8,6 +7,7 @@ import (
 	"oodrel/daemon/config"
 )
 
+// Caller is who asks.
 type Caller struct {
 	// Name goes into the history.
 	Name string

@@ -14,7 +14,7 @@ import (
 
 func (c Caller) forbidden(format string, args ...any) error {
 	return fault.New(codes.Forbidden, "the token %s "+format, append([]any{c.Token.Name}, args...)...).
-		WithHint("use another token, or widen this one under `tokens` in the host's configuration")
+		WithHint("use another token, or widen this one on the host: in its file beside the configuration, or under `tokens`")
 }
 
 // Require refuses a caller that has none of the scopes.

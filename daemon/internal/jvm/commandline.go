@@ -25,10 +25,7 @@ func Command(app *config.App, account Account, launch Launch) (loader.Launch, er
 }
 
 func command(app *config.App, account Account, launch Launch, ports keeper.Ports, token string) (loader.Launch, error) {
-	run := app.Run
-	if run == nil {
-		run = &config.Run{Java: "java", Port: app.Port()}
-	}
+	run := cmp.Or(app.Run, &config.Run{Java: "java", Port: app.Port()})
 	jar, dir := cmp.Or(launch.Jar, app.Jar), cmp.Or(launch.Dir, app.Home)
 	if launch.Jar == "" && dir != app.Home {
 		jar = app.Home + "/" + app.Jar

@@ -30,9 +30,13 @@ func (s *Service) decide(caller auth.Caller, in api.Change, action release.Actio
 	if err != nil {
 		return release.Operation{}, err
 	}
-	identity := &release.Request{Fingerprint: ops.Fingerprint(action, in.DryRun)}
+	identity := &release.Request{Fingerprint: ops.Fingerprint(action)}
 	progress := ops.Track(caller, identity, &release.Operation{App: app.Name, Action: action})
 	d := &deciding{Progress: progress, app: app, dryRun: in.DryRun, recover: s.Recover}
+	if in.DryRun {
+		d.run()
+		return progress.Answer(true)
+	}
 	answering, err := s.decisions.Start(progress, ops.Task[*ops.Progress]{Run: d.run})
 	if err != nil {
 		return release.Operation{}, err
@@ -43,9 +47,11 @@ func (s *Service) decide(caller auth.Caller, in api.Change, action release.Actio
 // deciding is a promote or an abort while it runs.
 type deciding struct {
 	*ops.Progress
-	app     *apps.App
-	dryRun  bool
-	recover func(auth.Caller, api.Change) (release.Operation, error)
+	app    *apps.App
+	dryRun bool
+	// repeated is set if the journal had the decision already.
+	repeated bool
+	recover  func(auth.Caller, api.Change) (release.Operation, error)
 }
 
 func (d *deciding) run() (stored bool) {
@@ -58,7 +64,7 @@ func (d *deciding) run() (stored bool) {
 		result.Error = fault.From(err)
 	}
 	d.Set(result)
-	return false
+	return d.repeated
 }
 
 // decision is the one that the caller's idempotency key has made, so that a repeat acts on no other release; or else a new one.
@@ -70,6 +76,7 @@ func (d *deciding) decision() (release.Decision, error) {
 	case record != nil || (earlier != nil && earlier.Action != d.Action()):
 		return release.Decision{}, ops.KeyReused(d.Caller.Key)
 	case earlier != nil:
+		d.repeated = true
 		return *earlier, nil
 	}
 	if err := d.check(pending); err != nil {

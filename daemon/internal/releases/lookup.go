@@ -53,6 +53,7 @@ func (s *Service) Idle() bool {
 
 // Audits reports whether an answer is that of an operation of this caller's, whose end reaches the audit log by itself.
 func (s *Service) Audits(caller auth.Caller, answer release.Operation) bool {
+	// The route records a decision. The runner forgets one that was only repeated.
 	if _, isDecision := s.decisions.Find(answer.ID, caller); isDecision || answer.ID == "" {
 		return false
 	}

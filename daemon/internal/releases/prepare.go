@@ -137,7 +137,7 @@ func (p *preparation) plan(op *operation) (apps.Plan, error) {
 func (p *preparation) propose(op *apps.Operation, d *draft.Draft) (policy.Proposal, error) {
 	move := policy.Move{Target: d.Release, Draft: d, Whole: p.Whole || p.NewPlatform, Removed: p.Remove, From: p.from}
 	move.Target.PutBack, move.Target.Removed = nil, nil // only this request counts, not one for a pruned release of that id
-	proposal, err := policy.Propose(op, move, d.Base)
+	proposal, err := policy.Propose(op, move, d.BaseFiles)
 	if err == nil {
 		err = policy.Sending.Check(proposal)
 	}
@@ -147,7 +147,7 @@ func (p *preparation) propose(op *apps.Operation, d *draft.Draft) (policy.Propos
 	if err := policy.Creating.Check(proposal); err != nil {
 		return proposal, err
 	}
-	d.Judged = new(op.App.GateInput(d.Base, d.Manifest, d.Opener(op.App)))
+	d.Judged = new(op.App.GateInput(d.BaseFiles, d.Manifest, d.Opener(op.App)))
 	d.Judged.Removed = p.Remove
 	return proposal, cmp.Or(policy.NoteOrigin(proposal, &d.Info), approval.KeepAuthors(&d.Info, p.authors, proposal.Changes))
 }

@@ -71,7 +71,7 @@ func (s *server) auditCall(c echo.Context, spec api.Spec, caller auth.Caller, ou
 	if !endsJob && (result.Workspace != "" || s.Releases.Audits(caller, result.Operation)) {
 		return
 	}
-	asked := openingOf(c)
+	asked := startOf(c)
 	if fault.Is(err, api.StraySecret().Code) { // a secret can pass for a release's id
 		asked.Release = ""
 	}
@@ -109,7 +109,7 @@ func (s *server) reloaderRecorded(spec api.Spec, err error) bool {
 	return spec.Name == api.ReloadConfig.Name && s.Reloader != nil && (err == nil || errors.Is(err, s.Reloader.LastFailure()))
 }
 
-func actionOf(spec api.Spec, asked opening) release.Action {
+func actionOf(spec api.Spec, asked requestStart) release.Action {
 	switch {
 	case spec.Method == http.MethodGet:
 		return audit.ActionRead

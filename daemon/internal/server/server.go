@@ -61,7 +61,7 @@ func newServer(h *Handler, options Options) *server {
 	s.echo.HTTPErrorHandler = s.writeError
 	s.echo.Use(s.requireCertificate)
 
-	s.echo.Pre(s.auditOthers, keepOpening)
+	s.echo.Pre(s.auditOthers, keepStart)
 	bench := workbench.New(s.Releases, s.Builds)
 	for _, r := range s.routes(bench) {
 		s.mount(r)

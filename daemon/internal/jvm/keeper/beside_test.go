@@ -42,7 +42,7 @@ func standIn(t *testing.T, name string, patience time.Duration) Kept {
 }
 
 func keepTwo(t *testing.T, patience time.Duration) *supervisor {
-	s, err := newSupervisor(&post{dir: t.TempDir()})
+	s, err := newSupervisor(&endpoint{dir: t.TempDir()})
 	require.NoError(t, err)
 	s.record = &Record{Kept: standIn(t, "old", patience), Beside: &Beside{Kept: standIn(t, "new", patience)}}
 	require.NoError(t, s.openFronts())

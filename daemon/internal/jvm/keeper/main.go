@@ -39,7 +39,7 @@ func Main(args []string) error {
 
 // takeOver returns no keeper if another one has the lock.
 func takeOver(dir string) (*supervisor, error) {
-	taken := &post{dir: dir, calls: make(chan call)}
+	taken := &endpoint{dir: dir, calls: make(chan call)}
 	if locked, err := taken.take(); !locked {
 		return nil, err
 	}

@@ -26,8 +26,8 @@ const (
 
 // supervisor is the keeper's state. One goroutine owns it, so commands never overlap.
 type supervisor struct {
-	post *post
-	path string
+	endpoint *endpoint
+	path     string
 	// saved is the record's file as it was last written.
 	saved  os.FileInfo
 	self   proc.ID
@@ -42,8 +42,8 @@ type supervisor struct {
 	complaint          string
 }
 
-func newSupervisor(taken *post) (*supervisor, error) {
-	s, dir := &supervisor{post: taken, startedAt: time.Now()}, taken.dir
+func newSupervisor(taken *endpoint) (*supervisor, error) {
+	s, dir := &supervisor{endpoint: taken, startedAt: time.Now()}, taken.dir
 	var err error
 	if s.path, err = recordPath(dir); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func newSupervisor(taken *post) (*supervisor, error) {
 	return s, err
 }
 
-// loop returns when there is nothing left to look after. It leaves its post before the last answer,
+// loop returns when there is nothing left to look after. It leaves its endpoint before the last answer,
 // so that the caller can start a new keeper at once.
 func (s *supervisor) loop() {
 	s.resume()
@@ -72,11 +72,11 @@ func (s *supervisor) loop() {
 	defer ticker.Stop()
 	for idleUntil := time.Now().Add(idleLimit); s.busy() || time.Now().Before(idleUntil); {
 		select {
-		case next := <-s.post.calls:
+		case next := <-s.endpoint.calls:
 			answer, err := s.obey(next.request)
 			idleUntil = (time.Time{})
 			if !s.busy() {
-				s.post.leave()
+				s.endpoint.leave()
 			}
 			next.answer(answer, err)
 		case how := <-s.ended:
@@ -213,7 +213,7 @@ func (s *supervisor) look() {
 
 // outlastRestore keeps the keeper within reach, and its record true, when a backup has taken the place of its directory.
 func (s *supervisor) outlastRestore() error {
-	if held, err := s.post.regain(); !held {
+	if held, err := s.endpoint.regain(); !held {
 		return err
 	}
 	if now, err := os.Lstat(s.path); err == nil && s.saved != nil && os.SameFile(now, s.saved) && now.ModTime().Equal(s.saved.ModTime()) {

@@ -42,7 +42,7 @@ func (r *Request) Compose(op *apps.Operation) (*Draft, error) {
 		return nil, err
 	}
 	d := &Draft{Intake: r.Intake, Signatures: r.Signatures}
-	d.Manifest, d.Base, err = r.On(op.App, base)
+	d.Manifest, d.BaseFiles, err = r.On(op.App, base)
 	if err == nil && r.Release == "" && r.Activate && d.Manifest.Content() == active.Content && (active.Irreversible || !r.Irreversible) {
 		d.Info, d.Exists = active, true
 		return d, nil
@@ -80,7 +80,7 @@ func (r *Request) repeat(app *apps.App, d *Draft, earlier release.Info, err erro
 	if (err != nil || d.Manifest.Content() != earlier.Content) && r.From == "" && earlier.Base != "" {
 		// The same request again, after the active release has moved on.
 		if firstBase, _, gone := app.Release(earlier.Base); gone == nil {
-			d.Manifest, d.Base, err = r.On(app, firstBase)
+			d.Manifest, d.BaseFiles, err = r.On(app, firstBase)
 			d.Manifest = r.reuse(d.Manifest, earlierFiles)
 		}
 	}
@@ -105,7 +105,7 @@ func (r *Request) describe(op *apps.Operation, d *Draft, base release.Info) (err
 	d.Info, err = NewInfo(op, r.Release, base)
 	d.Irreversible, d.Source = r.Irreversible, r.Source
 	if r.Whole {
-		d.Info.Base = ""
+		d.Base = ""
 	}
 	if err != nil || r.Follows == "" {
 		return err

@@ -18,8 +18,8 @@ import (
 type Draft struct {
 	apps.Release
 	Exists bool
-	// Base holds the files of the release that it was composed from.
-	Base release.Manifest
+	// BaseFiles are those of the release that it was composed from.
+	BaseFiles release.Manifest
 	// Intake has the files that were sent. It is nil for a release that a rollback makes.
 	Intake     *release.Intake
 	Signatures Signatures

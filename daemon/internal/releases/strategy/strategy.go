@@ -3,6 +3,7 @@
 package strategy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,14 +101,19 @@ func noteFallback(c *Change, chosen config.Strategy, why string) {
 func IntentOf(name config.Strategy, app *apps.App, serve bool) release.Intent {
 	intent := registered[name].Intent(serve)
 	intent.Drains = app.Config.Balancer != nil
+	if Of(intent) != registered[name] { // the rest of the intent does not tell
+		intent.Strategy = string(name)
+	}
 	return intent
 }
 
-// Of returns the strategy that has written the intent.
+// Of returns the strategy that has written the intent. For one of a later version, it returns one that can restore from there.
 func Of(intent release.Intent) Strategy {
-	switch {
+	switch named := registered[config.Strategy(cmp.Or(intent.Strategy, intent.Hot))]; {
+	case named != nil:
+		return named
 	case intent.Hot != "":
-		return registered[config.Strategy(intent.Hot)]
+		return blueGreen{}
 	case intent.Stops:
 		return restart{}
 	}

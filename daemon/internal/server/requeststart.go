@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	openingKey  = "opening"
-	openingSize = 4 << 10
+	startKey  = "start"
+	startSize = 4 << 10
 )
 
-// opening is what the first bytes of a request say it is for. A refusal is recorded with it.
-type opening struct {
+// requestStart is what the first bytes of a request say it is for. A refusal is recorded with it.
+type requestStart struct {
 	App      string `json:"app"`
 	Release  string `json:"release"`
 	Activate bool   `json:"activate"`
@@ -37,32 +37,32 @@ type keptBody struct {
 
 func (k *keptBody) Read(p []byte) (int, error) {
 	n, err := k.ReadCloser.Read(p)
-	k.first = append(k.first, p[:min(n, openingSize-len(k.first))]...)
+	k.first = append(k.first, p[:min(n, startSize-len(k.first))]...)
 	return n, err
 }
 
-func keepOpening(next echo.HandlerFunc) echo.HandlerFunc {
+func keepStart(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if c.Request().Method == http.MethodPost {
 			// net/http goes by the type of its own request's body, so that one stays as it is.
 			request, kept := *c.Request(), &keptBody{ReadCloser: c.Request().Body}
 			request.Body = kept
 			c.SetRequest(&request)
-			c.Set(openingKey, kept)
+			c.Set(startKey, kept)
 		}
 		return next(c)
 	}
 }
 
-func openingOf(c echo.Context) opening {
-	if kept, ok := c.Get(openingKey).(*keptBody); ok {
-		return readOpening(c.Request().Header.Get("Content-Type"), kept.first)
+func startOf(c echo.Context) requestStart {
+	if kept, ok := c.Get(startKey).(*keptBody); ok {
+		return readStart(c.Request().Header.Get("Content-Type"), kept.first)
 	}
-	return opening{App: c.QueryParam("app")}
+	return requestStart{App: c.QueryParam("app")}
 }
 
-// readOpening takes what it can from a request that may be cut short, or was refused as malformed.
-func readOpening(contentType string, first []byte) (o opening) {
+// readStart takes what it can from a request that may be cut short, or was refused as malformed.
+func readStart(contentType string, first []byte) (o requestStart) {
 	if kind, parameters, _ := mime.ParseMediaType(contentType); kind == "multipart/form-data" {
 		o.readParts(multipart.NewReader(bytes.NewReader(first), parameters["boundary"]))
 	} else {
@@ -74,7 +74,7 @@ func readOpening(contentType string, first []byte) (o opening) {
 	return o
 }
 
-func (o *opening) readParts(parts *multipart.Reader) {
+func (o *requestStart) readParts(parts *multipart.Reader) {
 	for {
 		part, err := parts.NextRawPart()
 		if err != nil {
@@ -84,13 +84,13 @@ func (o *opening) readParts(parts *multipart.Reader) {
 		if part.FormName() == api.RequestField {
 			o.readJSON(value)
 		} else if err == nil {
-			_ = api.DecodeForm(o, url.Values{part.FormName(): {string(bytes.TrimSpace(value))}}) // most fields are not an opening's
+			_ = api.DecodeForm(o, url.Values{part.FormName(): {string(bytes.TrimSpace(value))}}) // most fields are not of interest
 		}
 	}
 }
 
 // readJSON goes field by field, since a long list of files may follow.
-func (o *opening) readJSON(data []byte) {
+func (o *requestStart) readJSON(data []byte) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if start, _ := decoder.Token(); start != json.Delim('{') {
 		return

@@ -15,16 +15,16 @@ const (
 )
 
 func TestOpeningOfARequestThatIsCutShort(t *testing.T) {
-	want := opening{App: "finance", Release: "v2", Activate: true}
-	assert.Equal(t, want, readOpening("", []byte(openingJSON)))
-	assert.Equal(t, want, readOpening(formType, []byte(openingForm)))
+	want := requestStart{App: "finance", Release: "v2", Activate: true}
+	assert.Equal(t, want, readStart("", []byte(openingJSON)))
+	assert.Equal(t, want, readStart(formType, []byte(openingForm)))
 }
 
 func FuzzOpening(f *testing.F) {
 	f.Add(formType, []byte(openingForm))
 	f.Add("", []byte(`{"release": "../x"}`))
 	f.Fuzz(func(t *testing.T, contentType string, first []byte) {
-		if id := readOpening(contentType, first).Release; id != "" {
+		if id := readStart(contentType, first).Release; id != "" {
 			assert.NoError(t, release.CheckID(id))
 		}
 	})

@@ -17,6 +17,7 @@ import (
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
@@ -182,5 +183,5 @@ func recordStart(recorder *audit.Recorder, cfg *config.Config) {
 	for _, token := range cfg.Tokens {
 		rules = append(rules, describeToken(token))
 	}
-	recorder.RecordChange(audit.Itself, actionStart, "oodrel "+Version().Version+" serves "+cfg.Path+"; "+strings.Join(rules, "; "), nil)
+	recorder.RecordChange(auth.Itself.Name, actionStart, "oodrel "+Version().Version+" serves "+cfg.Path+"; "+strings.Join(rules, "; "), nil)
 }

@@ -61,3 +61,24 @@ func (m Manifest) Reusing(other Manifest, open Opener) (result Manifest, reused 
 	}
 	return result, reused
 }
+
+// LeavingKeys lists the keys of the files that the other manifest lacks. Of one that is nil, nothing is known.
+func (open Opener) LeavingKeys(files, staying Manifest) (keys []string) {
+	if staying == nil {
+		return nil
+	}
+	changes := Diff(files, staying)
+	var coming []string
+	for _, file := range Arriving(changes) {
+		coming = append(coming, open.Entries(file))
+	}
+	for _, change := range changes {
+		if change.From == nil || slices.ContainsFunc(staying, func(file File) bool { return file.SHA256 == change.From.SHA256 }) {
+			continue
+		}
+		if own := open.Keys(*change.From); !slices.Contains(coming, own[len(own)-1]) {
+			keys = append(keys, own...)
+		}
+	}
+	return keys
+}

@@ -31,10 +31,12 @@ func (a *App) GateInput(base, target release.Manifest, open release.Opener) gate
 	return in
 }
 
-// Diff lists what differs between two releases, class by class.
+// Diff lists what differs between two releases, class by class unless the second is a first release.
 func (a *App) Diff(from, to release.Manifest) []release.Change {
 	changes := release.Diff(from, to)
-	a.Host.Gate.Describe(a.GateInput(from, to, a.Open), changes)
+	if from != nil {
+		a.Host.Gate.Describe(a.GateInput(from, to, a.Open), changes)
+	}
 	return changes
 }
 

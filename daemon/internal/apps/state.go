@@ -2,7 +2,6 @@ package apps
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"oodrel/daemon/internal/auth"
@@ -91,26 +90,4 @@ func (a *App) CheckHome(status release.Status) error {
 			WithHint("`%s` takes the present files in as the first release", a.AdoptCommand())
 	}
 	return fault.Refusal(replaced)
-}
-
-// LeavingKeys lists the keys of a release's files that the other lacks.
-func (a *App) LeavingKeys(leaving release.Info, staying release.Manifest, open release.Opener) (keys []string) {
-	if staying == nil {
-		return nil
-	}
-	files, _ := a.Manifest(leaving) // a damaged manifest must not bar the way back
-	changes := release.Diff(files, staying)
-	var coming []string
-	for _, file := range release.Arriving(changes) {
-		coming = append(coming, open.Entries(file))
-	}
-	for _, change := range changes {
-		if change.From == nil || slices.ContainsFunc(staying, func(file release.File) bool { return file.SHA256 == change.From.SHA256 }) {
-			continue
-		}
-		if own := open.Keys(*change.From); !slices.Contains(coming, own[len(own)-1]) {
-			keys = append(keys, own...)
-		}
-	}
-	return keys
 }

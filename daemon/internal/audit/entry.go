@@ -9,11 +9,8 @@ import (
 	"oodrel/release"
 )
 
-// The actors that are nobody's account.
-const (
-	Itself    = "oodrel"
-	Anonymous = "anonymous"
-)
+// Anonymous is the actor of a call that has no valid token.
+const Anonymous = "anonymous"
 
 // The actions that are no operation's.
 const (

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/release"
 )
@@ -30,7 +31,7 @@ func walk(name string, journal *release.App, offset int64, last time.Time, visit
 	var pruning *release.Placed
 	tellPruning := func() {
 		visit(JournalEntry{Placed: *pruning, Entry: api.AuditEntry{
-			Time: last, App: name, Actor: Itself, Action: release.ActionPrune, Outcome: release.OutcomeSucceeded,
+			Time: last, App: name, Actor: auth.Itself.Name, Action: release.ActionPrune, Outcome: release.OutcomeSucceeded,
 			Message: clip("pruned "+strings.Join(pruning.Pruned, ", "), 2000), Pruned: pruning.Pruned,
 		}})
 	}
@@ -83,7 +84,7 @@ func followApp(w *writer, name string, journal *release.App) error {
 		}
 		state.Journal, offset = nearest.position(), nearest.End
 		w.add(api.AuditEntry{
-			Time: time.Now().UTC(), App: name, Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Code: codes.JournalChanged,
+			Time: time.Now().UTC(), App: name, Actor: auth.Itself.Name, Action: actionGap, Outcome: release.OutcomeFailed, Code: codes.JournalChanged,
 			Message: "the journal is not as it was when it was last read: it was edited, restored or removed",
 		}, true, state)
 	}

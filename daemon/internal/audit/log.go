@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/disk"
 	"oodrel/release"
 )
@@ -67,7 +68,7 @@ func (l *Log) dropHeld() {
 	l.held = l.held[1:]
 	if l.lost > 0 {
 		l.held = append(l.held, api.AuditEntry{
-			Time: time.Now().UTC(), Actor: Itself, Action: actionGap, Outcome: release.OutcomeFailed, Count: l.lost,
+			Time: time.Now().UTC(), Actor: auth.Itself.Name, Action: actionGap, Outcome: release.OutcomeFailed, Count: l.lost,
 			Message: fmt.Sprintf("%d entries were lost while the log could not be written", l.lost),
 		})
 		l.lost = 0

@@ -1,49 +1,12 @@
 package builds
 
 import (
-	"fmt"
-	"os"
-	"sync"
 	"testing"
 
-	"oodrel/internal/fixture"
-	"oodrel/sandbox"
-	"oodrel/sandbox/worker"
+	"oodrel/sandbox/sandboxtest"
 )
 
-// TestMain lets this binary be the sandbox, the worker in it, and the application of a debug run.
+// This binary is also the application of a debug run.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 {
-		switch os.Args[1] {
-		case sandbox.Verb:
-			sandbox.Main(os.Args[2:])
-		case worker.Verb:
-			exitWith(worker.Main(os.Args[2:]))
-		case applicationVerb:
-			exitWith(serveAsApplication(os.Args[2:]))
-		}
-	}
-	fixture.Isolate()
-	m.Run()
-}
-
-func exitWith(err error) {
-	fmt.Fprintln(os.Stderr, err)
-	os.Exit(1)
-}
-
-var trySandbox = sync.OnceValue(func() error {
-	box, err := sandbox.Start(sandbox.Spec{Argv: []string{"true"}, UID: 60999})
-	if err == nil {
-		box.Kill()
-		box.Wait()
-	}
-	return err
-})
-
-func needSandbox(t *testing.T) {
-	t.Helper()
-	if err := trySandbox(); err != nil {
-		fixture.Missing(t, "a sandbox: "+err.Error())
-	}
+	sandboxtest.Main(m, map[string]func([]string) error{applicationVerb: serveAsApplication})
 }

@@ -23,6 +23,7 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/release"
+	"oodrel/sandbox/sandboxtest"
 )
 
 var (
@@ -77,7 +78,7 @@ func newWorld(t *testing.T, tweaks ...tweak) *world {
 
 // sandboxed is a world for jobs that run a program.
 func sandboxed(t *testing.T, tweaks ...tweak) *world {
-	needSandbox(t)
+	sandboxtest.Need(t)
 	return newWorld(t, tweaks...)
 }
 

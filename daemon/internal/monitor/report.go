@@ -63,8 +63,5 @@ func describeFully(app *apps.App, out *api.ReportOutput) {
 		}
 		return
 	}
-	out.Changes, out.Omitted = release.Diff(from, to), 0
-	if from != nil {
-		out.Changes = app.Diff(from, to)
-	}
+	out.Changes, out.Omitted = app.Diff(from, to), 0
 }

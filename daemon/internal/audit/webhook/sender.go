@@ -18,6 +18,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/audit"
+	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/release"
@@ -193,7 +194,7 @@ func (s *Sender) deliver(ctx context.Context, entry api.AuditEntry) bool {
 		}
 		if !failed.passing || time.Since(entry.Time) >= s.Hook.RetryFor {
 			s.Record(api.AuditEntry{
-				App: entry.App, Release: entry.Release, Actor: audit.Itself, Action: audit.ActionNotify, Outcome: release.OutcomeFailed, Code: codes.WebhookFailed,
+				App: entry.App, Release: entry.Release, Actor: auth.Itself.Name, Action: audit.ActionNotify, Outcome: release.OutcomeFailed, Code: codes.WebhookFailed,
 				Message: fmt.Sprintf("webhook %s was not told of entry %d: %s", s.Hook.Name, entry.Seq, failed.problem),
 			})
 			return true

@@ -21,6 +21,7 @@ import (
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
+	"oodrel/sandbox/sandboxtest"
 )
 
 var (
@@ -95,7 +96,7 @@ func newWorld(t *testing.T, tweaks ...func(*config.Config)) *world {
 
 // sandboxed is a world for calls that need a worker.
 func sandboxed(t *testing.T, tweaks ...func(*config.Config)) *world {
-	needSandbox(t)
+	sandboxtest.Need(t)
 	return newWorld(t, tweaks...)
 }
 

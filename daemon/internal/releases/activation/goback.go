@@ -87,8 +87,10 @@ func (a *activation) withdrawal() *release.Withdrawing {
 	if a.Action() == release.ActionRollback {
 		return nil
 	}
-	staying, _ := a.App.Manifest(a.earlier) // a damaged manifest must not bar the way back
-	return &release.Withdrawing{Release: a.To.ID, Digests: a.App.LeavingKeys(a.To.Info, staying, a.App.Open)}
+	// A damaged manifest must not bar the way back.
+	leaving, _ := a.App.Manifest(a.To.Info)
+	staying, _ := a.App.Manifest(a.earlier)
+	return &release.Withdrawing{Release: a.To.ID, Digests: release.Opener(a.App.Open).LeavingKeys(leaving, staying)}
 }
 
 // stay ends a failed activation that has no way back. Its JVM is left alone: it may be in the middle of a migration.

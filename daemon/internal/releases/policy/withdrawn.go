@@ -57,7 +57,7 @@ func WantsBack(override api.Override, file release.File) bool {
 // Departures says what the journal must record if the move succeeds: the keys of the files that
 // leave service, and what is withdrawn or reinstated, if anything.
 func Departures(p Proposal) (replaces []string, withdrawing *release.Withdrawing) {
-	replaces = p.App.LeavingKeys(p.Status.Active, p.Target.Manifest, p.Draft.Opener(p.App))
+	replaces = p.Draft.Opener(p.App).LeavingKeys(p.Base, p.Target.Manifest)
 	withdrawing = &release.Withdrawing{}
 	if p.Retreats {
 		withdrawing.Release, withdrawing.Digests = p.Status.Active.ID, replaces

@@ -3,7 +3,6 @@ package front
 import (
 	"context"
 	"net"
-	"slices"
 	"time"
 )
 
@@ -12,40 +11,31 @@ const noticeableIdle = time.Millisecond
 
 // backend is guarded by Front.mu.
 type backend struct {
-	address string
-	routed  bool
-	busy    int
-	pool    []*link // oldest first
+	name   string
+	routed bool
+	busy   int
+	idle   map[*client]*link // each client's own link, between its requests
 }
 
-// link is a connection to a backend.
+// link is one client's connection to a backend.
 type link struct {
 	wire
 	idleSince time.Duration
 }
 
-func (b *backend) put(l *link) {
-	l.shrink()
-	l.idleSince = clock()
-	b.pool = append(b.pool, l)
-}
-
-// take prefers the newest link, which is the least likely to have been closed.
-func (b *backend) take() *link {
-	last := len(b.pool) - 1
-	if last < 0 {
-		return nil
-	}
-	l := b.pool[last]
-	b.pool[last], b.pool = nil, b.pool[:last]
-	return l
-}
-
-func (b *backend) closeOldest(count int) {
-	for _, l := range b.pool[:count] {
+func (b *backend) closeLink(c *client) {
+	if l := b.idle[c]; l != nil {
 		l.conn.Close()
+		delete(b.idle, c)
 	}
-	b.pool = slices.Delete(b.pool, 0, count)
+}
+
+func (b *backend) closeLinks(minIdle time.Duration) {
+	for c, l := range b.idle {
+		if clock()-l.idleSince >= minIdle {
+			b.closeLink(c)
+		}
+	}
 }
 
 func (l *link) usable(maxIdle time.Duration) bool {
@@ -54,7 +44,7 @@ func (l *link) usable(maxIdle time.Duration) bool {
 }
 
 func (f *Front) expireLinks() {
-	ticker := time.NewTicker(f.timeouts.pooled)
+	ticker := time.NewTicker(f.timeouts.reuse)
 	defer ticker.Stop()
 	for {
 		select {
@@ -64,11 +54,7 @@ func (f *Front) expireLinks() {
 		}
 		f.mu.Lock()
 		for _, b := range f.backends {
-			expired := 0
-			for expired < len(b.pool) && clock()-b.pool[expired].idleSince >= f.timeouts.pooled {
-				expired++
-			}
-			b.closeOldest(expired)
+			b.closeLinks(f.timeouts.reuse)
 		}
 		f.mu.Unlock()
 	}
@@ -85,8 +71,7 @@ func (c *client) dial() error {
 	if c.cut.Load() {
 		return net.ErrClosed
 	}
-	dialer := net.Dialer{KeepAlive: -1} // loopback loses no peer silently
-	conn, err := dialer.DialContext(ctx, "tcp", c.backend.address)
+	conn, err := f.dial(ctx, c.backend.name, c.address)
 	if err != nil {
 		return err
 	}

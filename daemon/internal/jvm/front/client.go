@@ -12,10 +12,10 @@ import (
 // client is one accepted connection, served by one goroutine.
 type client struct {
 	wire
-	front         *Front
-	ip, localHost string
-	headLimited   bool
-	mayBeProxy    bool
+	front       *Front
+	address     netip.AddrPort
+	localHost   string
+	headLimited bool
 
 	// What Cut needs of the exchange in flight. Only the client's goroutine writes these, under Front.mu.
 	backend    *backend
@@ -31,18 +31,8 @@ type client struct {
 }
 
 func newClient(f *Front, conn net.Conn) *client {
-	ip, _, err := net.SplitHostPort(conn.RemoteAddr().String())
-	if err != nil {
-		ip = "unknown"
-	}
-	return &client{wire: newWire(conn, f.timeouts.stall), front: f, ip: ip, localHost: conn.LocalAddr().String(), mayBeProxy: isInternal(ip)}
-}
-
-// isInternal knows the peers that Tomcat would take for proxies. It cannot tell by itself, since it sees only the front.
-func isInternal(ip string) bool {
-	address, err := netip.ParseAddr(ip)
-	carrierNAT := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64}), 10)
-	return err == nil && (address.IsLoopback() || address.IsPrivate() || address.IsLinkLocalUnicast() || carrierNAT.Contains(address))
+	address, _ := netip.ParseAddrPort(conn.RemoteAddr().String()) // every TCP peer has one; as text, IPv4 is not mapped into IPv6
+	return &client{wire: newWire(conn, f.timeouts.stall), front: f, address: address, localHost: conn.LocalAddr().String()}
 }
 
 func (c *client) serve() {

@@ -104,7 +104,7 @@ func (x *exchange) relayAnswer() connFate {
 		x.resetOnClose(false)
 	}
 	sentWhole := x.finishUpload(keepClient)
-	x.linkReusable = keepLink && sentWhole && len(x.link.unread) == 0
+	x.linkReusable = keepClient && keepLink && sentWhole && len(x.link.unread) == 0
 	if !keepClient {
 		return closeGently
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os"
 	"sync"
 	"time"
@@ -30,6 +31,7 @@ type exchange struct {
 	sentAt       time.Duration
 	bodyPending  bool // the request's body did not arrive with its head
 	linkReusable bool
+	forwardedFor bool
 }
 
 var exchanges = sync.Pool{New: func() any { return new(exchange) }}
@@ -58,11 +60,11 @@ func (x *exchange) run() connFate {
 	if err != nil {
 		return x.refuse(err)
 	}
-	message := x.buildRequest()
+	body := x.takeBody()
 	if !x.front.assign(x) {
 		return x.answerPlainly(http.StatusServiceUnavailable, x.canKeepClient())
 	}
-	if next, answered := x.relay(message); answered {
+	if next, answered := x.relay(body); answered {
 		return next
 	}
 	if x.upload != nil && x.upload.clientErr != nil {
@@ -71,22 +73,32 @@ func (x *exchange) run() connFate {
 	return x.answerPlainly(http.StatusBadGateway, x.canKeepClient())
 }
 
-// buildRequest returns the head, and with it the body if that has arrived whole.
-func (x *exchange) buildRequest() []byte {
-	message := x.request.appendTo(x.download.out[:0], x.ip, x.localHost, x.mayBeProxy)
-	if length := x.request.bodyLength(); length == chunked || length > int64(len(x.unread)) {
-		x.bodyPending = true
-	} else {
-		message = append(message, x.consume(int(length))...)
+// takeBody returns the request's body if that has arrived whole, so that it can go in one write with the head.
+func (x *exchange) takeBody() []byte {
+	length := x.request.bodyLength()
+	x.bodyPending = length == chunked || length > int64(len(x.unread))
+	if x.bodyPending {
+		return nil
 	}
+	return x.consume(int(length))
+}
+
+// buildRequest follows the booking, whose route says whether to name the client.
+func (x *exchange) buildRequest(body []byte) []byte {
+	var forwardedFor netip.Addr
+	if x.forwardedFor {
+		forwardedFor = x.address.Addr()
+	}
+	message := x.request.appendTo(x.download.out[:0], x.localHost, forwardedFor)
+	message = append(message, body...)
 	x.download.out = message[:0]
 	return message
 }
 
-func (x *exchange) relay(message []byte) (next connFate, answered bool) {
+func (x *exchange) relay(body []byte) (next connFate, answered bool) {
 	defer x.front.release(x)
 	defer x.stopUpload()
-	for !x.send(message) {
+	for !x.send(x.buildRequest(body)) {
 		x.tally.addFailure()
 		if !x.front.reassign(x) {
 			return closeNow, false
@@ -122,7 +134,7 @@ func (x *exchange) relay(message []byte) (next connFate, answered bool) {
 // never sent again; a write that failed midway shows when the answer is read.
 func (x *exchange) send(message []byte) bool {
 	if x.link != nil {
-		if x.link.usable(x.front.timeouts.pooled) {
+		if x.link.usable(x.front.timeouts.reuse) {
 			if n, _ := x.link.Write(message); n > 0 {
 				return true
 			}

@@ -89,7 +89,7 @@ func TestCutOffAnswerLooksCutOff(t *testing.T) {
 }
 
 func TestWrittenRequestIsNeverReplayed(t *testing.T) {
-	s := startScript(t, func(l *timeouts) { l.pooled = patience })
+	s := startScript(t, keepLinks)
 	s.SetRoute(Route{Main: serveName(t, "main"), Canary: s.main, Percent: 100})
 	client, backend := s.begin(get)
 	backend.send(ok)
@@ -157,8 +157,8 @@ func TestTimeLimits(t *testing.T) {
 		_, _ = io.Copy(backend.send("HTTP/1.1 200 \r\n\r\n"), endless{})
 		s.awaitDrained(s.main)
 	})
-	t.Run("pooled link", func(t *testing.T) {
-		_, backend := startScript(t, func(l *timeouts) { l.pooled = short }).begin(get)
+	t.Run("idle link", func(t *testing.T) {
+		_, backend := startScript(t, func(l *timeouts) { l.reuse = short }).begin(get)
 		assert.Empty(t, backend.send(ok).rest())
 	})
 }
@@ -191,7 +191,7 @@ func (l *troubledListener) Accept() (net.Conn, error) {
 func TestServeSurvivesTrouble(t *testing.T) {
 	complaints, served := make(chan error, 2), make(chan struct{})
 	l := listen(t)
-	r := rig{New(func(err error) { complaints <- err }), t, l.Addr().String()}
+	r := rig{New(dialAddress, func(err error) { complaints <- err }), t, l.Addr().String()}
 	defer r.Close()
 	go func() {
 		r.Serve(&troubledListener{Listener: l})

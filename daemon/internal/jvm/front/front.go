@@ -4,12 +4,16 @@
 // never sends a request twice. Messages are parsed strictly and framed anew, so that a backend cannot
 // disagree with the front about where one ends. It relays by hand because httputil.ReverseProxy
 // reaches less than half of nginx's rate.
+//
+// A link to a backend serves one client only, since the application takes it for that client's own connection.
 package front
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -21,7 +25,7 @@ type timeouts struct {
 	stall  time.Duration // for one read of an upload, and for any one write
 	linger time.Duration // for a client to read its last answer while it still sends
 	dial   time.Duration
-	pooled time.Duration // well below any server's keep-alive limit, so that the front closes first
+	reuse  time.Duration // for a link to idle; well below any server's keep-alive limit, so that the front closes first
 	watch  time.Duration // between looks at a client whose backend is silent
 	grace  time.Duration // of silence from the backend, once the client has stopped sending
 }
@@ -32,7 +36,7 @@ var defaultTimeouts = timeouts{
 	stall:  60 * time.Second,
 	linger: 5 * time.Second,
 	dial:   5 * time.Second,
-	pooled: time.Second,
+	reuse:  time.Second,
 	watch:  time.Second,
 	grace:  3 * time.Second,
 }
@@ -42,9 +46,14 @@ const (
 	complaintPause = 10 * time.Second
 )
 
+// Dial opens a link to the named backend on behalf of client, and gives up when ctx ends.
+// It returns a *net.TCPConn, which the front needs to half-close a link and to see whether it is quiet.
+type Dial func(ctx context.Context, backend string, client netip.AddrPort) (net.Conn, error)
+
 // Front relays each request to the backend that the current route names.
 type Front struct {
 	timeouts timeouts
+	dial     Dial
 	complain func(error)
 	done     chan struct{}
 	running  sync.WaitGroup
@@ -62,13 +71,14 @@ type Front struct {
 
 // New returns a front that answers 503 until it has a route.
 // complain hears of accept errors and panics, at most once in ten seconds.
-func New(complain func(error)) *Front {
-	return newFront(complain, defaultTimeouts)
+func New(dial Dial, complain func(error)) *Front {
+	return newFront(dial, complain, defaultTimeouts)
 }
 
-func newFront(complain func(error), limits timeouts) *Front {
+func newFront(dial Dial, complain func(error), limits timeouts) *Front {
 	f := &Front{
 		timeouts:    limits,
+		dial:        dial,
 		complain:    complain,
 		done:        make(chan struct{}),
 		listeners:   map[net.Listener]struct{}{},
@@ -113,11 +123,19 @@ func (f *Front) admit(conn net.Conn) {
 		return
 	}
 	go func() {
-		defer f.leave(func() { delete(f.clients, c) })
+		defer f.leave(func() { f.forget(c) })
 		defer conn.Close()
 		defer f.survivePanic()
 		c.serve()
 	}()
+}
+
+// forget is called with mu held.
+func (f *Front) forget(c *client) {
+	delete(f.clients, c)
+	for _, b := range f.backends {
+		b.closeLink(c)
+	}
 }
 
 // Close closes the listeners and all connections, and waits for the front's goroutines.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func FuzzRequest(f *testing.F) {
 	}
 	f.Add(postWith("Content-Length: 1\r\nConnection: close, a\r\nA: b"))
 	f.Add(postWith("Transfer-Encoding: chunked"))
+	f.Add(getWith(claims))
 	f.Fuzz(func(t *testing.T, input string) {
 		var in buffer
 		var ours request
@@ -27,7 +29,9 @@ func FuzzRequest(f *testing.F) {
 		if err != nil || ours.parse(block) != nil {
 			return
 		}
-		for _, message := range []string{string(block) + crlf, string(ours.appendTo(nil, "client", "shop", true))} {
+		plain := ours.appendTo(nil, "shop", netip.Addr{})
+		forwarded := ours.appendTo(nil, "shop", netip.IPv6Loopback())
+		for _, message := range []string{string(block) + crlf, string(plain), string(forwarded)} {
 			rest := bufio.NewReader(strings.NewReader(message))
 			theirs, err := http.ReadRequest(rest)
 			if errors.As(err, new(*url.Error)) || leftToTheBackend(err) {

@@ -27,9 +27,6 @@ const (
 	upgradeField
 	hostField
 	expectField
-	forwardedForField
-	// proxyField says what URL the client asked for, which only a proxy may do.
-	proxyField
 )
 
 var knownFields = [...]struct {
@@ -42,14 +39,6 @@ var knownFields = [...]struct {
 	{"transfer-encoding", transferEncodingField},
 	{"upgrade", upgradeField},
 	{"expect", expectField},
-	{"x-forwarded-for", forwardedForField},
-	{"x-forwarded-proto", proxyField},
-	{"x-forwarded-host", proxyField},
-	{"x-forwarded-port", proxyField},
-	{"x-forwarded-prefix", proxyField},
-	{"x-forwarded-server", proxyField},
-	{"x-forwarded-ssl", proxyField},
-	{"forwarded", proxyField},
 	{"keep-alive", hopByHop},
 	{"te", hopByHop},
 	{"http2-settings", hopByHop},
@@ -162,7 +151,7 @@ func (h *head) parseConnection() error {
 	return nil
 }
 
-// markHopByHop spares the fields with a meaning here, so that a client cannot strip Host or X-Forwarded-For.
+// markHopByHop spares the fields with a meaning here, so that a client cannot strip Host or the framing.
 func (h *head) markHopByHop(name []byte) {
 	for i, f := range h.fields {
 		if f.kind == endToEnd && len(f.name) == len(name) && bytes.EqualFold(f.name, name) {

@@ -13,25 +13,24 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const claims = "X-Forwarded-For: a\r\nX-Forwarded-Proto: https\r\nx-forwarded-for: b\r\nX-Forwarded-Host: other\r\nForwarded: host=other"
+
 func TestRequestsReachTheBackend(t *testing.T) {
-	const forwarded = "X-Forwarded-For: 127.0.0.1"
+	large := getWith("A: " + strings.Repeat("a", 60<<10))
 	for name, c := range map[string]struct{ sent, seen string }{
-		"plain": {get, getWith(forwarded)},
-		"forwarded before": {
-			getWith("X-Forwarded-For: a\r\nX-Forwarded-Proto: https\r\nx-forwarded-for: b"),
-			getWith("X-Forwarded-Proto: https\r\nX-Forwarded-For: a, b, 127.0.0.1"),
-		},
-		"hop by hop":  {getWith("Connection: close, X-Hop, Host\r\nx-hop: 1\r\nKeep-Alive: 5\r\nTE: gzip"), getWith(forwarded)},
-		"h2c":         {getWith("Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA"), getWith(forwarded)},
-		"empty lines": {"\r\n\r\n" + get, getWith(forwarded)},
-		"large head":  {getWith("A: " + strings.Repeat("a", 60<<10)), getWith("A: " + strings.Repeat("a", 60<<10) + crlf + forwarded)},
+		"plain":            {get, get},
+		"forwarded before": {getWith(claims), getWith(claims)},
+		"hop by hop":       {getWith("Connection: close, X-Hop, Host\r\nx-hop: 1\r\nKeep-Alive: 5\r\nTE: gzip"), get},
+		"h2c":              {getWith("Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AA"), get},
+		"empty lines":      {"\r\n\r\n" + get, get},
+		"large head":       {large, large},
 		"equal lengths": {
 			postWith("Content-Length: 2\r\nContent-Length: 2\r\nConnection: Content-Length") + "hi",
-			postWith(forwarded+"\r\nContent-Length: 2") + "hi",
+			postWith("Content-Length: 2") + "hi",
 		},
 		"chunks": {
 			postWith("Transfer-Encoding: Chunked") + "02;x=y\r\nhi\r\n0\r\nSum: 1\r\nContent-Length: 9\r\n\r\n",
-			postWith(forwarded+"\r\nTransfer-Encoding: chunked") + "2\r\nhi\r\n0\r\nSum: 1\r\n\r\n",
+			postWith("Transfer-Encoding: chunked") + "2\r\nhi\r\n0\r\nSum: 1\r\n\r\n",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -42,13 +41,18 @@ func TestRequestsReachTheBackend(t *testing.T) {
 	}
 }
 
-func TestOnlyAnInternalPeerMaySayWhatURLWasAskedFor(t *testing.T) {
-	const claims = "X-Forwarded-Host: other\r\nX-Forwarded-Proto: https\r\nX-Forwarded-Port: 1\r\nForwarded: host=other\r\n"
-	var r request
-	require.NoError(t, r.parse([]byte("GET / HTTP/1.1\r\nHost: shop\r\n"+claims)))
-	for ip, passed := range map[string]string{"10.1.2.3": claims, "100.64.0.1": claims, "::1": claims, "203.0.113.7": "", "2001:db8::1": "", "unknown": ""} {
-		assert.Equal(t, getWith(passed+"X-Forwarded-For: "+ip), string(r.appendTo(nil, ip, "", isInternal(ip))))
-	}
+func TestForwardedForFollowsTheClientsFields(t *testing.T) {
+	s := startScript(t, keepLinks)
+	s.SetRoute(Route{Main: s.main, ForwardedFor: true})
+	client := s.connect().send(postWith(claims+"\r\nContent-Length: 2") + "hi")
+	backend := s.accept()
+	backend.expect(postWith(claims+"\r\nX-Forwarded-For: 127.0.0.1\r\nContent-Length: 2") + "hi")
+	backend.send(ok)
+	client.expect(ok)
+
+	s.SetRoute(Route{Main: s.main})
+	client.send(get)
+	backend.expect(get)
 }
 
 func TestAnswersReachTheClient(t *testing.T) {

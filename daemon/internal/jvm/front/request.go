@@ -1,6 +1,9 @@
 package front
 
-import "bytes"
+import (
+	"bytes"
+	"net/netip"
+)
 
 type request struct {
 	head
@@ -53,24 +56,19 @@ func (r *request) bodyLength() int64 {
 }
 
 // appendTo writes the head for the backend, always as HTTP/1.1 so that the link can be kept.
-// It adds no X-Forwarded-Proto: given one, Tomcat ignores the port in Host.
-func (r *request) appendTo(out []byte, clientIP, defaultHost string, fromProxy bool) []byte {
+func (r *request) appendTo(out []byte, defaultHost string, forwardedFor netip.Addr) []byte {
 	out = append(append(out, r.methodAndTarget...), "HTTP/1.1\r\n"...)
 	for _, f := range r.fields {
-		if f.kind == endToEnd || f.kind == hostField || f.kind == proxyField && fromProxy || f.kind == expectField && !r.http10 {
+		if f.kind == endToEnd || f.kind == hostField || f.kind == expectField && !r.http10 {
 			out = f.appendTo(out)
 		}
 	}
 	if !r.hasHost {
 		out = append(append(append(out, "Host: "...), defaultHost...), crlf...)
 	}
-	out = append(out, "X-Forwarded-For: "...)
-	for _, f := range r.fields {
-		if f.kind == forwardedForField && len(f.value) > 0 {
-			out = append(append(out, f.value...), ", "...)
-		}
+	if forwardedFor.IsValid() {
+		out = append(forwardedFor.AppendTo(append(out, "X-Forwarded-For: "...)), crlf...)
 	}
-	out = append(append(out, clientIP...), crlf...)
 	if r.websocket {
 		out = append(out, upgradeFields...)
 	}

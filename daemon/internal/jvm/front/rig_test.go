@@ -2,10 +2,12 @@ package front
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"testing"
 	"time"
 
@@ -14,9 +16,10 @@ import (
 )
 
 const (
-	patience = 10 * time.Second
-	get      = "GET / HTTP/1.1\r\nHost: shop\r\n\r\n"
-	ok       = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+	patience   = 10 * time.Second
+	get        = "GET / HTTP/1.1\r\nHost: shop\r\n\r\n"
+	ok         = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok"
+	okAndClose = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok"
 )
 
 type rig struct {
@@ -25,13 +28,24 @@ type rig struct {
 	address string
 }
 
+// dialAddress takes a backend's name for its address.
+func dialAddress(ctx context.Context, backend string, _ netip.AddrPort) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", backend)
+}
+
+func keepLinks(l *timeouts) { l.reuse = time.Hour }
+
 func start(t *testing.T, route Route, adjust ...func(*timeouts)) rig {
+	return startWith(t, dialAddress, route, adjust...)
+}
+
+func startWith(t *testing.T, dial Dial, route Route, adjust ...func(*timeouts)) rig {
 	limits := defaultTimeouts
 	limits.watch = 10 * time.Millisecond
 	for _, change := range adjust {
 		change(&limits)
 	}
-	f := newFront(func(err error) { t.Error(err) }, limits)
+	f := newFront(dial, func(err error) { t.Error(err) }, limits)
 	t.Cleanup(f.Close)
 	f.SetRoute(route)
 	l := listen(t)

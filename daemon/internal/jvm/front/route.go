@@ -1,15 +1,18 @@
 package front
 
-// Route says where new requests go. Addresses are host:port on loopback; "" is none (answer 503).
+// Route says where new requests go. Main and Canary name backends, which only Dial can resolve; "" is none (answer 503).
 type Route struct {
 	Main    string `json:"main"`
 	Canary  string `json:"canary,omitempty"`
 	Percent int    `json:"percent,omitempty"` // the canary's share
 	Sticky  string `json:"sticky,omitempty"`  // "", "cookie", "cookie:NAME" or "header:NAME"
+
+	// ForwardedFor adds an X-Forwarded-For line after the client's fields, for a JVM that has no runtime to tell it the address.
+	ForwardedFor bool `json:"forwarded_for,omitempty"`
 }
 
 // SetRoute changes where new requests go; exchanges in flight stay where they are.
-// The counters restart when Canary changes to a new address.
+// The counters restart when Canary changes to a new name.
 func (f *Front) SetRoute(route Route) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -23,13 +26,13 @@ func (f *Front) reroute(route Route) {
 		f.mainTally, f.canaryTally = new(tally), new(tally)
 	}
 	f.split = newSplit(route)
-	for _, address := range []string{route.Main, route.Canary} {
-		if address != "" && f.backends[address] == nil {
-			f.backends[address] = &backend{address: address}
+	for _, name := range []string{route.Main, route.Canary} {
+		if name != "" && f.backends[name] == nil {
+			f.backends[name] = &backend{name: name, idle: map[*client]*link{}}
 		}
 	}
-	for address, b := range f.backends {
-		b.routed = address == route.Main || address == route.Canary
+	for name, b := range f.backends {
+		b.routed = name == route.Main || name == route.Canary
 		f.retireIfUnrouted(b)
 	}
 }
@@ -38,33 +41,33 @@ func (f *Front) retireIfUnrouted(b *backend) {
 	if b.routed {
 		return
 	}
-	b.closeOldest(len(b.pool))
+	b.closeLinks(0)
 	if b.busy == 0 {
-		delete(f.backends, b.address)
+		delete(f.backends, b.name)
 	}
 }
 
-// Busy counts the exchanges in flight to address, tunnels and streams included.
-// Once SetRoute has returned without that address, it never grows.
-func (f *Front) Busy(address string) int {
+// Busy counts the exchanges in flight to the named backend, tunnels and streams included.
+// Once SetRoute has returned without that name, it never grows.
+func (f *Front) Busy(name string) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if b := f.backends[address]; b != nil {
+	if b := f.backends[name]; b != nil {
 		return b.busy
 	}
 	return 0
 }
 
-// Cut ends every exchange with address, and its pooled connections. Busy follows in a moment.
+// Cut ends every exchange with the named backend, and its idle links. Busy follows in a moment.
 // A client that has had no answer yet gets 502; the others lose their connection.
-func (f *Front) Cut(address string) {
+func (f *Front) Cut(name string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	b := f.backends[address]
+	b := f.backends[name]
 	if b == nil {
 		return
 	}
-	b.closeOldest(len(b.pool))
+	b.closeLinks(0)
 	for c := range f.clients {
 		if c.backend == b {
 			c.cutExchange()
@@ -100,12 +103,14 @@ func (f *Front) reassign(x *exchange) bool {
 	return x.book(main, f.mainTally)
 }
 
-// release ends the booking, and pools the link if it can carry another request.
+// release ends the booking, and keeps the link for its client if it can carry another request.
 func (f *Front) release(x *exchange) {
 	f.mu.Lock()
 	l := x.link
 	if x.linkReusable && x.backend.routed && !x.cut.Load() {
-		x.backend.put(l)
+		l.shrink()
+		l.idleSince = clock()
+		x.backend.idle[x.client] = l
 		l = nil
 	}
 	f.unbook(x)
@@ -120,7 +125,9 @@ func (x *exchange) book(b *backend, t *tally) bool {
 		return false
 	}
 	b.busy++
-	x.backend, x.tally, x.link = b, t, b.take()
+	x.backend, x.tally, x.link = b, t, b.idle[x.client]
+	delete(b.idle, x.client)
+	x.forwardedFor = x.front.split.ForwardedFor
 	return true
 }
 

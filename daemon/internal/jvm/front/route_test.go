@@ -57,19 +57,6 @@ func TestCutOversLoseAndRepeatNothing(t *testing.T) {
 	assert.EqualValues(t, clients*each, served.Load())
 }
 
-func TestLinksAreReusedUntilTheirBackendLeaves(t *testing.T) {
-	s := startScript(t, func(l *timeouts) { l.pooled = time.Hour })
-	client, backend := s.begin(get)
-	backend.send(ok)
-	client.expect(ok)
-	client.send(get)
-	backend.head()
-	backend.send(ok)
-	s.awaitDrained(s.main)
-	s.SetRoute(Route{})
-	assert.Empty(t, backend.rest())
-}
-
 func TestCutEndsEveryExchange(t *testing.T) {
 	s := startScript(t)
 	waiting, _ := s.begin(get)

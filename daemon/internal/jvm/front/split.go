@@ -79,7 +79,7 @@ func (s *split) stickyValue(r *request) []byte {
 	return nil
 }
 
-// sticksToCanary salts with the canary's address, so that the same users do not meet every canary.
+// sticksToCanary salts with the canary's name, so that the same users do not meet every canary.
 func (s *split) sticksToCanary(value []byte) bool {
 	const fnvOffset, fnvPrime, goldenRatio = 14695981039346656037, 1099511628211, 0x9e3779b97f4a7c15
 	hash := uint64(fnvOffset)

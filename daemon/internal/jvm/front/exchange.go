@@ -161,7 +161,7 @@ func (x *exchange) latency() time.Duration {
 
 // canKeepClient needs the request read to its end, or its remainder would pass for the next request.
 func (x *exchange) canKeepClient() bool {
-	return x.request.keepAlive && (!x.bodyPending || x.upload != nil && x.upload.consumed())
+	return x.request.keepAlive && !x.front.draining.Load() && (!x.bodyPending || x.upload != nil && x.upload.consumed())
 }
 
 func (x *exchange) refuse(err error) connFate {

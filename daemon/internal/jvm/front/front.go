@@ -16,6 +16,7 @@ import (
 	"net/netip"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -57,6 +58,7 @@ type Front struct {
 	complain func(error)
 	done     chan struct{}
 	running  sync.WaitGroup
+	draining atomic.Bool
 
 	mu          sync.Mutex
 	closed      bool
@@ -92,6 +94,7 @@ func newFront(dial Dial, complain func(error), limits timeouts) *Front {
 }
 
 // Serve accepts clients until l is closed. Those already accepted are served until Close.
+// It may be called again with another listener.
 func (f *Front) Serve(l net.Listener) {
 	defer l.Close()
 	if !f.enter(func() { f.listeners[l] = struct{}{} }) {
@@ -136,6 +139,17 @@ func (f *Front) forget(c *client) {
 	for _, b := range f.backends {
 		b.closeLink(c)
 	}
+}
+
+// SetDraining, while on, makes each answer the last on its connection, and say so.
+// Tunnels go on, and idle clients keep their usual limit: closing on one could lose a request that is on its way.
+func (f *Front) SetDraining(on bool) { f.draining.Store(on) }
+
+// Clients counts the open connections of clients, idle ones and tunnels included.
+func (f *Front) Clients() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.clients)
 }
 
 // Close closes the listeners and all connections, and waits for the front's goroutines.

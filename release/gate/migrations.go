@@ -26,9 +26,9 @@ func migrationsIn(jars []*jar) (names []string, members map[string]loader.Member
 	return names, members, owners
 }
 
-// migrations notes what the next start will do to the database.
+// migrations notes what the next start will do to the database. A first release has no earlier one to harm by that.
 func (r *review) migrations() (problems []problem) {
-	if r.Level(Migrations) == Off {
+	if r.Level(Migrations) == Off || len(r.Base.Files) == 0 {
 		return nil
 	}
 	names, members, owners := migrationsIn(r.fresh)

@@ -160,6 +160,7 @@ func TestMigrationsAreNoted(t *testing.T) {
 	base, next := layout{taxJar: first}, "lib/biz/tax-2.jar"
 	checkRules(t, nil, []ruleCase{
 		{"none is new", base, layout{next: slices.Concat(first, textEntry("CHANGELOG.md", ""), textEntry("a__b.sql", ""))}, nil},
+		{"a first release", nil, base, nil},
 		{"Flyway", base, layout{next: slices.Concat(first, textEntry("db/migration/V1.1__vat.sql", ""))},
 			says("warning migration " + next + ": db/migration/V1.1__vat.sql is a new database migration")},
 		{"changed", base, layout{next: textEntry("db/migration/V1__tax.sql", "drop")},

@@ -22,10 +22,13 @@ import (
 // realBiz plays the business jar: 1 MB of real classes, which use much of the platform.
 const realBiz = "spring-security-web"
 
-// realTree writes the example on a platform of more than 100 jars, and returns the business jar apart.
+// realTree writes the example's core on a platform of more than 100 jars, and returns the business jar apart.
+// The whole example would be refused, because its domain uses that jar.
 func realTree(b *testing.B) (tree, biz string) {
 	tree = fixture.PublicDir(b)
-	fixture.CopyTree(b, fixture.Finance(b).Tree, tree)
+	for name, file := range fixture.FinanceCore(b) {
+		fixture.WriteFile(b, filepath.Join(tree, name), fixture.ReadFile(b, file))
+	}
 	for _, jar := range fixture.Platform(b, fixture.Boot, fixture.JPA, fixture.MyBatis, fixture.Kafka, fixture.Redis) {
 		if name := filepath.Base(jar); strings.HasPrefix(name, realBiz) {
 			biz = jar

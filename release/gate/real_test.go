@@ -39,7 +39,7 @@ func TestRealExampleHasNoFindings(t *testing.T) {
 
 func TestRealLibrariesPassInEveryLayer(t *testing.T) {
 	t.Parallel()
-	example := realFinance(t)
+	example := realCore(t)
 	for _, set := range []struct {
 		name        string
 		coordinates []string
@@ -50,7 +50,7 @@ func TestRealLibrariesPassInEveryLayer(t *testing.T) {
 		{"kafka", fixture.Kafka, 0},
 		{"redis", fixture.Redis, 1}, // reactor-core has classes for Java 8
 	} {
-		libraries := realBeyond(t, fixture.Platform(t, fixture.Boot, set.coordinates))
+		libraries := example.lacking(fixture.Platform(t, fixture.Boot, set.coordinates))
 		platform, domain, biz := example.with("lib", libraries...), example.with("lib/domain", libraries...), example.with("lib/biz", libraries...)
 		realPasses(t, set.name+"/platform added", example, platform, 0)
 		realPasses(t, set.name+"/domain first", nil, domain, set.warnings)
@@ -83,6 +83,9 @@ func TestRealUpgradePasses(t *testing.T) {
 	realPasses(t, "platform", before, after, 0)
 	realPasses(t, "platform back again", after, before, 0)
 
+	// The whole example's domain uses Spring Security, which could then not lie above it.
+	core := realCore(t)
+	before, after = core.on(t, earlier), core.on(t, later)
 	// This version of Spring Security has no licence file, and Lettuce's next one drops some API.
 	move := func(tree realTree, dir string, from []string) realTree {
 		for _, artifact := range []string{"spring-security-web", "spring-kafka", "lettuce-core"} {
@@ -115,7 +118,7 @@ func TestRealLossesAreRefused(t *testing.T) {
 	realRefuses(t, "a library downgraded", example, noWeb.with("lib", web5), "missing_method", "ResponseStatusException(HttpStatusCode, String)")
 	realRefuses(t, "an old version left behind", example, example.with("lib", web5), "two_versions", "spring-web")
 
-	teams := example.with("lib/biz", realBeyond(t, fixture.Platform(t, fixture.Boot, fixture.Kafka))...)
+	teams := example.with("lib/biz", example.lacking(fixture.Platform(t, fixture.Boot, fixture.Kafka))...)
 	realRefuses(t, "a downgrade under a library in biz", teams, teams.without(t, "lib/spring-core-*").
 		with("lib", fixture.Artifact(t, "org.springframework:spring-core:5.3.39")), "missing_method", "lib/biz/spring-messaging")
 }

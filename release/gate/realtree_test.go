@@ -41,6 +41,9 @@ func realFinance(t *testing.T) realTree {
 	return tree
 }
 
+// realCore is the example before it needs JPA or Spring Security.
+func realCore(t *testing.T) realTree { return fixture.FinanceCore(t) }
+
 func (r realTree) with(dir string, jars ...string) realTree {
 	next := realTree{}
 	maps.Copy(next, r)
@@ -95,10 +98,10 @@ func realWrite(t *testing.T, name string, data []byte) string {
 	return file
 }
 
-// realBeyond lists the jars of a platform that the example's does not have in any version.
-func realBeyond(t *testing.T, platform []string) []string {
+// lacking lists the jars of a platform that the tree does not have in any version.
+func (r realTree) lacking(platform []string) []string {
 	has := map[string]bool{}
-	for name := range realFinance(t) {
+	for name := range r {
 		has[loader.NameIdentity(name).Artifact] = true
 	}
 	return slices.DeleteFunc(slices.Clone(platform), func(jar string) bool { return has[loader.NameIdentity(jar).Artifact] })

@@ -17,6 +17,16 @@
       <artifactId>spring-boot-starter-web</artifactId>
       <version>3.5.16</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <version>3.5.16</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
+      <version>3.5.16</version>
+    </dependency>
     <!-- Spring's annotations name it, and javac warns of one that it cannot read. -->
     <dependency>
       <groupId>com.google.code.findbugs</groupId>

@@ -13,11 +13,21 @@
   <artifactId>finance-domain</artifactId>
   <version>1.0.0</version>
 
-  <!-- These are in lib/, and business jars compile without them. -->
+  <!-- The platform has these in lib/. -->
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-security</artifactId>
       <scope>provided</scope>
     </dependency>
     <dependency>

@@ -2,9 +2,11 @@ package com.example.platform;
 
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.scheduling.annotation.EnableScheduling;
 
-/** Serves HTTP and health. Jars on loader.path bring everything else through auto-configuration. */
+/** Starts the frameworks. Jars on loader.path bring all else through auto-configuration. */
 @SpringBootApplication
+@EnableScheduling
 public class Platform {
 
     public static void main(String[] args) {

@@ -11,15 +11,11 @@ import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
 
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.util.Currency;
 import java.util.regex.Pattern;
 
 @RestController
 class CalculationController {
-
-    /** Bounds the digits on each side of the point: rounding 1e999999999 would exhaust the JVM. */
-    private static final int MAX_DIGITS = 15;
 
     /** A reference is printed, so it must not be able to forge a line. */
     private static final Pattern REFERENCE = Pattern.compile("[A-Za-z0-9-]{1,64}");
@@ -27,11 +23,11 @@ class CalculationController {
     record Answer(String calculation, BigDecimal amount, BigDecimal result, Currency currency) {}
 
     private final Reloadable<Calculations> calculations;
-    private final Currency currency;
+    private final Ledger ledger;
 
-    CalculationController(Reloadable<Calculations> calculations, Currency currency) {
+    CalculationController(Reloadable<Calculations> calculations, Ledger ledger) {
         this.calculations = calculations;
-        this.currency = currency;
+        this.ledger = ledger;
     }
 
     @GetMapping("/finance/{name}")
@@ -62,16 +58,8 @@ class CalculationController {
                                 () ->
                                         new ResponseStatusException(
                                                 HttpStatus.NOT_FOUND, "no calculation " + name));
-        if (amount.scale() > MAX_DIGITS
-                || amount.abs().compareTo(BigDecimal.TEN.pow(MAX_DIGITS)) >= 0) {
-            throw new ResponseStatusException(
-                    HttpStatus.BAD_REQUEST, "the amount has too many digits");
-        }
-        BigDecimal result = calculation.applyTo(amount);
-        return new Answer(
-                name,
-                amount,
-                result.setScale(currency.getDefaultFractionDigits(), RoundingMode.HALF_EVEN),
-                currency);
+        ledger.check(amount);
+        BigDecimal result = ledger.round(calculation.applyTo(amount));
+        return new Answer(name, amount, result, ledger.currency());
     }
 }

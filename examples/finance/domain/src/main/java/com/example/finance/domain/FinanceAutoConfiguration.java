@@ -2,26 +2,24 @@ package com.example.finance.domain;
 
 import dev.oodrel.reload.Reloadable;
 
-import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
+import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.PropertySource;
+import org.springframework.core.Ordered;
 
-import java.util.Currency;
-
-/** Plugs the domain into a platform that has never heard of it. */
+/** Plugs the domain and the business jars into a platform that has never heard of them. */
 @AutoConfiguration
+@AutoConfigureOrder(Ordered.HIGHEST_PRECEDENCE) // Spring Boot's defaults yield to what came first.
+@AutoConfigurationPackage // Entities and repositories are the domain's alone.
+@ComponentScan("com.example.finance")
 @PropertySource("classpath:knowledge/ledger.properties")
 class FinanceAutoConfiguration {
 
     @Bean
     Reloadable<Calculations> calculations() {
         return Reloadable.start(Calculations::new);
-    }
-
-    @Bean
-    CalculationController calculationController(
-            Reloadable<Calculations> calculations, @Value("${ledger.currency}") Currency currency) {
-        return new CalculationController(calculations, currency);
     }
 }

@@ -6,10 +6,18 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build quick test race demo demo-fleet lint differential faults soak system-test bench clean need-go need-jvm
+.PHONY: build runtime quick test race demo demo-fleet lint differential faults soak system-test bench clean need-go need-jvm
 
-build: need-go ## bin/oodrel, one static binary
+build: need-go runtime ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
+
+# The Java runtime, which the binary embeds. It runs on Java 8, of which newer compilers warn.
+RUNTIME = loader/runtime/classes/dev/oodrel/runtime/Agent.class
+runtime: $(RUNTIME)
+$(RUNTIME): $(wildcard loader/runtime/src/dev/oodrel/runtime/*.java)
+	@command -v javac >/dev/null || { echo "javac is missing: install a JDK, 17 or later" >&2; exit 1; }
+	rm -rf loader/runtime/classes/dev
+	javac --release 8 -Xlint:all,-options -Werror -d loader/runtime/classes $^
 
 # After `make build`, `sudo make install` needs no Go.
 bin/oodrel: go.mod go.sum $(shell find cmd daemon internal loader packaging release sandbox selfcheck -type f)
@@ -28,6 +36,7 @@ race: need-go ## the concurrent packages under the race detector
 # `make lint` vets. The longest packages start first, and a third fills the time that others wait for Maven.
 test: need-go ## every test; one that lacks a JDK or Maven skips and says so
 	@for tool in java javac mvn; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
+	@! command -v javac >/dev/null || $(MAKE) -s runtime
 	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m ./internal/e2e ./release/gate ./...
 
 demo: need-jvm build ## a release from end to end, on the example

@@ -62,7 +62,7 @@ dist: need-go need-version ## packages, tarballs, clients and checksums, in dist
 
 packages: $(ARCHS:%=package-%) ## only the FORMATS of each of ARCHS
 
-stage-%: need-go need-version
+stage-%: need-go need-version runtime
 	rm -rf '$(call stage,$*)' && install -d '$(call stage,$*)'
 	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(GO_BUILD) -o '$(call stage,$*)/' ./cmd/oodrel
 	chmod 755 '$(call stage,$*)'/oodrel*

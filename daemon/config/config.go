@@ -97,6 +97,7 @@ type Run struct {
 	Umask       string            `yaml:"umask"`
 
 	ClassSharing bool `yaml:"class_sharing"`
+	Runtime      bool `yaml:"runtime"`
 }
 
 // Service has something else start the JVM.
@@ -117,10 +118,14 @@ type Health struct {
 	Port         int           `yaml:"port"`
 	Path         string        `yaml:"path"`
 	Timeout      time.Duration `yaml:"timeout"`
+	AwaitRunners bool          `yaml:"await_runners"`
 	Warmup       []string      `yaml:"warmup"`
 	WarmupRounds int           `yaml:"warmup_rounds"`
 	Smoke        []string      `yaml:"smoke"`
 	SmokeTimeout time.Duration `yaml:"smoke_timeout"`
+
+	// PathStated is false for the default path, which yields to what Spring says.
+	PathStated bool `yaml:"-"`
 }
 
 // Log bounds the output that is kept for each release.

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"time"
@@ -27,8 +28,10 @@ func defaults() *Config {
 func DefaultApp() App {
 	return App{
 		Jar: "app.jar", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
-		Health:    Health{Type: "http", Host: "127.0.0.1", Path: "/actuator/health", Timeout: time.Minute, WarmupRounds: 1, SmokeTimeout: time.Minute},
-		BlueGreen: Overlap{DrainTimeout: 30 * time.Second},
+		Health: Health{
+			Type: "http", Host: "127.0.0.1", Path: "/actuator/health", Timeout: time.Minute, AwaitRunners: true, WarmupRounds: 1, SmokeTimeout: time.Minute,
+		},
+		BlueGreen: Overlap{DrainTimeout: 30 * time.Second, HoldWork: true},
 		Canary:    Canary{Time: 2 * time.Minute, MinRequests: 50, ExtraErrors: 1, Slowdown: 2},
 		Reload:    Reloading{Otherwise: Restart, MaxLeaked: 30},
 		Gate:      Gate{BizSize: gate.DefaultBizSize},
@@ -48,7 +51,7 @@ func (a *App) UnmarshalYAML(decode func(any) error) error {
 func (r *Run) UnmarshalYAML(decode func(any) error) error {
 	type run Run
 	// Spring waits 30 s for each phase of its shutdown, and only then destroys its beans.
-	*r = Run{Java: "java", StopTimeout: 90 * time.Second}
+	*r = Run{Java: "java", StopTimeout: 90 * time.Second, Runtime: true}
 	return decode((*run)(r))
 }
 
@@ -57,6 +60,16 @@ func (s *Service) UnmarshalYAML(decode func(any) error) error {
 	type service Service
 	*s = Service{Timeout: 2 * time.Minute}
 	return decode((*service)(s))
+}
+
+// UnmarshalYAML decodes over the app's defaults, and notes whether a path is written.
+func (h *Health) UnmarshalYAML(decode func(any) error) error {
+	type health Health
+	usual := h.Path
+	h.Path = ""
+	err := decode((*health)(h))
+	h.PathStated, h.Path = h.Path != "", cmp.Or(h.Path, usual)
+	return err
 }
 
 // UnmarshalYAML reads a size with or without a unit.

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"net"
 	"net/url"
 	"slices"
@@ -16,10 +15,11 @@ type Overlap struct {
 	Address      string        `yaml:"address"`
 	DrainTimeout time.Duration `yaml:"drain_timeout"`
 	Standby      time.Duration `yaml:"standby"`
+	HoldWork     bool          `yaml:"hold_work"`
 	Nginx        *Nginx        `yaml:"nginx"`
 }
 
-// Nginx moves the traffic in place of the keeper's front.
+// Nginx moves the traffic in place of the keeper.
 type Nginx struct {
 	UpstreamFile string   `yaml:"upstream_file"`
 	Upstream     string   `yaml:"upstream"`
@@ -106,19 +106,19 @@ func (a *App) checkHot(check checks) {
 	if a.Run == nil || !a.Overlaps() {
 		return
 	}
-	// An argument beats the system properties by which each JVM gets ports of its own.
-	for argument, instead := range map[string]string{"--server.address=": "bluegreen.address", "--management.server.port=": "health.port"} {
-		set := slices.ContainsFunc(a.Run.Args, func(arg string) bool { return strings.HasPrefix(arg, argument) })
-		check.require(!set, "run.args", "two JVMs overlap, so use %s in place of %s", instead, strings.TrimSuffix(argument, "="))
+	// An argument beats the system properties that oodrel sets.
+	hasArgument := func(name string) bool {
+		return slices.ContainsFunc(a.Run.Args, func(arg string) bool { return strings.HasPrefix(arg, name+"=") })
 	}
+	setsAddress := a.Nginx() != nil || a.BlueGreen.Address != ""
+	check.require(!setsAddress || !hasArgument("--server.address"), "run.args", "oodrel sets server.address itself, for bluegreen.address or bluegreen.nginx")
+	check.require(a.Nginx() == nil || !hasArgument("--management.server.port"), "run.args", "behind nginx, use health.port in place of --management.server.port")
 }
 
-// PublicAddress is where the front listens. An application that was bound to one address stays so.
-func (a *App) PublicAddress() (address string) {
-	for _, option := range a.Run.JavaOptions {
-		if value, set := strings.CutPrefix(option, "-Dserver.address="); set {
-			address = value
-		}
+// PublicAddress is where bluegreen.address has the application listen, or "" if that is left to it.
+func (a *App) PublicAddress() string {
+	if !a.Overlaps() || a.Nginx() != nil {
+		return ""
 	}
-	return cmp.Or(a.BlueGreen.Address, address)
+	return a.BlueGreen.Address
 }

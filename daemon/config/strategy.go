@@ -64,5 +64,5 @@ func (a *App) Strategies() []Strategy {
 	return []Strategy{a.Strategy}
 }
 
-// Overlaps reports whether a new JVM may start beside the old one, each on ports of its own.
+// Overlaps reports whether a new JVM may start beside the old one.
 func (a *App) Overlaps() bool { return slices.ContainsFunc(a.Strategies(), Strategy.Overlaps) }

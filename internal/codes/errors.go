@@ -79,6 +79,7 @@ var (
 	ForeignJVM                = declare("foreign_jvm", refused)
 	ForeignUnit               = declare("foreign_unit", refused)
 	FrontDown                 = declare("front_down", failed.as(http.StatusUnprocessableEntity))
+	CannotCoexist             = declare("cannot_coexist", failed.as(http.StatusUnprocessableEntity))
 	Frozen                    = declare("frozen", refused)
 	GateRefused               = declare("gate_refused", refused.as(http.StatusUnprocessableEntity))
 	GitFailed                 = declare("git_failed", refused)

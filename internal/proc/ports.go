@@ -11,6 +11,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/prometheus/procfs"
@@ -81,7 +82,43 @@ func (l Listener) HeldBy(pid int) (bool, error) {
 		return false, err
 	}
 	targets, err := process.FileDescriptorTargets()
-	return slices.Contains(targets, fmt.Sprintf("socket:[%d]", l.inode)), err
+	return slices.Contains(targets, l.link()), err
+}
+
+// DescriptorIn returns the number under which the process has the socket, or -1.
+func (l Listener) DescriptorIn(pid int) int {
+	dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	entries, _ := os.ReadDir(dir) // a process that has ended holds nothing
+	for _, entry := range entries {
+		if target, _ := os.Readlink(dir + entry.Name()); target == l.link() {
+			number, _ := strconv.Atoi(entry.Name())
+			return number
+		}
+	}
+	return -1
+}
+
+func (l Listener) link() string { return fmt.Sprintf("socket:[%d]", l.inode) }
+
+// ListenersOf divides the listeners into those that a process holds, and the rest.
+func ListenersOf(pid int) (own, others []Listener, err error) {
+	all, err := Listeners()
+	if err != nil {
+		return nil, nil, err
+	}
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		return nil, all, err
+	}
+	targets, err := process.FileDescriptorTargets()
+	for _, listener := range all {
+		if slices.Contains(targets, listener.link()) {
+			own = append(own, listener)
+		} else {
+			others = append(others, listener)
+		}
+	}
+	return own, others, err
 }
 
 // Owner names the process that holds the socket, for a message.
@@ -97,11 +134,9 @@ func (l Listener) Owner() string {
 
 // PortsOf lists the ports that a process listens on, as far as they can be seen.
 func PortsOf(pid int) (ports []int) {
-	all, _ := Listeners() // the answer is only for a message
-	for _, listener := range all {
-		if held, _ := listener.HeldBy(pid); held {
-			ports = append(ports, listener.Port)
-		}
+	own, _, _ := ListenersOf(pid) // what cannot be seen is left out
+	for _, listener := range own {
+		ports = append(ports, listener.Port)
 	}
 	slices.Sort(ports)
 	return slices.Compact(ports)

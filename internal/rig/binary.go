@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"oodrel/internal/fixture"
 )
 
 // privateRunKey marks a test process that has mounts of its own, and hands it the binary.
@@ -37,6 +39,9 @@ func run(m *testing.M) int {
 
 func build(dir string) error {
 	binary = filepath.Join(dir, "oodrel")
+	if err := fixture.CompileRuntime(); err != nil {
+		return err
+	}
 	command := exec.Command("go", "build", "-trimpath", "-ldflags", "-s -w", "-o", binary, "oodrel/cmd/oodrel")
 	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := command.Run(); err != nil {

@@ -3,45 +3,28 @@ package jvm
 import (
 	"fmt"
 	"net"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
-	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/loader/runtime"
 )
 
-const loopback = "127.0.0.1"
+const (
+	loopback     = "127.0.0.1"
+	workInterval = 2 * time.Millisecond
+)
 
 func address(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
 
-// forwards keeps a management port on health.host, since it is seldom meant for everybody.
-func forwards(app *config.App, ports keeper.Ports) []keeper.Forward {
-	if ports.Serve == 0 || app.Nginx() != nil {
-		return nil
-	}
-	all := []keeper.Forward{{Listen: address(app.PublicAddress(), app.Port()), To: address(loopback, ports.Serve)}}
-	if app.Health.Port != app.Port() {
-		all = append(all, keeper.Forward{Listen: address(app.Health.Host, app.Health.Port), To: address(loopback, ports.Health)})
-	}
-	return all
-}
-
-// WhyNotBeside says why no JVM can take over from this one without a gap, or returns "".
-func (k *Kept) WhyNotBeside(running Process) string {
-	samePlace := func(a, b keeper.Forward) bool { return a.Listen == b.Listen }
-	switch {
-	case running.Tree == "":
-		return "no JVM runs"
-	case !slices.EqualFunc(running.Spec.Forwards, forwards(k.app, keeper.Ports{Serve: 1}), samePlace):
-		return "the JVM that runs was started with other ports, or another strategy"
-	}
-	return ""
-}
-
 // StartBeside launches a release beside the JVM that serves.
 func (k *Kept) StartBeside(launch Launch) (*Started, error) {
-	return k.start(launch, k.keeper.StartBeside)
+	started, err := k.start(launch, k.keeper.StartBeside)
+	if err != nil && strings.HasPrefix(err.Error(), keeper.CannotShare) {
+		return nil, CannotCoexist(err.Error())
+	}
+	return started, err
 }
 
 // Grace is how long past all that it can need a second JVM waits for a command that may have been killed.
@@ -82,6 +65,27 @@ func (k *Kept) Promote(jvm Process) error {
 		return err
 	}
 	return k.keeper.Promote(jvm.Spec.Launch, users, k.app.BlueGreen.DrainTimeout)
+}
+
+// AwaitWork returns once a JVM that was just promoted has its jobs and listeners running. A start would have failed on those.
+func (k *Kept) AwaitWork(jvm Process) error {
+	channel := runtime.Of(jvm.ID)
+	defer channel.Close()
+	patience := k.app.BlueGreen.DrainTimeout + k.app.Run.StopTimeout + k.app.Health.Timeout
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(workInterval) {
+		switch facts := channel.Read(); {
+		case facts.Work == runtime.WorkFailed:
+			return fmt.Errorf("its background work did not start%s", describeFailure(facts.Failure))
+		case facts.Work != runtime.Held:
+			return nil
+		case !jvm.Alive():
+			return k.Watch(jvm).Exited()
+		}
+		if err := k.keeper.Revive(); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("its background work had not started after %s", patience)
 }
 
 // Retire has the second JVM, if there is one, stopped once it is drained and has stood by that long.
@@ -125,7 +129,7 @@ func CheckFront(jvm Process) error {
 	for _, forward := range jvm.Spec.Forwards {
 		public, err := net.ResolveTCPAddr("tcp", forward.Listen)
 		if err == nil {
-			err = checkHolder(public.IP, public.Port, jvm.Keeper)
+			_, err = listenerOf(jvm.Keeper, public.Port)
 		}
 		if err != nil {
 			return fmt.Errorf("the front is down: %w", err)

@@ -44,7 +44,10 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 		options = append(options, "-Dooder.biz.dir="+launch.Tree+"/"+release.Biz.Dir(), "-Dooder.biz.port="+strconv.Itoa(ports.Reload))
 		env = append(slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, tokenVariable) }), tokenVariable+token)
 	}
-	if ports.Serve != 0 {
+	if app.PublicAddress() != "" {
+		options = append(options, "-Dserver.address="+app.PublicAddress())
+	}
+	if ports.Serve != 0 { // only nginx can reach it there
 		defaults, options = []string{"-Dserver.forward-headers-strategy=native"}, append(options, "-Dserver.address="+loopback)
 	}
 	if ports.Health != ports.Serve {

@@ -24,6 +24,7 @@ const appearLimit = 10 * time.Second
 type external struct {
 	app     *config.App
 	account Account
+	runtime string // the jar's path
 }
 
 func (e *external) Find() (Process, error) {
@@ -144,6 +145,7 @@ func (e *external) Start(launch Launch) (*Started, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.placeRuntime(launch.Log)
 	if err := start.runUnder(launch.Umask, launch.Log); err != nil {
 		return nil, err
 	}
@@ -158,7 +160,17 @@ func (e *external) Start(launch Launch) (*Started, error) {
 		e.app.Jar, e.app.Home), started.LogTail())
 }
 
-func (e *external) Adopt(Launch, proc.ID) error { return nil }
+// placeRuntime is for a start command that names it. Whether one does cannot be known beforehand.
+func (e *external) placeRuntime(log string) {
+	if err := PlaceRuntime(e.runtime); err != nil {
+		applog.Note(log, "the runtime is not in place: "+err.Error())
+	}
+}
+
+func (e *external) Adopt(launch Launch, _ proc.ID) error {
+	e.placeRuntime(launch.Log)
+	return nil
+}
 
 func (e *external) Supervise() error { return nil }
 

@@ -1,157 +1,160 @@
 package jvm
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/internal/proc"
+	"oodrel/loader/runtime"
 )
 
-const (
-	probeTimeout  = 5 * time.Second
-	probeInterval = 20 * time.Millisecond
-	// An application that answers "not yet" does real work for each probe.
-	answeredInterval = 200 * time.Millisecond
-)
-
-// probes never go through a proxy, and each opens its own connection, to whoever listens now.
-var probes = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
+const probeTimeout = 5 * time.Second
 
 // Probe asks once whether the JVM is healthy. An answer counts only if that very process gave it.
 func Probe(ctx context.Context, app *config.App, jvm Process) error {
-	health := jvm.Health(app)
-	if health.Port == 0 {
-		return nil // nothing to ask: being alive is all that can be known
+	_, err := Examine(ctx, app, jvm)
+	return err
+}
+
+// Examine is Probe, and says what its verdict rests on.
+func Examine(ctx context.Context, app *config.App, jvm Process) (proof string, err error) {
+	return examine(ctx, app, jvm, runtime.FactsOf(jvm.ID))
+}
+
+func examine(ctx context.Context, app *config.App, jvm Process, facts runtime.Facts) (proof string, err error) {
+	proof, err = springsWord(app, facts)
+	if err != nil {
+		return "", err
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	if err := ask(ctx, health); err != nil {
-		return err
+	check := healthCheckOf(app, jvm, facts)
+	if check.port == 0 {
+		return proof + "; the process is alive", nil
 	}
-	if err := checkHolder(net.ParseIP(health.Host), health.Port, jvm.ID); err != nil {
-		return err
+	to, err := reach(jvm, facts, check.host, check.port)
+	if err != nil {
+		return "", err
+	}
+	answer, err := check.ask(ctx, to)
+	if err != nil {
+		return "", err
 	}
 	// A management port says nothing of the one that clients use.
-	if port := jvm.Port(app); port != 0 && port != health.Port && !slices.Contains(proc.PortsOf(jvm.PID), port) {
-		return fmt.Errorf("pid %d answers on port %d, but does not listen on port %d", jvm.PID, health.Port, port)
+	if port := jvm.Port(app); port != 0 && port != check.port && !slices.Contains(proc.PortsOf(jvm.PID), port) {
+		return "", fmt.Errorf("pid %d answers on port %d, but does not listen on port %d", jvm.PID, check.port, port)
 	}
-	return nil
+	return proof + "; " + answer, nil
 }
 
-// ProbePublic is Probe, and where the JVM stands behind the front, the same question through that.
-func ProbePublic(ctx context.Context, app *config.App, jvm Process) error {
-	if err := Probe(ctx, app, jvm); err != nil || len(jvm.Spec.Forwards) == 0 {
-		return err
+func springsWord(app *config.App, facts runtime.Facts) (string, error) {
+	switch {
+	case facts.Protocol == 0:
+		return "the JVM has no runtime, so Spring is not asked", nil
+	case facts.Spring == "":
+		return "the runtime has seen no Spring Boot application", nil
+	case facts.State == runtime.Ready:
+		return "Spring Boot " + facts.Spring + " is ready", nil
+	case facts.State == runtime.Started && !app.Health.AwaitRunners:
+		return "Spring Boot " + facts.Spring + " has started", nil
+	case facts.State == runtime.Started:
+		return "", errRunners
+	case facts.State == runtime.Failed:
+		return "", errors.New("Spring's start failed" + describeFailure(facts.Failure))
+	case facts.State == runtime.Refusing:
+		return "", errors.New("the application's readiness is REFUSING_TRAFFIC")
+	case facts.State == runtime.Closed:
+		return "", errors.New("the application has closed its Spring context")
 	}
-	public, err := net.ResolveTCPAddr("tcp", jvm.Spec.Forwards[len(jvm.Spec.Forwards)-1].Listen)
-	if err != nil {
-		return err
+	return "", errors.New("the Spring application is still starting")
+}
+
+var errRunners = errors.New("a runner or a start listener has not returned; if one runs for good, set health.await_runners to false")
+
+// healthCheck is what is asked on top of Spring's word.
+type healthCheck struct {
+	host string
+	port int
+	// path is "" if only a connection is made.
+	path string
+	// optional is set for an endpoint that nobody has configured, and that may be closed to oodrel.
+	optional bool
+}
+
+// healthCheckOf keeps to what is configured. For the rest, it goes where Spring has its health endpoint, if it has one.
+func healthCheckOf(app *config.App, jvm Process, facts runtime.Facts) healthCheck {
+	health := jvm.Health(app)
+	check := healthCheck{host: health.Host, port: health.Port, path: health.Path}
+	routed := slices.ContainsFunc(facts.Routes(), func(route string) bool { return route == "GET "+health.Path || route == "ANY "+health.Path })
+	switch {
+	case health.Type == "tcp":
+		check.path = ""
+	case health.PathStated || facts.Spring == "" || health.Port == 0 || routed:
+	case facts.HealthPath == "" || facts.Server(facts.HealthPort).ClientAuth:
+		check.path = ""
+	default:
+		check.path, check.optional = facts.HealthPath, true
+		if app.Health.Port == app.Port() {
+			check.port = facts.HealthPort
+		}
 	}
-	health := app.Health
-	health.Host, health.Port = loopback, public.Port
-	if public.IP != nil && !public.IP.IsUnspecified() {
-		health.Host = public.IP.String()
+	if facts.Server(check.port).ClientAuth && check.path == "" {
+		check.optional = true
 	}
+	return check
+}
+
+func (h healthCheck) ask(ctx context.Context, to endpoint) (answer string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	return ask(ctx, health)
+	if h.path == "" {
+		to.tls = to.tls && !h.optional // oodrel has no certificate to show
+		return to.url("") + " takes connections", to.connect(ctx)
+	}
+	err = to.get(ctx, h.path)
+	refusal, refused := errors.AsType[badAnswer](err)
+	if refused && h.optional && (refusal.status/100 == 3 || refusal.status == http.StatusUnauthorized || refusal.status == http.StatusForbidden) {
+		return fmt.Sprintf("%s wants a login (%d), so the actuator's verdict is not known", to.url(h.path), refusal.status), nil
+	}
+	return to.url(h.path) + " passes", err
 }
 
-// checkHolder fails unless that process, and it alone, listens there.
-func checkHolder(host net.IP, port int, jvm proc.ID) error {
-	listeners, err := proc.ListenersFor(host, port)
-	if err != nil {
+// ProbePublic is Probe, and where the front stands before the JVM, the same question through that.
+func ProbePublic(ctx context.Context, app *config.App, jvm Process) error {
+	facts := runtime.FactsOf(jvm.ID)
+	if _, err := examine(ctx, app, jvm, facts); err != nil {
 		return err
 	}
-	for _, listener := range listeners {
-		if held, err := listener.HeldBy(jvm.PID); err != nil {
+	check := healthCheckOf(app, jvm, facts)
+	for _, forward := range jvm.Spec.Forwards {
+		host, _, _ := net.SplitHostPort(forward.Listen) // the keeper has listened there
+		if _, port, _ := net.SplitHostPort(forward.To); port == fmt.Sprint(check.port) {
+			_, err := check.ask(ctx, endpoint{host: keeper.Reachable(host), port: forward.Port()})
 			return err
-		} else if !held {
-			return fmt.Errorf("port %d is answered by %s, not by pid %d (a wrapper script must exec java)", port, listener.Owner(), jvm.PID)
 		}
-	}
-	if len(listeners) == 0 {
-		return fmt.Errorf("no process on this host listens on port %d", port)
 	}
 	return nil
 }
 
-type badAnswer string
-
-func (b badAnswer) Error() string { return string(b) }
-
-func ask(ctx context.Context, health config.Health) error {
-	address := net.JoinHostPort(health.Host, strconv.Itoa(health.Port))
-	if health.Type == "tcp" {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+// Addresses lists where the JVM's web servers take clients, as URLs. It is empty where Spring has not said.
+func Addresses(jvm Process) (urls []string) {
+	facts := runtime.FactsOf(jvm.ID)
+	for _, server := range facts.Servers {
+		listener, err := listenerOf(jvm.ID, server.Port)
 		if err != nil {
-			return err
+			continue
 		}
-		return conn.Close()
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+health.Path, nil)
-	if err != nil {
-		return err
-	}
-	response, err := probes.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode/100 == 2 {
-		_, _ = io.CopyN(io.Discard, response.Body, 1<<20) // the status has decided; this spares the JVM a broken pipe
-		return nil
-	}
-	body, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // only to enrich the message
-	return badAnswer(fmt.Sprintf("GET %s answered %d %s", request.URL, response.StatusCode, strings.Join(strings.Fields(string(body)), " ")))
-}
-
-// AwaitHealth waits until the JVM is healthy. One that exits fails at once, with the end of its log.
-func AwaitHealth(app *config.App, started *Started) error {
-	ctx, cancel := context.WithTimeout(context.Background(), app.Health.Timeout)
-	defer cancel()
-	var last error
-	for ctx.Err() == nil {
-		err := Probe(ctx, app, started.Process)
-		if !started.Alive() {
-			return started.Exited()
+		host := listener.IP.String()
+		if bind := facts.Bind(server.Port); bind.Way == runtime.Relayed {
+			host = cmp.Or(bind.Address, "::")
 		}
-		if err == nil {
-			return nil
-		}
-		if deadline, _ := ctx.Deadline(); last == nil || time.Now().Before(deadline) {
-			last = err // a probe that the deadline cut short says nothing
-		}
-		pause := probeInterval
-		if _, answered := err.(badAnswer); answered { //nolint:errorlint // never wrapped
-			pause = answeredInterval
-		}
-		time.Sleep(pause)
+		urls = append(urls, endpoint{host: host, port: server.Port, tls: server.TLS}.url(""))
 	}
-	return withLog(fmt.Errorf("the JVM was not healthy within %s: %w", app.Health.Timeout, last), started.LogTail())
-}
-
-// WarmUp sends the configured requests to a healthy JVM, one after another.
-func WarmUp(app *config.App, started *Started) error {
-	ctx, cancel := context.WithTimeout(context.Background(), app.Health.Timeout)
-	defer cancel()
-	for range app.Health.WarmupRounds {
-		for _, path := range app.Health.Warmup {
-			if err := ask(ctx, config.Health{Host: started.Health(app).Host, Port: started.Port(app), Path: path}); err != nil {
-				return withLog(fmt.Errorf("a warm-up request failed: %w", err), started.LogTail())
-			}
-		}
-	}
-	return nil
+	return urls
 }

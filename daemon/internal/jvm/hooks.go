@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"context"
 	"strconv"
 
 	"oodrel/daemon/config"
@@ -43,7 +44,25 @@ func hookEnv(launch Launch, port int) []string {
 
 // Smoke runs the smoke command against a healthy JVM.
 func (h Hooks) Smoke(launch Launch, jvm Process) error {
-	return h.smoke().run(launch.Log, append(hookEnv(launch, jvm.Port(h.App)), "OODREL_PID="+strconv.Itoa(jvm.PID))...)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	port, err := h.ownPort(ctx, jvm)
+	if err != nil {
+		return err
+	}
+	return h.smoke().run(launch.Log, append(hookEnv(launch, port), "OODREL_PID="+strconv.Itoa(jvm.PID))...)
+}
+
+// ownPort leads to this JVM alone, where the application's port may lead to another.
+func (h Hooks) ownPort(ctx context.Context, jvm Process) (int, error) {
+	if !jvm.Spec.Moves.Ports {
+		return jvm.Port(h.App), nil
+	}
+	to, err := jvm.serving(h.App)
+	if err != nil {
+		return 0, err
+	}
+	return to.forward(ctx)
 }
 
 // Drain takes the host out of its balancer.

@@ -21,12 +21,13 @@ type Kept struct {
 	app     *config.App
 	account Account
 	keeper  keeper.Client
+	runtime string       // the jar's path
 	tended  atomic.Value // the last JVM whose archive tendSharing has seen to
 }
 
 func processOf(jvm keeper.Kept) Process {
 	serves := cmp.Or(jvm.Next, &jvm.Spec)
-	return Process{ID: jvm.JVM, Release: serves.Release, Tree: serves.Tree, Spec: jvm.Spec, Restarts: jvm.Restarts, Adopted: jvm.Adopted}
+	return Process{ID: jvm.JVM, Release: serves.Release, Tree: serves.Tree, Spec: jvm.Spec, Restarts: jvm.Restarts, Adopted: jvm.Adopted, Mark: jvm.Mark}
 }
 
 func (k *Kept) Find() (Process, error) {
@@ -53,7 +54,10 @@ func (k *Kept) Find() (Process, error) {
 				Process: processOf(other.Kept), Served: other.Served, Leaving: other.Phase != keeper.Running, Percent: other.Share.Percent, Until: other.StopAt,
 			}
 		}
-		process.Keeper = record.Keeper
+		process.Keeper, process.Shared = record.Keeper, record.Shared
+		if process.Second != nil {
+			process.Second.Keeper, process.Second.Shared = record.Keeper, record.Shared
+		}
 		if process.Note != "" && record.LastExit != "" {
 			process.Note += " (" + record.LastExit + ")"
 		}
@@ -108,8 +112,8 @@ func (k *Kept) spec(launch Launch, ports keeper.Ports, token string) (keeper.Spe
 		Launch: rand.Text(), Release: launch.Release, Tree: launch.Tree, Argv: command.Args, Env: command.Env, Dir: command.Dir, User: k.account.User,
 		Jar: launch.Jar, Umask: cmp.Or(k.app.Run.UmaskBits(), launch.Umask),
 		Log: launch.Log, LogLimit: int64(k.app.Log.MaxSize), LogKeep: k.app.Log.Keep, StopTimeout: k.app.Run.StopTimeout,
-		Ports: ports, Forwards: forwards(k.app, ports), DrainTimeout: k.app.BlueGreen.DrainTimeout, Patience: k.patience(),
-		Configured: k.configuredPorts(), Settings: settings,
+		Ports: ports, DrainTimeout: k.app.BlueGreen.DrainTimeout, Patience: k.patience(),
+		Configured: k.configuredPorts(), Address: k.app.PublicAddress(), Settings: settings,
 	}, err
 }
 
@@ -141,9 +145,9 @@ func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*St
 	if launch.Again != nil {
 		fresh := spec.Launch
 		spec = *launch.Again
-		spec.Launch = fresh
+		spec.Launch, spec.Forwards = fresh, nil
 	} else {
-		spec = k.shared(spec, launch, nil)
+		spec = k.shared(k.withRuntime(spec), launch, nil)
 	}
 	started := k.Watch(processOf(keeper.Kept{Spec: spec}))
 	started.ID, err = ask(spec)
@@ -152,7 +156,22 @@ func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*St
 
 // Watch begins to follow a JVM that is about to be put to the test.
 func (k *Kept) Watch(jvm Process) *Started {
-	return &Started{Process: jvm, Ending: func() string { return k.ending(jvm.Spec.Launch) }, LogTail: tailOf(k.app, jvm.Spec.Log)}
+	return &Started{Process: jvm, Ending: func() string { return k.ending(jvm.Spec.Launch) }, LogTail: tailOf(k.app, jvm.Spec.Log), refresh: k.refresh}
+}
+
+// refresh adds what the keeper has recorded since. A JVM that is starting waits for its keeper, so a killed one is replaced.
+func (k *Kept) refresh(jvm Process) Process {
+	now, err := k.Find()
+	if err == nil && !now.Keeper.Alive() && jvm.Spec.Moves != (keeper.Moves{}) {
+		_ = k.keeper.Revive() // the next command to it reports a failure
+	}
+	switch {
+	case err == nil && now.ID == jvm.ID:
+		return now
+	case err == nil && now.Second != nil && now.Second.ID == jvm.ID:
+		return now.Second.Process
+	}
+	return jvm
 }
 
 // ending gives the keeper a moment to write down the exit status.

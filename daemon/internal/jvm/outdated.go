@@ -28,13 +28,10 @@ func (k *Kept) Outdated(jvm Process) bool {
 
 // Moved reports a JVM that is not reached where the configuration now says.
 func (k *Kept) Moved(jvm Process) bool {
-	if jvm.Spec.Configured != k.configuredPorts() {
-		return true
-	}
-	if k.app.Overlaps() {
-		return k.WhyNotBeside(jvm) != ""
-	}
-	return jvm.Spec.Ports.Serve != 0
+	spec := jvm.Spec
+	behindNginx := spec.Ports.Serve != 0 && len(spec.Forwards) == 0
+	return spec.Configured != k.configuredPorts() || spec.Address != k.app.PublicAddress() || behindNginx != (k.app.Nginx() != nil) ||
+		(spec.Ports.Serve != 0 && !behindNginx) || (spec.Runtime != "" && spec.Moves != k.moves())
 }
 
 // LastWorked returns the command of a JVM that runs, if the configuration would now give another. Else it returns nil.

@@ -33,10 +33,10 @@ func PrivatePorts(ephemeral proc.PortRange) (ports proc.PortRange, apart bool) {
 
 func pickPorts(app *config.App, launch Launch) (ports keeper.Ports, err error) {
 	var wanted []*int
-	if app.Overlaps() {
+	if app.Nginx() != nil {
 		wanted = append(wanted, &ports.Serve)
 	}
-	if app.Overlaps() && app.Health.Port != app.Port() {
+	if app.Nginx() != nil && app.Health.Port != app.Port() {
 		wanted = append(wanted, &ports.Health)
 	}
 	if app.Strategy.Reloads() && !launch.Plain {

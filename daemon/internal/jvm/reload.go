@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/loader"
+	"oodrel/loader/runtime"
 	"oodrel/release"
 )
 
@@ -101,18 +101,19 @@ func Hand(app *config.App, jvm Process, directory string) (Loaders, error) {
 
 func callLoaders(jvm Process, timeout time.Duration, method, path, body string) (loaders Loaders, err error) {
 	// The token goes to that JVM and to nobody else.
-	if err := checkHolder(net.ParseIP(loopback), jvm.Spec.Ports.Reload, jvm.ID); err != nil {
+	to, err := reach(jvm, runtime.Facts{}, loopback, jvm.Spec.Ports.Reload)
+	if err != nil {
 		return loaders, fault.New(codes.NoReload, "the JVM takes no reload call: %w", err).
 			WithHint("the application needs the module in examples/finance/reload; or choose another strategy")
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+address(loopback, jvm.Spec.Ports.Reload)+"/biz"+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, to.url("/biz"+path), strings.NewReader(body))
 	if err != nil {
 		return loaders, err
 	}
 	request.Header.Set("Authorization", "Bearer "+jvm.token())
-	response, err := probes.Do(request)
+	response, err := to.client().Do(request)
 	if err != nil {
 		return loaders, err
 	}
@@ -152,5 +153,5 @@ func (k *Kept) Next(jvm Process, launch Launch) error {
 		return err
 	}
 	spec.Launch, spec.Forwards = jvm.Spec.Launch, jvm.Spec.Forwards
-	return k.keeper.Next(k.shared(spec, launch, &jvm))
+	return k.keeper.Next(k.shared(k.withRuntime(spec), launch, &jvm))
 }

@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/daemon/internal/jvm/steer"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
@@ -53,6 +54,9 @@ type Process struct {
 	Note string
 	// Keeper holds the front, if there is one.
 	Keeper proc.ID
+	// Shared lists who is steered to on each shared port. Mark leads to this JVM there.
+	Shared map[int][]proc.ID
+	Mark   steer.Mark
 	// Second is the JVM that runs beside this one, or nil.
 	Second *Second
 }
@@ -106,6 +110,18 @@ type Started struct {
 	Ending func() string
 	// LogTail returns the end of what it has logged.
 	LogTail func() string
+
+	// Unseen says why the end of its start could not be seen.
+	Unseen error
+
+	// refresh is nil where no keeper knows more.
+	refresh func(Process) Process
+}
+
+func (s *Started) update() {
+	if s.refresh != nil {
+		s.Process = s.refresh(s.Process)
+	}
 }
 
 // Follow takes up a JVM that a killed operation has started.
@@ -119,11 +135,11 @@ func (s *Started) Exited() error {
 }
 
 // New returns the runner that an app's configuration asks for. runDir is private to it.
-func New(app *config.App, account Account, runDir string) Runner {
+func New(app *config.App, account Account, stateDir, runDir string) Runner {
 	if app.Run != nil {
-		return &Kept{app: app, account: account, keeper: keeper.Client{Dir: runDir}, Nginx: Nginx{app, account, runDir}}
+		return &Kept{app: app, account: account, keeper: keeper.Client{Dir: runDir}, runtime: RuntimePath(stateDir), Nginx: Nginx{app, account, runDir}}
 	}
-	return &external{app: app, account: account}
+	return &external{app: app, account: account, runtime: RuntimePath(stateDir)}
 }
 
 // Uses lists the paths that the process depends on.
@@ -173,12 +189,18 @@ func checkPorts(app *config.App, running Process) error {
 			return err
 		}
 		for _, listener := range listeners {
-			byJVM, _ := listener.HeldBy(running.PID) // no JVM, or none that can be seen, holds nothing
-			if byKeeper, _ := listener.HeldBy(running.Keeper.PID); !byJVM && !byKeeper {
+			if !running.holds(listener) {
 				return fault.New(codes.PortInUse, "port %d is in use by %s", port, listener.Owner()).
 					WithHint("stop that process, or give the application another port; nothing was changed")
 			}
 		}
 	}
 	return nil
+}
+
+// holds takes in the keeper and the second JVM. No process, or none that can be seen, holds nothing.
+func (p Process) holds(listener proc.Listener) bool {
+	byJVM, _ := listener.HeldBy(p.PID)
+	byKeeper, _ := listener.HeldBy(p.Keeper.PID)
+	return byJVM || byKeeper || (p.Second != nil && p.Second.holds(listener))
 }

@@ -22,7 +22,7 @@ const (
 	dumpArchive = "-XX:ArchiveClassesAtExit="
 )
 
-// With an agent, JDK 17 refuses to start a JVM that is to dump. The others are the user's own sharing.
+// Another agent may change any class. The others are the user's own sharing.
 var againstSharing = lazy.Regexp(`-javaagent|-agentlib|-agentpath|-Xrun|-Xshare|SharedArchiveFile|ArchiveClassesAtExit|-XX:AOT`)
 
 // sharing gives one launch a class data archive, or has it write one at its exit.
@@ -84,8 +84,8 @@ func (s *sharing) makeKey() (string, error) {
 		return "", fmt.Errorf("not used, since run.java is not a JDK's own java: %w", err)
 	}
 	key := fmt.Appendf(nil, "%q %q %q %v", options, jdk, version, s.spec.User)
-	// The JVM knows these two by their time stamps, so equal bytes are not enough.
-	for _, path := range []string{jdk + "/lib/modules", s.launch.Jar} {
+	// The JVM knows these by their time stamps, so equal bytes are not enough.
+	for _, path := range append([]string{jdk + "/lib/modules"}, s.classPath()...) {
 		info, err := os.Stat(path)
 		if err != nil {
 			return "", fmt.Errorf("not used: %w", err)
@@ -99,6 +99,13 @@ func (s *sharing) makeKey() (string, error) {
 	}
 	return digest.Bytes(key)[:24], nil
 }
+
+func (s *sharing) classPath() []string {
+	return slices.DeleteFunc([]string{s.launch.Jar, s.spec.Runtime}, func(path string) bool { return path == "" })
+}
+
+// withAgent lets a JVM that has the runtime use and write archives. It leaves out the few classes that the runtime changes.
+var withAgent = []string{"-XX:+UnlockDiagnosticVMOptions", "-XX:+AllowArchivingWithJavaAgent"}
 
 func (s *sharing) choose(idle []slot, live *Process) error {
 	dumps := slices.DeleteFunc(slices.Clone(idle), func(other slot) bool { return !other.is(s.key) || !other.hasDump() })
@@ -114,7 +121,7 @@ func (s *sharing) choose(idle []slot, live *Process) error {
 	}
 	switch {
 	case archive != "":
-		s.spec.Argv = slices.Insert(s.spec.Argv, 1, useArchive+archive)
+		s.spec.Argv = slices.Insert(s.spec.Argv, 1, append([]string{useArchive + archive}, withAgent...)...)
 		if live == nil {
 			s.note("starting from %s", archive)
 		}
@@ -144,7 +151,7 @@ func (s *sharing) findArchive() string {
 // accept makes an archive of a dump. The trial comes after the copy, which the JVM's user cannot change.
 func (s *sharing) accept(dumped slot) (string, error) {
 	return dumped.seal(func(copied string) error {
-		return s.tryStrictly(useArchive+copied, "-XX:+VerifySharedSpaces", "-cp", s.launch.Jar)
+		return s.tryStrictly(useArchive+copied, "-XX:+VerifySharedSpaces", "-cp", strings.Join(s.classPath(), ":"))
 	})
 }
 
@@ -160,7 +167,7 @@ func (s *sharing) dump(fresh bool) error {
 		return fmt.Errorf("not used, since no archive can be written: %w", errors.Join(err, made.remove()))
 	}
 	// A dump warns of hundreds of classes, which would crowd the cause of a failed start out of its error.
-	s.spec.Argv = slices.Insert(s.spec.Argv, 1, dumpArchive+made.dump(), "-Xlog:cds*=off")
+	s.spec.Argv = slices.Insert(s.spec.Argv, 1, append([]string{dumpArchive + made.dump(), "-Xlog:cds*=off"}, withAgent...)...)
 	if fresh {
 		s.note("no archive fits yet, so this JVM writes one when it stops")
 	}
@@ -168,7 +175,7 @@ func (s *sharing) dump(fresh bool) error {
 }
 
 func (s *sharing) tryStrictly(options ...string) error {
-	return s.try(s.spec, append(options, "-Xshare:on")...)
+	return s.try(s.spec, slices.Concat(options, withAgent, []string{"-Xshare:on"})...)
 }
 
 // optionOf reads an option of class sharing, which comes first, where none of the user's can be taken for it.

@@ -40,7 +40,12 @@ func (s *supervisor) startBeside(spec Spec) (err error) {
 	case other != nil && other.JVM.Alive():
 		return fmt.Errorf("release %s runs beside it already", other.Spec.Release)
 	}
-	s.record.Beside = &Beside{Kept: Kept{Spec: spec, Phase: Running}, GiveUpAt: spec.giveUpAt()}
+	s.readPeers()
+	s.record.Beside = &Beside{Kept: Kept{Spec: spec, Phase: Running, Mark: s.record.Mark.Other()}, GiveUpAt: spec.giveUpAt()}
+	if err := s.checkMainHasPorts(); err != nil {
+		s.record.Beside = nil
+		return fmt.Errorf("%s: %w", CannotShare, err)
+	}
 	s.besideEnded, err = launch(filepath.Dir(s.path), spec, func(id proc.ID) error {
 		s.record.Beside.JVM = id
 		return s.save()
@@ -49,6 +54,16 @@ func (s *supervisor) startBeside(spec Spec) (err error) {
 		s.record.Beside = nil
 	}
 	return err
+}
+
+// CannotShare begins the error of a keeper that could not keep the clients from a second JVM.
+const CannotShare = "the ports cannot be shared"
+
+func (s *supervisor) checkMainHasPorts() error {
+	if s.record.Spec.Moves.Ports && (!s.record.JVM.Alive() || s.peerOf(s.record.JVM).facts.Bind(s.record.Spec.Configured.Serve).Way == "") {
+		return errors.New("no JVM listens on them")
+	}
+	return s.checkSteering(&s.record.Kept)
 }
 
 func (s Spec) giveUpAt() time.Time {
@@ -66,7 +81,7 @@ func (s *supervisor) share(ask request) error {
 	}
 	other.Share, other.ShareUntil, other.StopAt = ask.Share, time.Now().Add(ask.Hold), time.Time{}
 	other.GiveUpAt = other.Spec.giveUpAt()
-	return s.save()
+	return errors.Join(s.save(), s.reconcile())
 }
 
 // promote has the two JVMs change places. The record is written first, so that a new keeper routes alike.
@@ -75,15 +90,19 @@ func (s *supervisor) promote(ask request) error {
 		if other := s.second(); other != nil && len(ask.Users) > 0 {
 			other.Users, other.CutAt = ask.Users, time.Now().Add(cmp.Or(ask.Hold, other.Spec.DrainTimeout))
 		}
-		return nil
+		return s.reconcile()
 	}
 	other := s.named(ask.Launch)
 	if other == nil {
 		return errNoSuchJVM
 	}
+	if err := s.checkSteering(&other.Kept); err != nil {
+		return err
+	}
 	before := *s.record
 	leaving := &Beside{
-		Kept: before.Kept, Served: true, Users: ask.Users, CutAt: time.Now().Add(cmp.Or(ask.Hold, other.Spec.DrainTimeout)), GiveUpAt: other.Spec.giveUpAt(),
+		Kept: before.Kept, Served: true, Users: ask.Users, GiveUpAt: other.Spec.giveUpAt(),
+		LeftAt: time.Now(), CutAt: time.Now().Add(cmp.Or(ask.Hold, other.Spec.DrainTimeout)),
 	}
 	leaving.Supervised = false
 	if leaving.Phase != Running {
@@ -96,7 +115,7 @@ func (s *supervisor) promote(ask request) error {
 		return err
 	}
 	s.ended, s.besideEnded, s.retry, s.backoff, s.startedAt = s.besideEnded, s.ended, nil, 0, time.Now()
-	return nil
+	return s.reconcile()
 }
 
 // retire takes the second JVM out of the traffic, and has it stopped once it is drained and its hold is over.
@@ -112,7 +131,7 @@ func (s *supervisor) retire(hold time.Duration) {
 
 func (b *Beside) endShare() {
 	if b.Share.Percent > 0 {
-		b.Share, b.CutAt = Share{}, time.Now().Add(b.Spec.DrainTimeout)
+		b.Share, b.LeftAt, b.CutAt = Share{}, time.Now(), time.Now().Add(b.Spec.DrainTimeout)
 	}
 }
 
@@ -134,35 +153,39 @@ func (s *supervisor) tendSecond() {
 		applog.Note(other.Spec.Log, fmt.Sprintf("whoever had pid %d run beside the other has gone", other.JVM.PID))
 		s.retire(0)
 	}
-	s.route()
-	drained := s.fronts.busy(other.Spec) == 0 && !slices.ContainsFunc(other.Users, proc.ID.Alive)
-	if overdue := other.Share.Percent == 0 && passed(other.CutAt); overdue && !drained {
-		s.fronts.cut(other.Spec)
-		drained = true
+	overdue := other.Share.Percent == 0 && passed(other.CutAt)
+	if overdue {
+		s.fronts.cut(&other.Kept)
 	}
 	switch {
-	case other.Phase == Running && passed(other.StopAt) && drained:
-		other.Phase, other.StopAt = Stopping, time.Now()
-		s.complain(s.save())
-		s.terminate(&other.Kept)
+	case other.Phase == Running && overdue && s.mainAwaitsWork() && s.secondMayWork():
+		applog.Note(other.Spec.Log, fmt.Sprintf("pid %d is still at work after the drain's deadline, so it cannot stand by", other.JVM.PID))
+		s.stopSecond()
+	case other.Phase == Running && passed(other.StopAt) && (overdue || s.isDrained(other)):
+		s.stopSecond()
 	case other.Phase == Stopping && !other.Killed && passed(other.StopAt.Add(other.Spec.StopTimeout)):
 		other.Killed = true
 		s.kill(&other.Kept, other.Spec.StopTimeout)
 	}
 }
 
-// pace returns when to look at the second JVM ahead of the usual tick.
-func (s *supervisor) pace() <-chan time.Time {
-	if other := s.second(); other != nil && passed(other.StopAt) {
-		return time.After(busyTick)
-	}
-	return nil
+// isDrained also waits for the work to move, so that a job can end, and a registry never lacks an entry.
+func (s *supervisor) isDrained(other *Beside) bool {
+	handsOverWork := s.mainAwaitsWork() && s.peerOf(other.JVM).facts.Commands != 0
+	return s.fronts.busy(&other.Kept) == 0 && !slices.ContainsFunc(other.Users, proc.ID.Alive) && !s.hasClients(other) && !handsOverWork
+}
+
+func (s *supervisor) stopSecond() {
+	other := s.second()
+	s.complain(s.reconcile()) // what is still open is cut first
+	other.Phase, other.StopAt = Stopping, time.Now()
+	s.complain(s.save())
+	s.terminate(&other.Kept)
 }
 
 func (s *supervisor) secondDied(how string) {
 	other := s.record.Beside
 	s.besideEnded, other.Phase, other.LastExit, other.Share = nil, Exited, how, Share{}
-	s.route()
 	applog.Note(other.Spec.Log, fmt.Sprintf("pid %d ended (%s)", other.JVM.PID, how))
 	s.complain(s.save())
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"oodrel/daemon/internal/jvm/applog"
@@ -70,6 +71,7 @@ func awaitRecord() (Spec, error) {
 	case record != nil && record.JVM == me:
 		return record.Spec, nil
 	case record != nil && record.Beside != nil && record.Beside.JVM == me:
+		record.Beside.Spec.Env = append(record.Beside.Spec.Env, "OODREL_BESIDE=1") // the runtime holds its work
 		return record.Beside.Spec, nil
 	}
 	return Spec{}, errors.New("the keeper did not record this JVM, so it does not start")
@@ -93,6 +95,10 @@ func gate() error {
 	}
 	if _, err := os.ReadDir(spec.Tree); err != nil {
 		return fmt.Errorf("user %d cannot read the release, so a directory above state_dir probably lacks o+x: %w", os.Getuid(), err)
+	}
+	if _, err := os.Stat(spec.Runtime); spec.Runtime != "" && err != nil { // the JVM would refuse to start
+		fmt.Fprintln(os.Stderr, "oodrel: starting without the runtime:", err)
+		spec.Argv = slices.DeleteFunc(spec.Argv, func(arg string) bool { return arg == spec.Agent() })
 	}
 	return fmt.Errorf("running %s: %w", spec.Argv[0], syscall.Exec(spec.Argv[0], spec.Argv, spec.Env))
 }

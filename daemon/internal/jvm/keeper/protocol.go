@@ -11,9 +11,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"oodrel/daemon/internal/jvm/front"
+	"oodrel/daemon/internal/jvm/steer"
 	"oodrel/internal/proc"
 )
 
@@ -39,7 +41,10 @@ type Spec struct {
 	StopTimeout time.Duration `json:"stop_timeout"`
 
 	Ports Ports `json:"ports,omitzero"`
-	// Forwards are the public ports that the keeper holds for this JVM.
+	// Runtime is the jar that Argv names as an agent, if it does. Moves is that agent's option.
+	Runtime string `json:"runtime,omitempty"`
+	Moves   Moves  `json:"moves,omitzero"`
+	// Forwards are the public ports that the front holds for this JVM. The keeper adds them as the JVM binds.
 	Forwards     []Forward     `json:"forwards,omitempty"`
 	DrainTimeout time.Duration `json:"drain_timeout,omitempty"`
 	// Patience is how long a second JVM runs on without word from whoever wants it. Zero is for ever.
@@ -47,7 +52,33 @@ type Spec struct {
 
 	// Configured and Settings say what configuration the JVM was started under. The keeper only passes them on.
 	Configured Ports  `json:"configured,omitzero"`
+	Address    string `json:"address,omitempty"`
 	Settings   string `json:"settings,omitempty"`
+}
+
+// Moves says what passes from one JVM to the next.
+type Moves struct {
+	Ports bool `json:"ports,omitempty"`
+	Work  bool `json:"work,omitempty"`
+}
+
+// Agent is the JVM's option for the runtime.
+func (s Spec) Agent() string {
+	var options []string
+	if s.Moves.Ports {
+		options = append(options, "ports")
+	}
+	if s.Moves.Work {
+		options = append(options, "work")
+	}
+	return strings.TrimSuffix("-javaagent:"+s.Runtime+"="+strings.Join(options, ","), "=")
+}
+
+func (s Spec) uid() int {
+	if s.User == nil {
+		return os.Geteuid()
+	}
+	return s.User.UID
 }
 
 // Ports are those that were picked for one JVM, on loopback. The keeper only passes them on.
@@ -101,16 +132,19 @@ type Record struct {
 	// Kept is the main JVM, which has the traffic.
 	Kept
 	Beside *Beside `json:"beside,omitempty"`
+	// Shared lists whose sockets share each port, in the kernel's order.
+	Shared map[int][]proc.ID `json:"shared,omitempty"`
 }
 
 // Kept is one JVM.
 type Kept struct {
 	Spec Spec `json:"spec"`
 	// Next takes the place of Spec at a restart, since the JVM has been handed a newer release.
-	Next       *Spec   `json:"next,omitempty"`
-	Phase      Phase   `json:"phase"`
-	JVM        proc.ID `json:"jvm"`
-	Supervised bool    `json:"supervised"`
+	Next       *Spec      `json:"next,omitempty"`
+	Phase      Phase      `json:"phase"`
+	JVM        proc.ID    `json:"jvm"`
+	Supervised bool       `json:"supervised"`
+	Mark       steer.Mark `json:"mark,omitempty"`
 	// Adopted marks a JVM that something else started. It is stopped on request, and never restarted:
 	// whatever started it might do that too.
 	Adopted  bool   `json:"adopted,omitempty"`
@@ -125,6 +159,8 @@ type Beside struct {
 	Served     bool      `json:"served,omitempty"`
 	Share      Share     `json:"share,omitzero"`
 	ShareUntil time.Time `json:"share_until,omitzero"`
+	// LeftAt is when it last lost traffic.
+	LeftAt time.Time `json:"left_at,omitzero"`
 	// CutAt ends what is still in flight. Users are the processes of another proxy that may send it more.
 	CutAt time.Time `json:"cut_at,omitzero"`
 	Users []proc.ID `json:"users,omitempty"`

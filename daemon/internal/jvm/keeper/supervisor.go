@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"oodrel/daemon/internal/jvm/applog"
+	"oodrel/daemon/internal/jvm/steer"
 	"oodrel/internal/disk"
 	"oodrel/internal/proc"
 )
@@ -36,14 +37,22 @@ type supervisor struct {
 	// These are nil for a JVM that an earlier keeper started.
 	ended, besideEnded <-chan string
 	fronts             fronts
-	startedAt          time.Time
-	backoff            time.Duration
-	retry              <-chan time.Time
-	complaint          string
+	peers              map[proc.ID]*peer
+	// sockets and programs belong to the shared ports. sharedAt is when the front joined one.
+	sockets   map[seat]steer.Socket
+	programs  map[int]steer.Program
+	sharedAt  time.Time
+	startedAt time.Time
+	backoff   time.Duration
+	retry     <-chan time.Time
+	complaint string
 }
 
 func newSupervisor(taken *endpoint) (*supervisor, error) {
-	s, dir := &supervisor{endpoint: taken, startedAt: time.Now()}, taken.dir
+	s := &supervisor{
+		endpoint: taken, startedAt: time.Now(), fronts: fronts{}, peers: map[proc.ID]*peer{}, sockets: map[seat]steer.Socket{}, programs: map[int]steer.Program{},
+	}
+	dir := taken.dir
 	var err error
 	if s.path, err = recordPath(dir); err != nil {
 		return nil, err
@@ -81,10 +90,13 @@ func (s *supervisor) loop() {
 			next.answer(answer, err)
 		case how := <-s.ended:
 			s.died(how)
+			s.complain(s.reconcile())
 		case how := <-s.besideEnded:
 			s.secondDied(how)
+			s.complain(s.reconcile())
 		case <-s.pace():
 			s.tendSecond()
+			s.complain(s.reconcile())
 		case <-s.retry:
 			s.restart()
 		case <-ticker.C:
@@ -95,12 +107,36 @@ func (s *supervisor) loop() {
 
 func (s *supervisor) busy() bool { return s.record != nil && s.record.Phase != Exited }
 
+// reconcile brings the runtimes, the ports and the fronts in line with the record. It is safe to repeat.
+func (s *supervisor) reconcile() error {
+	if !s.busy() {
+		return nil
+	}
+	s.readPeers()
+	// A front has its route before clients are steered to it, and its seat follows from the JVMs'.
+	err := errors.Join(s.steerPorts(), s.answerBinds(), s.tendFronts(), s.steerPorts())
+	s.complain(s.giveOrders()) // a JVM that takes none is stopped at the drain's deadline
+	return err
+}
+
+// pace returns when to look ahead of the usual tick, since somebody waits.
+func (s *supervisor) pace() <-chan time.Time {
+	if !s.busy() {
+		return nil
+	}
+	other := s.second()
+	if slices.ContainsFunc(s.jvms(), s.isStarting) || s.mainAwaitsWork() || (other != nil && (passed(other.StopAt) || s.record.Phase == Backoff)) {
+		return time.After(busyTick)
+	}
+	return nil
+}
+
 // resume carries on where a killed keeper left off.
 func (s *supervisor) resume() {
 	if !s.busy() {
 		return
 	}
-	s.complain(errors.Join(s.save(), s.openFronts()))
+	s.complain(errors.Join(s.save(), s.reconcile()))
 	if other := s.second(); other != nil && other.Phase == Stopping && other.JVM.Alive() {
 		s.terminate(&other.Kept)
 	}
@@ -121,7 +157,7 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 	case ask.Protocol != protocolVersion:
 		err = fmt.Errorf("this keeper speaks protocol %d, not %d", protocolVersion, ask.Protocol)
 	case (ask.Command == commandStart || ask.Command == commandAdopt) && hasSpec:
-		err = errors.Join(s.start(ask), s.openFronts())
+		err = s.start(ask)
 	case ask.Command == commandStop:
 		answer.Killed, err = s.stop(ask.Timeout)
 	case ask.Command == commandRetire:
@@ -131,7 +167,7 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 		err = errors.New("the JVM has ended")
 	case ask.Command == commandSupervise:
 		s.record.Supervised = true
-		err = errors.Join(s.save(), s.openFronts())
+		err = errors.Join(s.save(), s.reconcile())
 	case ask.Command == commandNext && hasSpec:
 		s.record.Next = ask.Spec
 		err = s.save()
@@ -150,9 +186,9 @@ func (s *supervisor) obey(ask request) (answer reply, err error) {
 	if s.record != nil {
 		answer.JVM = s.record.JVM
 	}
-	s.route()
-	if len(s.fronts) > 0 {
-		answer.Traffic.Main, answer.Traffic.Canary = s.fronts[0].Stats()
+	s.complain(s.reconcile())
+	if s.record != nil && s.fronts[s.record.Spec.Configured.Serve] != nil {
+		answer.Traffic.Main, answer.Traffic.Canary = s.fronts[s.record.Spec.Configured.Serve].Stats()
 	}
 	return answer, err
 }
@@ -164,7 +200,7 @@ func (s *supervisor) start(ask request) (err error) {
 	if s.busy() {
 		return fmt.Errorf("release %s is already running", s.record.Spec.Release)
 	}
-	s.record = &Record{Protocol: protocolVersion, Kept: Kept{Spec: *ask.Spec, Supervised: ask.Supervised}}
+	s.record = &Record{Protocol: protocolVersion, Kept: Kept{Spec: *ask.Spec, Supervised: ask.Supervised, Mark: 1}}
 	if ask.Command == commandAdopt {
 		s.record.Adopted, s.record.JVM, s.record.Phase = true, ask.JVM, Running
 		err = s.save()
@@ -204,7 +240,7 @@ func (s *supervisor) look() {
 		s.died("exit status unknown")
 	}
 	s.tendSecond()
-	err := errors.Join(s.outlastRestore(), s.openFronts())
+	err := errors.Join(s.outlastRestore(), s.reconcile())
 	for _, jvm := range s.jvms() {
 		err = errors.Join(err, applog.Rotate(jvm.Spec.Log, jvm.Spec.LogLimit, jvm.Spec.LogKeep))
 	}
@@ -251,6 +287,7 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 	s.record.Phase, s.retry, s.ended, s.besideEnded = Stopping, nil, nil, nil
 	s.complain(s.save()) // a full disk must not keep a JVM running
 	s.fronts.stopAccepting()
+	s.releaseSockets()
 	living := slices.DeleteFunc(s.jvms(), func(jvm *Kept) bool { return !jvm.JVM.Alive() })
 	for _, jvm := range living {
 		s.terminate(jvm)
@@ -265,8 +302,8 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 			return killed, fmt.Errorf("pid %d is still there after SIGKILL", jvm.JVM.PID)
 		}
 	}
-	s.fronts.close(s.record.Spec)
-	s.record, s.fronts = nil, nil
+	s.fronts.close(&s.record.Kept)
+	s.record = nil
 	return killed, disk.Discard(disk.Host(), s.path)
 }
 

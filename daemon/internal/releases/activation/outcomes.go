@@ -23,7 +23,7 @@ const (
 
 func causeOf(err error) cause {
 	switch fault.From(err).Code {
-	case codes.StopFailed, codes.DrainFailed, codes.NginxFailed, codes.FrontDown:
+	case codes.StopFailed, codes.DrainFailed, codes.NginxFailed, codes.FrontDown, codes.CannotCoexist:
 		return hostFault
 	case codes.Aborted, codes.CanaryInconclusive:
 		return calledOff

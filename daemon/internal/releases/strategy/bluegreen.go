@@ -3,6 +3,9 @@ package strategy
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"oodrel/daemon/config"
@@ -11,6 +14,7 @@ import (
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/loader/runtime"
 	"oodrel/release"
 )
 
@@ -35,6 +39,9 @@ func (blueGreen) Intent(bool) release.Intent {
 
 func (blueGreen) Switch(c *Change) error {
 	next, err := standUp(c, c.To, mayUseStandby(c))
+	if why, collides := errors.AsType[jvm.CannotCoexist](err); collides {
+		return restartInstead(c, string(why))
+	}
 	if err != nil {
 		return err
 	}
@@ -56,7 +63,36 @@ func (blueGreen) Switch(c *Change) error {
 	if c.Reused {
 		c.Tracked = c.To.Tracked()
 	}
-	return moveTraffic(c, next)
+	if err := moveTraffic(c, next); err != nil {
+		return err
+	}
+	return awaitWork(c, next)
+}
+
+// awaitWork does not hold up a return to the standby, whose work has run before.
+func awaitWork(c *Change, next jvm.Process) error {
+	if c.Reused || !c.Running.Spec.Moves.Work || runtime.FactsOf(next.ID).Spring == "" {
+		return nil
+	}
+	c.Step("move the background work")
+	return c.App.Kept.AwaitWork(next)
+}
+
+// restartInstead changes the journalled intent before anything is stopped, so that recovery does as after a restart.
+func restartInstead(c *Change, why string) error {
+	if c.Trial.Canary > 0 {
+		return fault.New(codes.CannotCoexist, "there can be no canary: %s", why).WithHint("leave --canary out, and it takes the restart path")
+	}
+	noteFallback(c, config.Restart, why)
+	if err := c.App.Kept.EndSecond(); err != nil {
+		return err
+	}
+	intent := IntentOf(config.Restart, c.App, true)
+	if err := c.Amend(intent, release.Record{}); err != nil {
+		return err
+	}
+	c.Intent = intent
+	return restart{}.Switch(c)
 }
 
 func (blueGreen) Commit(c *Change, wait time.Duration) error {
@@ -94,6 +130,9 @@ func replace(c *Change, active apps.Release, running jvm.Process) error {
 		return stopAndStart(c, active)
 	}
 	next, err := standUp(c, active, true)
+	if _, collides := errors.AsType[jvm.CannotCoexist](err); collides {
+		return stopAndStart(c, active)
+	}
 	if err == nil {
 		err = moveTraffic(c, next)
 	}
@@ -136,7 +175,30 @@ func standUp(c *Change, r apps.Release, useStandby bool) (jvm.Process, error) {
 	if err != nil {
 		return running, err
 	}
-	return started.Process, c.Prove(started, r)
+	err = c.Prove(started, r)
+	if _, failed := errors.AsType[jvm.StartFailure](err); failed {
+		c.LeavesSecond = true
+	}
+	if err != nil {
+		return started.Process, jvm.Collision(running, err)
+	}
+	noteOwnThreads(c, started.Process)
+	return started.Process, jvm.CheckCoexists(running, started.Process)
+}
+
+// noteOwnThreads names the work that cannot be held, and so runs in both JVMs for a while.
+func noteOwnThreads(c *Change, fresh jvm.Process) {
+	for _, maker := range runtime.FactsOf(fresh.ID).Threads {
+		path := maker.Source.Path()
+		inTree, _ := strings.CutPrefix(path, fresh.Spec.Tree+"/")
+		if path == fresh.Spec.Jar || (inTree != path && release.LayerOf(inTree) != release.Platform) {
+			c.Note(fault.Finding{
+				Code: codes.WorkNotHeld, Severity: fault.SeverityWarning,
+				Message: fmt.Sprintf("%.200s, in %s, starts threads of its own; those run in both JVMs until the old one has ended", maker.Class, filepath.Base(path)),
+				Hint:    "if that must not be, use @Scheduled, or the strategy restart",
+			})
+		}
+	}
 }
 
 // standbyServes has the keeper hold on to the standby, and looks at it. It passed its warm-up and smoke test before.

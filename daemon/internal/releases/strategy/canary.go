@@ -27,10 +27,17 @@ const (
 
 // checkCanary refuses a canary that the chosen strategy cannot give. why says what ruled out the configured one.
 func checkCanary(c *Change, chosen config.Strategy, why string) error {
-	if c.Trial.Canary == 0 || (chosen.Overlaps() && c.App.Config.Nginx() == nil && c.Running.PID != 0) {
+	switch {
+	case c.Trial.Canary == 0:
+		return nil
+	case chosen.Overlaps() && c.App.Config.Nginx() == nil && c.Running.PID != 0:
+		why = jvm.WhyNoCanary(c.Running)
+	default:
+		why = cmp.Or(why, "it takes a JVM that serves, under the strategy bluegreen without nginx")
+	}
+	if why == "" {
 		return nil
 	}
-	why = cmp.Or(why, "it takes a JVM that serves, under the strategy bluegreen with oodrel's own front")
 	return fault.New(codes.NoCanary, "there can be no canary: %s", why).WithHint("leave --canary out; --bake watches a release under any strategy")
 }
 

@@ -54,6 +54,13 @@ func (c *Change) Prove(started *jvm.Started, r apps.Release) error {
 		}
 		return err
 	}
+	if started.Unseen != nil {
+		c.Note(fault.Finding{
+			Code: codes.StartUnseen, Severity: fault.SeverityWarning,
+			Message: "the end of the start could not be seen, so the JVM was only watched for a while: " + started.Unseen.Error(),
+			Hint:    "`" + c.Command("doctor") + "` shows how to add oodrel's runtime",
+		})
+	}
 	if cfg.Health.Warmup != nil {
 		c.Step("warm up")
 		if err := jvm.WarmUp(cfg, started); err != nil {
@@ -101,7 +108,7 @@ func (c *Change) Retire(standby time.Duration) error {
 		return nil
 	}
 	c.AfterUnlock = nil
-	if standby == 0 && !c.Reused {
+	if standby == 0 && !c.Reused && !c.LeavesSecond {
 		c.AfterUnlock = c.awaitAlone
 	}
 	return c.App.Kept.Retire(standby)

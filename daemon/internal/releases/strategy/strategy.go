@@ -62,6 +62,8 @@ type Change struct {
 	Again *keeper.Spec
 	// Reused is set if the release went into a JVM that ran already.
 	Reused bool
+	// LeavesSecond is set if the answer need not wait for the second JVM's end, since its start has failed.
+	LeavesSecond bool
 }
 
 // Choose picks the first of the app's strategies that can take the change, and says so if it is not the configured one.

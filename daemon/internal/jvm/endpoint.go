@@ -1,0 +1,173 @@
+package jvm
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+
+	"oodrel/daemon/internal/jvm/steer"
+	"oodrel/internal/proc"
+	"oodrel/loader/runtime"
+)
+
+// endpoint leads to one port of one JVM.
+type endpoint struct {
+	host string
+	port int
+	tls  bool
+	mark steer.Mark
+}
+
+// listenerOf returns a listener that the process really has on the port.
+func listenerOf(process proc.ID, port int) (proc.Listener, error) {
+	own, others, err := listenersOn(process, port)
+	switch {
+	case err != nil:
+		return proc.Listener{}, err
+	case len(own) > 0:
+		return own[0], nil
+	case len(others) > 0:
+		return proc.Listener{}, notByPID(others[0], process)
+	}
+	return proc.Listener{}, fmt.Errorf("pid %d does not listen on port %d, nor does any other", process.PID, port)
+}
+
+func listenersOn(process proc.ID, port int) (own, others []proc.Listener, err error) {
+	own, others, err = proc.ListenersOf(process.PID)
+	elsewhere := func(listener proc.Listener) bool { return listener.Port != port }
+	return slices.DeleteFunc(own, elsewhere), slices.DeleteFunc(others, elsewhere), err
+}
+
+func notByPID(other proc.Listener, process proc.ID) error {
+	return fmt.Errorf("port %d is answered by %s, not by pid %d (a wrapper script must exec java)", other.Port, other.Owner(), process.PID)
+}
+
+// reach fails unless an answer from there could only be this JVM's. The usual host yields to the address that it has bound.
+func reach(jvm Process, facts runtime.Facts, host string, port int) (endpoint, error) {
+	own, others, err := listenersOn(jvm.ID, port)
+	if err != nil || len(own) == 0 {
+		_, err = listenerOf(jvm.ID, port)
+		return endpoint{}, cmp.Or(err, fmt.Errorf("pid %d does not listen on port %d", jvm.PID, port))
+	}
+	to := endpoint{host: host, port: port, tls: facts.Server(port).TLS}
+	answers := func(listener proc.Listener) bool {
+		return listener.IP.IsUnspecified() || listener.IP.Equal(net.ParseIP(to.host))
+	}
+	relayed := facts.Bind(port).Way == runtime.Relayed
+	if !slices.ContainsFunc(own, answers) && (host == loopback || relayed) {
+		to.host = own[0].IP.String()
+	}
+	switch i := slices.IndexFunc(others, answers); {
+	case slices.Contains(jvm.Shared[port], jvm.ID):
+		to.mark = jvm.Mark
+	case i >= 0 && !relayed:
+		return to, notByPID(others[i], jvm.ID)
+	}
+	return to, nil
+}
+
+func (e endpoint) url(path string) string {
+	if e.tls {
+		return "https://" + address(e.host, e.port) + path
+	}
+	return "http://" + address(e.host, e.port) + path
+}
+
+func (e endpoint) dial(ctx context.Context) (net.Conn, error) {
+	return e.mark.Dialer().DialContext(ctx, "tcp", address(e.host, e.port))
+}
+
+// anyCertificate is enough, since the kernel says whose socket it is, and no secret is sent.
+var anyCertificate = &tls.Config{InsecureSkipVerify: true}
+
+// connect also shakes hands where there is TLS.
+func (e endpoint) connect(ctx context.Context) error {
+	conn, err := e.dial(ctx)
+	if err != nil {
+		return err
+	}
+	if e.tls {
+		secured := tls.Client(conn, anyCertificate)
+		conn, err = secured, secured.HandshakeContext(ctx)
+	}
+	conn.Close()
+	return err
+}
+
+// client goes through no proxy, and opens a connection for each request, to whoever listens now.
+func (e endpoint) client() *http.Client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return e.dial(ctx) }
+	return &http.Client{
+		Transport:     &http.Transport{DisableKeepAlives: true, DialContext: dial, TLSClientConfig: anyCertificate},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+type badAnswer struct {
+	status int
+	text   string
+}
+
+func (b badAnswer) Error() string { return b.text }
+
+func (e endpoint) get(ctx context.Context, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url(path), nil)
+	if err != nil {
+		return err
+	}
+	response, err := e.client().Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 == 2 {
+		_, _ = io.CopyN(io.Discard, response.Body, 1<<20) // the status has decided; this spares the JVM a broken pipe
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 200)) // only to enrich the message
+	text := fmt.Sprintf("GET %s answered %d %s", request.URL, response.StatusCode, strings.Join(strings.Fields(string(body)), " "))
+	return badAnswer{response.StatusCode, text}
+}
+
+// forward leads a free port of loopback here until the context ends, for a script that can only be told a port.
+func (e endpoint) forward(ctx context.Context) (port int, err error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
+	if err != nil {
+		return 0, err
+	}
+	context.AfterFunc(ctx, func() { listener.Close() })
+	go func() {
+		for client, err := listener.AcceptTCP(); err == nil; client, err = listener.AcceptTCP() {
+			go e.relay(ctx, client)
+		}
+	}()
+	return int(netip.MustParseAddrPort(listener.Addr().String()).Port()), nil
+}
+
+// relay leaves a failure to the script, which sees its connection end.
+func (e endpoint) relay(ctx context.Context, client *net.TCPConn) {
+	defer client.Close()
+	dialed, err := e.dial(ctx)
+	server, connected := dialed.(*net.TCPConn)
+	if err != nil || !connected {
+		return
+	}
+	defer server.Close()
+	defer context.AfterFunc(ctx, func() { server.Close(); client.Close() })()
+	var both sync.WaitGroup
+	for from, to := range map[*net.TCPConn]*net.TCPConn{client: server, server: client} {
+		both.Go(func() {
+			_, _ = io.Copy(to, from)
+			_ = to.CloseWrite()
+		})
+	}
+	both.Wait()
+}

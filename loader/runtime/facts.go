@@ -1,0 +1,179 @@
+package runtime
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// Facts is what a runtime has reported so far. The JVM may be older or newer than the reader, so fields are only ever added.
+type Facts struct {
+	// Protocol is 0 if the JVM has no runtime.
+	Protocol int `json:"protocol"`
+	// Commands is the descriptor that takes them, or 0.
+	Commands int `json:"commands"`
+	// Problem is set once the runtime could not do its part.
+	Problem string `json:"problem"`
+
+	// Spring is Spring Boot's version, or "" if no SpringApplication has run.
+	Spring  string   `json:"spring"`
+	State   State    `json:"state"`
+	Failure Failure  `json:"failure"`
+	Servers []Server `json:"servers"`
+	// HealthPath is "" unless the actuator's health endpoint is exposed.
+	HealthPath string `json:"health_path"`
+	HealthPort int    `json:"health_port"`
+
+	Jars []Gave `json:"jars"`
+	// Unlisted says why there are no Jars.
+	Unlisted string `json:"unlisted"`
+	// Threads are the classes that made threads during the start.
+	Threads []Maker `json:"threads"`
+
+	Binds []Bind `json:"binds"`
+	// TrafficOrder is the last one obeyed. While the JVM drains, Connections is 0 if and only if it has none.
+	TrafficOrder int64 `json:"traffic_order"`
+	Connections  int   `json:"connections"`
+	WorkOrder    int64 `json:"work_order"`
+	Work         Work  `json:"work"`
+	// HeldAt is the time, in Unix milliseconds, up to which the JVM has run its jobs.
+	HeldAt int64 `json:"held_at"`
+}
+
+// State is how far Spring has come.
+type State string
+
+// The states.
+const (
+	Starting State = "starting"
+	Started  State = "started" // the runners have yet to return
+	Ready    State = "ready"
+	Refusing State = "refusing" // the application says that it takes no traffic
+	Failed   State = "failed"
+	Closed   State = "closed"
+)
+
+// Work is the state of a JVM's jobs, listeners and registration.
+type Work string
+
+// The states of work.
+const (
+	Held       Work = "held"
+	Running    Work = "running"
+	WorkFailed Work = "failed"
+)
+
+// Failure begins at the root cause. Sources are the jars that had a part in it.
+type Failure struct {
+	Causes  []string `json:"causes"`
+	Sources []Source `json:"sources"`
+}
+
+// Server is one port of a web server that Spring has started.
+type Server struct {
+	Port       int  `json:"port"`
+	TLS        bool `json:"tls"`
+	ClientAuth bool `json:"client_auth"`
+	Management bool `json:"management"`
+}
+
+// Gave is what Spring took from one jar.
+type Gave struct {
+	Source    Source   `json:"source"`
+	Beans     []string `json:"beans"`
+	Routes    []string `json:"routes"`
+	Jobs      []string `json:"jobs"`
+	Listeners []string `json:"listeners"`
+}
+
+// Maker is a class that made a thread.
+type Maker struct {
+	Class  string `json:"class"`
+	Source Source `json:"source"`
+}
+
+// Bind is a web server's wish for a port.
+type Bind struct {
+	Port int `json:"port"`
+	// Address is "" for every address.
+	Address string `json:"address"`
+	// Drains is set if the runtime can drain that server.
+	Drains bool `json:"drains"`
+	// Speaks names what it speaks beyond plain HTTP/1.1.
+	Speaks string `json:"speaks"`
+	// Way is "" while it waits for the keeper's answer.
+	Way Way `json:"way"`
+}
+
+// Way is how a JVM gets a port.
+type Way string
+
+// The ways.
+const (
+	Shared  Way = "shared"  // it binds the port so that another JVM can too, and the keeper steers
+	Relayed Way = "relayed" // it binds on loopback, and the front takes the address that it asked for
+	Plain   Way = "plain"   // as without oodrel
+	Refused Way = "refused"
+)
+
+// Source is the URL that a class loader has for a jar.
+type Source string
+
+// Path is the file, or for a nested entry the outermost archive.
+func (s Source) Path() string {
+	path := string(s)
+	for _, scheme := range []string{"jar:", "nested:", "file:"} {
+		path = strings.TrimPrefix(path, scheme)
+	}
+	path, _, _ = strings.Cut(path, "!/")
+	path, _, _ = strings.Cut(path, "/!")
+	// The launchers escape some URLs and not others.
+	if plain, err := url.PathUnescape(path); err == nil {
+		return plain
+	}
+	return path
+}
+
+// Server returns the web server on a port, or none.
+func (f Facts) Server(port int) Server {
+	if i := slices.IndexFunc(f.Servers, func(server Server) bool { return server.Port == port }); i >= 0 {
+		return f.Servers[i]
+	}
+	return Server{}
+}
+
+// Bind returns the wish for a port, or none.
+func (f Facts) Bind(port int) Bind {
+	if i := slices.IndexFunc(f.Binds, func(bind Bind) bool { return bind.Port == port }); i >= 0 {
+		return f.Binds[i]
+	}
+	return Bind{}
+}
+
+// Has reports a JVM that has any port in that way.
+func (f Facts) Has(way Way) bool {
+	return slices.ContainsFunc(f.Binds, func(bind Bind) bool { return bind.Way == way })
+}
+
+// Routes lists the routes of all jars, sorted.
+func (f Facts) Routes() (routes []string) {
+	for _, jar := range f.Jars {
+		routes = append(routes, jar.Routes...)
+	}
+	slices.Sort(routes)
+	return slices.Compact(routes)
+}
+
+// fold takes in the whole lines, each of which replaces the fields that it has, and returns their length.
+func (f *Facts) fold(lines []byte) (taken int) {
+	lines = lines[:bytes.LastIndexByte(lines, '\n')+1]
+	f.Binds = slices.Clone(f.Binds) // an earlier reader may hold them
+	for line := range bytes.Lines(lines) {
+		if err := json.Unmarshal(line, f); err != nil {
+			f.Problem = "its report cannot be read: " + err.Error()
+		}
+	}
+	return len(lines)
+}

@@ -1,0 +1,246 @@
+package dev.oodrel.runtime;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.instrument.ClassDefinition;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A method of the JDK or of a library that first calls {@link Hooks}. This is the whole list. */
+final class Hook {
+
+    private static final String BOOT = "org/springframework/boot/";
+    private static final String ADDRESS = "java/net/SocketAddress";
+    private static final String INET_ADDRESS = "java/net/InetSocketAddress";
+    private static final String HTTP_SERVER = "reactor/netty/http/server/HttpServer";
+    private static final String CONTEXT =
+            "Lorg/springframework/context/ConfigurableApplicationContext;";
+
+    private static final List<Hook> WANTED = new CopyOnWriteArrayList<>();
+    private static Instrumentation instrumentation;
+    private static ClassFileTransformer transformer;
+
+    final String event;
+    final String type;
+    final String method;
+
+    /** How the method's descriptor begins. */
+    final String parameters;
+
+    /** The two local variables that are passed on. */
+    final int first;
+
+    final int second;
+
+    /** The type of the second variable if the hook's result replaces it, or else null. */
+    final String replaces;
+
+    volatile boolean applied;
+
+    private Hook(
+            String event,
+            String type,
+            String method,
+            String parameters,
+            int first,
+            int second,
+            String replaces) {
+        this.event = event;
+        this.type = type;
+        this.method = method;
+        this.parameters = parameters;
+        this.first = first;
+        this.second = second;
+        this.replaces = replaces;
+    }
+
+    private static List<Hook> reporting() {
+        String application = BOOT + "SpringApplication";
+        return Arrays.asList(
+                new Hook("run", application, "run", "([Ljava/lang/String;)", 0, 0, null),
+                new Hook(
+                        "fail",
+                        application,
+                        "handleRunFailure",
+                        "(" + CONTEXT + "Ljava/lang/Throwable;",
+                        0,
+                        2,
+                        null));
+    }
+
+    private static List<Hook> working() {
+        return Arrays.asList(
+                new Hook(
+                        "lifecycle",
+                        "org/springframework/context/support/DefaultLifecycleProcessor",
+                        "doStart",
+                        "(Ljava/util/Map;Ljava/lang/String;",
+                        1,
+                        2,
+                        null),
+                new Hook(
+                        "schedule",
+                        "org/springframework/scheduling/config/ScheduledTaskRegistrar",
+                        "scheduleTasks",
+                        "()",
+                        0,
+                        0,
+                        null));
+    }
+
+    private static List<Hook> serving() {
+        String server = "(L" + HTTP_SERVER + ";";
+        return Arrays.asList(
+                new Hook(
+                        "bind",
+                        "io/netty/channel/epoll/EpollServerSocketChannel",
+                        "doBind",
+                        "(L" + ADDRESS + ";)",
+                        0,
+                        1,
+                        ADDRESS),
+                // Boot 2 and 3; Boot 4.
+                new Hook(
+                        "netty",
+                        BOOT + "web/embedded/netty/NettyWebServer",
+                        "<init>",
+                        server,
+                        1,
+                        1,
+                        HTTP_SERVER),
+                new Hook(
+                        "netty",
+                        BOOT + "reactor/netty/NettyWebServer",
+                        "<init>",
+                        server,
+                        1,
+                        1,
+                        HTTP_SERVER));
+    }
+
+    private static List<Hook> ofTheJdk() {
+        String accepted = "sun/nio/ch/SocketChannelImpl";
+        String provider = "(Ljava/nio/channels/spi/SelectorProvider;";
+        return Arrays.asList(
+                new Hook(
+                        "bind",
+                        "sun/nio/ch/ServerSocketChannelImpl",
+                        "bind",
+                        "(L" + ADDRESS + ";I)",
+                        0,
+                        1,
+                        ADDRESS),
+                // JDK 8 to 14; later ones.
+                new Hook(
+                        "accept",
+                        accepted,
+                        "<init>",
+                        provider + "Ljava/io/FileDescriptor;L" + INET_ADDRESS + ";)",
+                        3,
+                        3,
+                        INET_ADDRESS),
+                new Hook(
+                        "accept",
+                        accepted,
+                        "<init>",
+                        provider
+                                + "Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;L"
+                                + ADDRESS
+                                + ";)",
+                        4,
+                        4,
+                        ADDRESS));
+    }
+
+    static void install(Instrumentation given, boolean ports) throws Exception {
+        instrumentation = given;
+        WANTED.addAll(reporting());
+        transformer = new Transformer();
+        instrumentation.addTransformer(transformer);
+        if (Work.moves) {
+            WANTED.addAll(working());
+            Channel.listen();
+        }
+        if (ports) {
+            WANTED.addAll(serving());
+            Channel.listen();
+            patchJdk();
+        }
+    }
+
+    /** Redefines, since another agent may have loaded these classes already. */
+    private static void patchJdk() throws Exception {
+        List<Hook> hooks = ofTheJdk();
+        List<ClassDefinition> patched = new ArrayList<>();
+        for (Hook hook : hooks.subList(0, 2)) {
+            Class<?> type = Class.forName(hook.type.replace('/', '.'), false, null);
+            patched.add(new ClassDefinition(type, patch(hooks, hook.type, read(hook.type))));
+        }
+        instrumentation.redefineClasses(patched.toArray(new ClassDefinition[0]));
+    }
+
+    private static byte[] read(String type) throws IOException {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        byte[] buffer = new byte[1 << 15];
+        try (InputStream in = ClassLoader.getSystemResourceAsStream(type + ".class")) {
+            for (int count = in.read(buffer); count > 0; count = in.read(buffer)) {
+                bytes.write(buffer, 0, count);
+            }
+        }
+        return bytes.toByteArray();
+    }
+
+    /** Returns null for a class that has no hook. */
+    private static byte[] patch(List<Hook> hooks, String type, byte[] original) throws IOException {
+        List<Hook> own = new ArrayList<>();
+        for (Hook hook : hooks) {
+            if (hook.type.equals(type)) {
+                own.add(hook);
+            }
+        }
+        if (own.isEmpty()) {
+            return null;
+        }
+        byte[] patched = new Patcher(original, own).patch();
+        for (Hook hook : own) {
+            if (hook.applied) {
+                return patched;
+            }
+        }
+        throw new IOException("it has no such method as " + own.get(0).method);
+    }
+
+    /** Loads the hooked classes now, so that the thousands of others pass no transformer. */
+    static void finish() {
+        for (Hook hook : WANTED) {
+            Reflect.type(hook.type.replace('/', '.'));
+        }
+        instrumentation.removeTransformer(transformer);
+    }
+
+    private static final class Transformer implements ClassFileTransformer {
+        @Override
+        public byte[] transform(
+                ClassLoader loader,
+                String name,
+                Class<?> redefined,
+                ProtectionDomain domain,
+                byte[] bytes) {
+            if (loader == null || name == null || name.startsWith("dev/oodrel/")) {
+                return null;
+            }
+            try {
+                return patch(WANTED, name, bytes);
+            } catch (IOException | RuntimeException e) {
+                Channel.problem("hooking into " + name, e);
+                return null;
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+package dev.oodrel.runtime;
+
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+
+/**
+ * Stands between Spring's scheduled tasks and their scheduler. A held job is not skipped, but
+ * scheduled when it is released, as at a start. The class's lock guards every {@link Job}.
+ */
+final class Jobs {
+
+    static final Set<Job> ALL = new LinkedHashSet<>();
+    static int running;
+
+    private Jobs() {}
+
+    static void takeOver(Object registrar) throws IllegalAccessException {
+        if (Reflect.call(registrar, "getScheduler") == null) {
+            // Spring would make this one now.
+            ScheduledExecutorService own = Executors.newSingleThreadScheduledExecutor();
+            Reflect.set(registrar, "localExecutor", own);
+            Reflect.call(registrar, "setScheduler", own);
+        }
+        Object scheduler = Reflect.call(registrar, "getScheduler");
+        Class<?> type = Reflect.type("org.springframework.scheduling.TaskScheduler");
+        Reflect.call(
+                registrar,
+                "setTaskScheduler",
+                Reflect.proxy((self, method, args) -> schedule(scheduler, method, args), type));
+    }
+
+    private static synchronized Object schedule(Object scheduler, Method method, Object[] args) {
+        if (method.getReturnType() != ScheduledFuture.class) {
+            return Reflect.invoke(method, scheduler, args);
+        }
+        Job job = new Job(scheduler, method, args);
+        ALL.add(job);
+        if (!Work.held) {
+            job.schedule(0);
+        }
+        return job;
+    }
+
+    static synchronized void hold() {
+        ALL.forEach(Job::unschedule);
+    }
+
+    static synchronized void release(long since) {
+        new ArrayList<>(ALL).forEach(job -> job.schedule(since));
+    }
+
+    static synchronized boolean busy() {
+        return running > 0;
+    }
+}

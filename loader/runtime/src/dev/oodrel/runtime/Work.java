@@ -1,0 +1,103 @@
+package dev.oodrel.runtime;
+
+/** Holds and releases what the application does unasked, so that one JVM at a time does it. */
+final class Work {
+
+    /** A timer may fire a little early, so what is due this soon counts as done. */
+    private static final long EARLY_MILLIS = 10;
+
+    private static final long POLL_MILLIS = 5;
+
+    /** Set if work moves between JVMs. Otherwise the runtime leaves it alone. */
+    static boolean moves;
+
+    /** Set if this JVM was started beside the one that serves. */
+    static boolean beside;
+
+    static volatile boolean held;
+
+    private static long heldAt;
+    private static volatile long order;
+    private static boolean wanted;
+    private static long wantedSince;
+    private static boolean begun;
+
+    private Work() {}
+
+    static void begin(boolean movesWork, boolean isBeside) {
+        moves = movesWork;
+        beside = isBeside;
+        held = moves && beside;
+        if (held) {
+            Channel.report("work", "held");
+        }
+    }
+
+    /** Whatever was due up to the given time, in milliseconds, was another JVM's to do. */
+    static synchronized void want(long number, boolean run, long since) {
+        order = number;
+        wanted = run;
+        wantedSince = since;
+        if (!begun) {
+            begun = true;
+            Channel.daemon("oodrel-work", Work::follow);
+        }
+        Work.class.notifyAll();
+    }
+
+    private static void follow() {
+        for (long obeyed = 0; ; ) {
+            boolean run;
+            long since;
+            try {
+                synchronized (Work.class) {
+                    while (order == obeyed) {
+                        Work.class.wait();
+                    }
+                    obeyed = order;
+                    run = wanted;
+                    since = wantedSince;
+                }
+                // Threads that start from here must find the application's classes.
+                Thread.currentThread().setContextClassLoader(Spring.loader);
+                if (run) {
+                    release(since);
+                } else {
+                    hold(obeyed);
+                }
+                Channel.report(
+                        "work_order", obeyed, "work", run ? "running" : "held", "held_at", heldAt);
+            } catch (Exception | LinkageError e) {
+                Channel.report(
+                        "work_order", obeyed, "work", "failed", "failure", Failure.describe(e));
+            }
+        }
+    }
+
+    private static void release(long since) throws Exception {
+        if (!held) {
+            return;
+        }
+        held = false;
+        heldAt = 0;
+        Registrations.release();
+        Jobs.release(since);
+        Quartz.release(since);
+        Lifecycles.release();
+    }
+
+    /** Returns once nothing runs any more, or another order has come. */
+    private static void hold(long number) throws Exception {
+        if (!held && moves) {
+            held = true;
+            Jobs.hold();
+            Quartz.hold();
+            heldAt = System.currentTimeMillis() + EARLY_MILLIS;
+            Channel.report("held_at", heldAt);
+            Lifecycles.hold();
+        }
+        while (number == order && (Jobs.busy() || Quartz.busy() || Lifecycles.busy())) {
+            Thread.sleep(POLL_MILLIS);
+        }
+    }
+}

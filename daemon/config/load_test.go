@@ -22,9 +22,9 @@ func TestDefaults(t *testing.T) {
 		},
 		Apps: map[string]*App{"finance": {
 			Home: "/opt/finance", Jar: "app.jar", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
-			Run:       &Run{Port: 8080, Java: "java", StopTimeout: 90 * time.Second},
-			Health:    Health{Type: "http", Host: "127.0.0.1", Port: 8080, Path: "/actuator/health", Timeout: time.Minute, WarmupRounds: 1, SmokeTimeout: time.Minute},
-			BlueGreen: Overlap{DrainTimeout: 30 * time.Second},
+			Run:       &Run{Port: 8080, Java: "java", StopTimeout: 90 * time.Second, Runtime: true},
+			Health:    Health{Type: "http", Host: "127.0.0.1", Port: 8080, Path: "/actuator/health", Timeout: time.Minute, AwaitRunners: true, WarmupRounds: 1, SmokeTimeout: time.Minute},
+			BlueGreen: Overlap{DrainTimeout: 30 * time.Second, HoldWork: true},
 			Canary:    Canary{Time: 2 * time.Minute, MinRequests: 50, ExtraErrors: 1, Slowdown: 2},
 			Reload:    Reloading{Otherwise: Restart, MaxLeaked: 30},
 			Log:       Log{MaxSize: 50 << 20, Keep: 3, Retain: 720 * time.Hour},

@@ -47,6 +47,9 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	if app.PublicAddress() != "" {
 		options = append(options, "-Dserver.address="+app.PublicAddress())
 	}
+	if app.Overlaps() && app.Nginx() == nil && app.Health.Port != run.Port {
+		options = append(options, "-Dmanagement.server.port="+strconv.Itoa(app.Health.Port))
+	}
 	if ports.Serve != 0 { // only nginx can reach it there
 		defaults, options = []string{"-Dserver.forward-headers-strategy=native"}, append(options, "-Dserver.address="+loopback)
 	}

@@ -33,7 +33,7 @@ func TestTheCommandLine(t *testing.T) {
 		"a release":         {v1, keeper.Ports{}, "/opt/f", "java -Xmx1g" + path + " -Dserver.port=80" + expect + end},
 		"the home's files":  {Launch{}, keeper.Ports{}, "/opt/f", fromHome + "app.jar --x"},
 		"another directory": {Launch{Dir: "/srv"}, keeper.Ports{}, "/srv", fromHome + "/opt/f/app.jar --x"},
-		"behind the front":  {v1, keeper.Ports{Serve: 1, Health: 1}, "/opt/f", proxied + end},
+		"behind nginx":      {v1, keeper.Ports{Serve: 1, Health: 1}, "/opt/f", proxied + end},
 		"a management port": {v1, keeper.Ports{Serve: 1, Health: 2}, "/opt/f", proxied + " -Dmanagement.server.port=2 -Dmanagement.server.address=127.0.0.1" + end},
 		"reloading": {v1, keeper.Ports{Reload: 3}, "/opt/f",
 			"java -Xmx1g -Dloader.path=/v1/lib/a.jar,conf -Dserver.port=80 -Dooder.biz.dir=/v1/lib/biz -Dooder.biz.port=3" + end},

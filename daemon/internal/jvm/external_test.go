@@ -26,7 +26,7 @@ func newService(t *testing.T) (*config.App, Runner) {
 		Start: shell("exec 3< pipe; ./java -c 'read line <&3' app.jar &"), Stop: shell("echo > pipe"), Port: app.Port(), Timeout: time.Minute,
 	}
 	app.Run = nil
-	return app, New(app, Account{}, "")
+	return app, New(app, Account{}, t.TempDir(), "")
 }
 
 func TestAServiceIsStartedFoundAndStoppedByItsScripts(t *testing.T) {

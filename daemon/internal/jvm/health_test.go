@@ -55,7 +55,7 @@ func TestAJVMBehindTheFrontIsAskedThereToo(t *testing.T) {
 	serveApp(t, app, answering(502))
 	private := serve(t, answering(200))
 	jvm.Spec.Ports = keeper.Ports{Serve: private, Health: private}
-	jvm.Spec.Forwards = []keeper.Forward{{Listen: address("", app.Port())}}
+	jvm.Spec.Forwards = []keeper.Forward{{Listen: address("", app.Port()), To: address(loopback, private)}}
 	assert.NoError(t, Probe(t.Context(), app, jvm))
 	assert.ErrorContains(t, ProbePublic(t.Context(), app, jvm), "answered 502")
 }

@@ -34,7 +34,7 @@ func newApp(t *testing.T) *config.App {
 }
 
 func keptOf(t *testing.T, app *config.App) *Kept {
-	return New(app, Account{}, t.TempDir()+"/run").(*Kept)
+	return New(app, Account{}, t.TempDir(), t.TempDir()+"/run").(*Kept)
 }
 
 // standIn starts what passes for a JVM in the home. It ends with its input, so it cannot outlive the test.

@@ -20,6 +20,7 @@ func runningAs(t *testing.T, kept *Kept) Process {
 	require.NoError(t, err)
 	spec, err := kept.spec(launch, ports, "token")
 	require.NoError(t, err)
+	spec.Runtime, spec.Moves = kept.runtime, kept.moves()
 	return processOf(keeper.Kept{Spec: spec, JVM: self(t).ID})
 }
 

@@ -45,7 +45,7 @@ func keepTwo(t *testing.T, patience time.Duration) *supervisor {
 	s, err := newSupervisor(&endpoint{dir: t.TempDir()})
 	require.NoError(t, err)
 	s.record = &Record{Kept: standIn(t, "old", patience), Beside: &Beside{Kept: standIn(t, "new", patience)}}
-	require.NoError(t, s.openFronts())
+	require.NoError(t, s.reconcile())
 	t.Cleanup(s.fronts[0].Close)
 	return s
 }

@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build runtime quick test race demo demo-fleet lint differential faults soak system-test bench clean need-go need-jvm
+.PHONY: build runtime quick test race demo demo-fleet lint differential faults stacks soak system-test bench clean need-go need-jvm
 
 build: need-go runtime ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
@@ -57,6 +57,9 @@ differential: need-go need-jvm ## the launcher model against the real launchers,
 faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
+stacks: need-go need-jvm ## the hand-over on each generation of Boot, JDK, server and user, and with brokers and registries
+	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver' -v ./internal/e2e
+
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
 	OODREL_SOAK_ROUNDS=$(or $(ROUNDS),1000) go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e
 
@@ -67,7 +70,7 @@ bench: need-go need-jvm ## the real binary against its peers; docs/benchmarks.md
 	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./internal/bench
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist loader/runtime/classes/dev
 
 need-go:
 	@command -v go >/dev/null || { echo "go is missing: install Go 1.26 or later" >&2; exit 1; }

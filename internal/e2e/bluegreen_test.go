@@ -74,7 +74,7 @@ func TestBlueGreenDropsNoRequest(t *testing.T) {
 	fixture.Eventually(t, "the keeper has left", func() bool { return len(h.Keepers()) == 0 })
 }
 
-func TestFrontPassesOnTheClientsAddressAndHostAndTheManagementPort(t *testing.T) {
+func TestFrontGivesTheApplicationWhatAPlainStartGives(t *testing.T) {
 	t.Parallel()
 	management := fixture.FreePort(t)
 	h := rig.NewRunning(t, blueGreen, fmt.Sprintf(`health: {port: %d, warmup: ["/log?bytes=9"], warmup_rounds: 3}`, management))
@@ -84,8 +84,8 @@ func TestFrontPassesOnTheClientsAddressAndHostAndTheManagementPort(t *testing.T)
 	require.NoError(t, err)
 	defer conn.Close()
 	assert.Equal(t, "shop.example", conn.Ask("GET /header/Host").Body)
-	assert.Equal(t, "127.0.0.1", conn.Ask("GET /header/X-Forwarded-For").Body)
-	assert.NotEqual(t, strconv.Itoa(management), conn.Ask("GET /property/management.server.port").Body)
+	assert.Equal(t, "203.0.113.7", conn.Ask("GET /header/X-Forwarded-For", "X-Forwarded-For: 203.0.113.7").Body)
+	assert.Equal(t, strconv.Itoa(management), conn.Ask("GET /property/management.server.port").Body)
 	assert.Equal(t, http.StatusOK, rig.Fetch(fmt.Sprintf("http://127.0.0.1:%d/actuator/health", management)).Status)
 	assert.Contains(t, h.Fails(fault.RolledBack, "activation_failed", "deploy", "--remove", "tax", "--config", withHealth(h, management, "warmup: [/biz/tax]")).Message, "warm-up")
 }

@@ -134,7 +134,7 @@ func reachOf(shop *rig.Shop, management int) []any {
 	}
 	slices.Sort(addresses)
 	return []any{
-		addresses, stranger.Ask("GET /client", forged), stranger.Ask("GET /header/X-Forwarded-For", forged), stranger.Ask("GET /header/Host"),
+		slices.Compact(addresses), stranger.Ask("GET /client", forged), stranger.Ask("GET /header/X-Forwarded-For", forged), stranger.Ask("GET /header/Host"),
 		manager.Ask("GET /actuator/health").Status,
 	}
 }
@@ -186,7 +186,7 @@ func TestHandOver(t *testing.T) {
 			second := shop.Status().PID
 			shop.Serves("2.0")
 			exchanges.end(t, "1.0")
-			assert.Equal(t, alone[1:], reachOf(shop, management)[1:])
+			assert.Equal(t, alone, reachOf(shop, management))
 			shop.AwaitTick("quartz", second)
 			shop.AwaitTick("cron", second)
 
@@ -197,7 +197,6 @@ func TestHandOver(t *testing.T) {
 			fixture.Eventually(t, "the JVM that was rolled back has drained", func() bool { return len(shop.JVMs()) == 1 })
 			load.End()
 			assert.NotContains(t, load.Versions(), "0.1")
-			assert.Equal(t, alone, reachOf(shop, management))
 			for _, job := range []string{"cron", "quartz", "rate", "hourly"} {
 				assert.Equal(t, []int{first, second, first}, shop.Workers(job), job)
 				shop.TickedOnce(job)

@@ -29,6 +29,9 @@ type Load struct {
 	failures []Answer
 }
 
+// clients numbers them across loads, so that no two requests have one id.
+var clients atomic.Int64
+
 // StartLoad keeps a few plain connections busy until End.
 func (h *Host) StartLoad(port int, fresh bool) *Load { return h.Load(Way{Port: port, Fresh: fresh}) }
 
@@ -36,14 +39,14 @@ func (h *Host) StartLoad(port int, fresh bool) *Load { return h.Load(Way{Port: p
 func (h *Host) Load(ways ...Way) *Load {
 	load := &Load{h: h, versions: map[string]int{}}
 	for client := range 3 * len(ways) {
-		load.clients.Go(func() { load.run(client, ways[client/3]) })
+		load.clients.Go(func() { load.run(clients.Add(1), ways[client/3]) })
 	}
-	h.T.Cleanup(load.halt)
+	h.T.Cleanup(func() { load.Stop() })
 	fixture.Eventually(h.T, "the load has begun", func() bool { return len(load.Versions()) > 0 })
 	return load
 }
 
-func (l *Load) run(client int, way Way) {
+func (l *Load) run(client int64, way Way) {
 	const maxRounds, pause = 100_000, 10 * time.Millisecond
 	ask, end := way.asker()
 	defer end()
@@ -74,16 +77,18 @@ func (l *Load) Versions() map[string]int {
 	return maps.Clone(l.versions)
 }
 
-func (l *Load) halt() {
+// Stop ends the load, and returns the requests that failed.
+func (l *Load) Stop() []Answer {
 	l.stop.Store(true)
 	l.clients.Wait()
+	return l.failures
 }
 
 // End requires that no request failed, and that each POST was acted on exactly once, here or on one of the others.
 func (l *Load) End(others ...*Host) {
 	l.h.T.Helper()
-	l.halt()
-	require.Empty(l.h.T, l.failures[:min(len(l.failures), 5)], "%d requests failed", len(l.failures))
+	failures := l.Stop()
+	require.Empty(l.h.T, failures[:min(len(failures), 5)], "%d requests failed", len(failures))
 	bookings := l.h.Bookings()
 	for _, h := range others {
 		bookings = append(bookings, h.Bookings()...)

@@ -19,8 +19,9 @@ type KeeperRecord struct {
 	Supervised  bool
 	Next        struct{ Release string }
 	Beside      struct {
-		JVM   proc.ID
-		Phase string
+		JVM    proc.ID
+		Phase  string
+		Served bool
 	}
 }
 

@@ -30,7 +30,7 @@ func (h *Host) NewCA(name string) Certificate {
 // Issue makes a certificate for 127.0.0.1, as a server or as a client, in place of any of that name.
 func (h *Host) Issue(ca Certificate, name string, until time.Time) Certificate {
 	return h.certify(&ca, name, &x509.Certificate{
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: until,
+		DNSNames: []string{"shop.example"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: until,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	})
 }

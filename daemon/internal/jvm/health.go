@@ -119,8 +119,8 @@ func (h healthCheck) ask(ctx context.Context, to endpoint) (answer string, err e
 	}
 	err = to.get(ctx, h.path)
 	refusal, refused := errors.AsType[badAnswer](err)
-	if refused && h.optional && (refusal.status/100 == 3 || refusal.status == http.StatusUnauthorized || refusal.status == http.StatusForbidden) {
-		return fmt.Sprintf("%s wants a login (%d), so the actuator's verdict is not known", to.url(h.path), refusal.status), nil
+	if refused && h.optional && refusal.status < http.StatusInternalServerError { // it may want a login, or its certificate's name as Host
+		return fmt.Sprintf("%s is closed to oodrel (%d), so the actuator's verdict is not known", to.url(h.path), refusal.status), nil
 	}
 	return to.url(h.path) + " passes", err
 }

@@ -116,18 +116,22 @@ func TestCheckRefusesAStartThatIsBoundToFail(t *testing.T) {
 
 func TestPrivatePortsArePickedForWhatNeedsThem(t *testing.T) {
 	for name, c := range map[string]struct {
-		strategy          config.Strategy
-		management, plain bool
-		picked, forwards  int
+		strategy                 config.Strategy
+		nginx, management, plain bool
+		picked                   int
 	}{
 		"restart":           {strategy: config.Restart},
-		"bluegreen":         {strategy: config.BlueGreen, picked: 1, forwards: 1},
-		"a management port": {strategy: config.BlueGreen, management: true, picked: 2, forwards: 2},
+		"bluegreen":         {strategy: config.BlueGreen},
+		"nginx":             {strategy: config.BlueGreen, nginx: true, picked: 1},
+		"a management port": {strategy: config.BlueGreen, nginx: true, management: true, picked: 2},
 		"reload":            {strategy: config.Reload, picked: 1},
 		"a plain launch":    {strategy: config.Reload, plain: true},
 	} {
 		app := newApp(t)
 		app.Strategy = c.strategy
+		if c.nginx {
+			app.BlueGreen.Nginx = &config.Nginx{}
+		}
 		if c.management {
 			app.Health.Port = fixture.FreePort(t)
 		}
@@ -137,7 +141,6 @@ func TestPrivatePortsArePickedForWhatNeedsThem(t *testing.T) {
 		delete(distinct, 0)
 		assert.Len(t, distinct, c.picked, name)
 		assert.Equal(t, ports.Serve == 0, ports.Health == 0, name)
-		assert.Len(t, forwards(app, ports), c.forwards, name)
 	}
 }
 

@@ -64,11 +64,13 @@ apps:
       stop_timeout: 90s               # default; from SIGTERM to SIGKILL
       umask: "027"                    # else that of the JVM that was adopted
       class_sharing: false            # default; true starts from an archive of classes
+      runtime: true                   # default; the Java agent that asks Spring; see docs/runtime.md
     health:
       type: http                      # default; or tcp
       host: 127.0.0.1                 # default
       port: 8080                      # default is the application's port; set it for a management port
-      path: /actuator/health          # default
+      path: /actuator/health          # without it, wherever the actuator has its own, if it has one
+      await_runners: true             # default; false if a runner never returns
       timeout: 60s                    # default; from the start to the first healthy answer
       warmup: ["/finance/tax?amount=1"]  # GET requests for a new JVM; each must succeed
       warmup_rounds: 1                # default
@@ -109,15 +111,16 @@ apps:
       otherwise: bluegreen            # or restart
       max_leaked: 30                  # default; class loaders, after which the JVM is replaced
     bluegreen:
-      address: 10.0.0.5               # where the front listens; without it, everywhere
+      address: 10.0.0.5               # passed as -Dserver.address; without it, the application decides
       drain_timeout: 30s              # default; for requests that the old JVM still has
       standby: 10m                    # the old JVM runs on, so that a rollback is instant
-      nginx:                          # in place of the front
+      hold_work: true                 # default; jobs and listeners run in one JVM at a time
+      nginx:                          # nginx moves the traffic
         upstream_file: /etc/nginx/conf.d/payroll-upstream.conf
         upstream: payroll             # default is the app's name
         reload: [nginx, -s, reload]   # default
         pid_file: /run/nginx.pid      # default
-    canary:                           # for `activate --canary PERCENT`, which needs the front
+    canary:                           # for `activate --canary PERCENT`; not with nginx or TLS
       time: 2m                        # default
       min_requests: 50                # default; for each JVM, or the canary is inconclusive
       extra_errors: 1                 # default; percentage points of 5xx answers

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -21,15 +22,12 @@ func (c CannotCoexist) Error() string { return string(c) }
 
 // WhyNotBeside says why no JVM can take over from this one without a gap, or returns "".
 func (k *Kept) WhyNotBeside(running Process) string {
-	switch {
-	case running.Tree == "":
+	if running.Tree == "" {
 		return "no JVM runs"
-	case k.app.Nginx() != nil && (running.Spec.Moves.Ports || len(running.Spec.Forwards) > 0):
-		return "the JVM that runs was started without nginx"
-	case k.app.Nginx() == nil:
-		if why := k.whyNotShared(running); why != "" {
-			return why
-		}
+	}
+	facts := runtime.FactsOf(running.ID)
+	if why := cmp.Or(k.whyNotMoved(running, facts), k.whyNotShared(running, facts)); why != "" {
+		return why
 	}
 	if path := lockedFile(running.PID); path != "" {
 		return fmt.Sprintf("the JVM that runs has locked %s, which a second could not open", path)
@@ -37,27 +35,40 @@ func (k *Kept) WhyNotBeside(running Process) string {
 	return ""
 }
 
-func (k *Kept) whyNotShared(running Process) string {
-	facts := runtime.FactsOf(running.ID)
-	bind := facts.Bind(k.app.Port())
+// whyNotMoved looks at what ports and work both need.
+func (k *Kept) whyNotMoved(running Process, facts runtime.Facts) string {
+	switch {
+	case k.app.Nginx() != nil && (running.Spec.Moves.Ports || len(running.Spec.Forwards) > 0):
+		return "the JVM that runs was started without nginx"
+	case k.moves() == keeper.Moves{}:
+		return ""
+	case running.Spec.Runtime == "" || running.Adopted:
+		return "the JVM that runs was started without oodrel's runtime"
+	case k.moves().Work && !running.Spec.Moves.Work:
+		return "the JVM that runs was started under another strategy, or without bluegreen.hold_work"
+	case facts.Problem != "":
+		return "the runtime in the JVM that runs has failed, " + facts.Problem
+	}
+	return ""
+}
+
+func (k *Kept) whyNotShared(running Process, facts runtime.Facts) string {
 	plain := slices.IndexFunc(facts.Binds, func(bind runtime.Bind) bool { return bind.Way == runtime.Plain })
 	switch {
+	case k.app.Nginx() != nil:
+		return ""
 	case !k.app.Run.Runtime:
 		return "run.runtime is off"
 	case running.PID == 0 && running.Second != nil && running.Second.Served:
 		return "" // the standby has the ports already
 	case running.PID == 0:
 		return "no JVM runs"
-	case running.Spec.Runtime == "" || running.Adopted:
-		return "the JVM that runs was started without oodrel's runtime"
 	case k.Moved(running) || !reflect.DeepEqual(running.Spec.User, k.account.User):
 		return "the JVM that runs was started with other ports, another user or another strategy"
-	case facts.Problem != "":
-		return "the runtime in the JVM that runs has failed, " + facts.Problem
 	case plain >= 0 && facts.Binds[plain].Speaks != "":
 		return fmt.Sprintf("port %d cannot be handed over (%s), and the front does not speak %s",
 			facts.Binds[plain].Port, whyNoHandOver(facts.Binds[plain]), facts.Binds[plain].Speaks)
-	case plain >= 0 || bind.Way == "":
+	case plain >= 0 || facts.Bind(k.app.Port()).Way == "":
 		return "the JVM that runs has not taken its ports through the keeper"
 	}
 	return ""

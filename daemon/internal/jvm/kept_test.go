@@ -63,7 +63,7 @@ func TestAChangedConfigurationOutdatesOrMovesAJVM(t *testing.T) {
 		"the strategy":     {func(app *config.App) { app.Strategy = config.BlueGreen }, false, true, false},
 	} {
 		app := newApp(t)
-		app.Run.EnvFile = app.Home + "/env"
+		app.Run.EnvFile, app.Run.Runtime = app.Home+"/env", true
 		fixture.WriteFile(t, app.Run.EnvFile, nil)
 		kept := keptOf(t, app)
 		jvm := runningAs(t, kept)

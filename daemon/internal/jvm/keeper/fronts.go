@@ -49,8 +49,8 @@ func (f Forward) Port() int {
 }
 
 func (s *Spec) forward(added Forward) {
-	others := slices.DeleteFunc(slices.Clone(s.Forwards), func(f Forward) bool { return f.Port() == added.Port() })
-	s.Forwards = append(others, added)
+	s.Forwards = slices.DeleteFunc(slices.Clone(s.Forwards), func(f Forward) bool { return f.Port() == added.Port() })
+	s.Forwards = append(s.Forwards, added)
 }
 
 // tendFronts brings the fronts in line with the record.

@@ -50,12 +50,16 @@ func (s *site) nextBuild(jar string) string {
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	for _, entry := range original.File {
-		if !entry.FileInfo().IsDir() { // Copy refuses the deflated ones that Gradle writes
-			require.NoError(s.b, archive.Copy(entry))
+		if entry.FileInfo().IsDir() { // Copy refuses the deflated ones that Gradle writes, and Spring scans no jar without them
+			_, err = archive.Create(entry.Name)
+		} else {
+			err = archive.Copy(entry)
 		}
+		require.NoError(s.b, err)
 	}
 	s.versions++
-	require.NoError(s.b, archive.SetComment(fmt.Sprint("build ", s.versions)))
+	_, err = archive.Create(fmt.Sprint("build-", s.versions))
+	require.NoError(s.b, err)
 	require.NoError(s.b, archive.Close())
 	return s.File(filepath.Base(jar), data.Bytes())
 }

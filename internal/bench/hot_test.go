@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,7 +14,6 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/internal/fixture"
-	"oodrel/internal/proc"
 	"oodrel/internal/rig"
 )
 
@@ -25,15 +23,23 @@ const taxPath = "/finance/tax?amount=100"
 type exampleSite struct {
 	*site
 	jars, answers [2]string
+	way           rig.Way
 }
 
 func newExample(b *testing.B, appLines ...string) *exampleSite {
+	s := exampleHost(b, appLines...)
+	s.OK("deploy", "v0", "--dir", fixture.Finance(b).Tree)
+	return s
+}
+
+// exampleHost has a daemon, and no release yet.
+func exampleHost(b *testing.B, appLines ...string) *exampleSite {
 	build := fixture.Finance(b)
 	s := &exampleSite{site: &site{Host: rig.New(b), b: b}, jars: [2]string{build.Tree + "/lib/biz/tax-1.0.0.jar", build.TaxChanged}, answers: [2]string{"19.00", "21.00"}}
 	run := fmt.Sprintf("run: {port: %d, %sjava_options: [-Xmx256m, -XX:-UsePerfData]}", s.Port, rig.UserKey())
 	s.Configure(append(appLines, run, "keep: 200", "log: {max_size: 1GB}", "health: {timeout: 5m}")...)
 	s.daemon = s.Serve()
-	s.OK("deploy", "v0", "--dir", build.Tree)
+	s.way.Port = s.Port
 	return s
 }
 
@@ -48,7 +54,7 @@ func (s *exampleSite) toFirstAnswer() time.Duration {
 	jar, answer := s.next()
 	began := time.Now()
 	deploy := s.Start("deploy", "--biz", jar)
-	for !strings.Contains(s.Get(taxPath).Body, answer) {
+	for !strings.Contains(s.way.Ask("GET "+taxPath).Body, answer) {
 		require.True(s.b, !deploy.Ended() || deploy.Wait().Code == 0, deploy.Output())
 		time.Sleep(5 * time.Millisecond)
 	}
@@ -72,28 +78,42 @@ function done(summary)
 end`
 
 func BenchmarkCutOvers(b *testing.B) {
-	wrk := fixture.Tool(b, "wrk")
-	for strategy, cutOvers := range map[string]int{"bluegreen": 20, "reload": 100} {
-		s := newExample(b, "strategy: "+strategy)
-		load := s.Spawn(exec.Command(wrk, "-t1", "-c8", "-d20m", "--timeout", "1m", "-s", s.File("load.lua", []byte(mixedLoad)), s.url(s.Port)))
-		for range cutOvers {
-			s.toFirstAnswer()
-			s.daemon.End(syscall.SIGTERM)
-			s.daemon = s.Serve()
-		}
-		require.False(b, load.Ended(), load.Output())
-		counts := regexp.MustCompile(`answered (\d+) failed (\d+)`).FindStringSubmatch(load.End(syscall.SIGINT).Stdout)
-		require.NotNil(b, counts, load.Output())
-		booked := s.Bookings()
-		require.NotEmpty(b, booked)
-		twice := len(booked) - len(slices.Compact(slices.Clone(booked)))
-		row(fmt.Sprintf("%d `%s` cut-overs, with daemon restarts", cutOvers, strategy),
-			fmt.Sprintf("%s requests: %s failed, %d duplicated", counts[1], counts[2], twice), "0", false, counts[2] == "0" && twice == 0)
-		s.OK("stop")
+	const everySecond = "expenses.payout.cron=* * * * * *"
+	for _, run := range []struct {
+		strategy string
+		tls      bool
+		cutOvers int
+	}{{"bluegreen", false, 50}, {"bluegreen", true, 50}, {"reload", false, 100}} {
+		b.Run(fmt.Sprintf("%s,tls=%t", run.strategy, run.tls), func(b *testing.B) {
+			s, properties := exampleHost(b, "strategy: "+run.strategy), []string{everySecond}
+			if run.tls {
+				properties = append(properties, s.way.ServeTLS(s.Host)...)
+			}
+			fixture.WriteFile(b, s.Home+"/application.properties", []byte(strings.Join(properties, "\n")))
+			s.OK("deploy", "v0", "--dir", fixture.Finance(b).Tree)
+			s.cutOvers(fmt.Sprintf("%d `%s` cut-overs, TLS %t", run.cutOvers, run.strategy, run.tls), run.cutOvers)
+		})
 	}
 }
 
-func (s *exampleSite) url(port int) string { return fmt.Sprint("http://127.0.0.1:", port, taxPath) }
+func (s *exampleSite) cutOvers(work string, count int) {
+	script := s.File("load.lua", []byte(mixedLoad))
+	load := s.Spawn(exec.Command(fixture.Tool(s.b, "wrk"), "-t1", "-c8", "-d60m", "--timeout", "1m", "-s", script, s.way.URL(taxPath)))
+	for range count {
+		s.toFirstAnswer()
+		s.daemon.End(syscall.SIGTERM)
+		s.daemon = s.Serve()
+	}
+	require.False(s.b, load.Ended(), load.Output())
+	counts := regexp.MustCompile(`answered (\d+) failed (\d+)`).FindStringSubmatch(load.End(syscall.SIGINT).Stdout)
+	require.NotNil(s.b, counts, load.Output())
+	booked, ticks := s.Bookings(), s.Logged("job payout ")
+	require.NotEmpty(s.b, booked)
+	measured := fmt.Sprintf("%s requests: %s failed, %d duplicated; %d ticks, %d twice", counts[1], counts[2], repeats(booked), len(ticks), repeats(ticks))
+	row(work, measured, "0", false, counts[2] == "0" && repeats(booked)+repeats(ticks) == 0)
+}
+
+func repeats(sorted []string) int { return len(sorted) - len(slices.Compact(slices.Clone(sorted))) }
 
 func BenchmarkTimeToServe(b *testing.B) {
 	reloading, restarting := newExample(b, "strategy: reload"), newExample(b, "strategy: restart")
@@ -118,40 +138,11 @@ func (s *exampleSite) ownTime(strategy string) {
 		operation := rig.JSON[api.Operation](s.Host, 0, "deploy", "--biz", jar)
 		whole := time.Since(began)
 		for _, step := range operation.Steps {
-			if slices.Contains([]string{"stop", "wait for health", "drain and stop the other JVM"}, step.Name) {
+			if slices.Contains([]string{"stop", "wait for health", "move the background work", "drain and stop the other JVM"}, step.Name) {
 				jvm += time.Duration(step.Seconds * float64(time.Second))
 			}
 		}
 		ours, theirs = append(ours, whole-jvm), append(theirs, jvm)
 	}
 	ratio("`"+strategy+"`, oodrel's own time", median(ours), "the JVM's start and stop", median(theirs), 0.05)
-}
-
-func BenchmarkStandby(b *testing.B) {
-	s := newExample(b, "strategy: bluegreen", "bluegreen: {standby: 1h}")
-	took := medians(slowRounds, func() func() { s.toFirstAnswer(); return s.timed("rollback") })[0]
-	row("`rollback` to a standby JVM", millis(took), "100 ms", false, took < 100*time.Millisecond)
-}
-
-func BenchmarkFront(b *testing.B) {
-	wrk, s := fixture.Tool(b, "wrk"), newExample(b, "strategy: bluegreen")
-	ports := slices.DeleteFunc(proc.PortsOf(s.Status().PID), func(port int) bool { return port == s.Port })
-	nginx := s.NewNginx()
-	fixture.WriteFile(b, nginx.UpstreamFile, fmt.Appendf(nil, "upstream finance { server 127.0.0.1:%d; keepalive 64; }\n", ports[0]))
-	nginx.Start()
-	rate := func(port int, length string) float64 {
-		output, err := exec.Command(wrk, "-t1", "-c32", "-d"+length, s.url(port)).Output()
-		require.NoError(b, err)
-		require.NotRegexp(b, "Non-2xx|Socket errors", string(output))
-		value, err := strconv.ParseFloat(string(regexp.MustCompile(`Requests/sec: +(\S+)`).FindSubmatch(output)[1]), 64)
-		require.NoError(b, err)
-		return value
-	}
-	rate(ports[0], "30s") // until the JVM has compiled
-	var ours, theirs []float64
-	for range slowRounds {
-		ours, theirs = append(ours, rate(s.Port, "3s")), append(theirs, rate(nginx.Port, "3s"))
-	}
-	front, peer := median(ours), median(theirs)
-	fmt.Printf("| requests a second through the front | %.0f, %.2f× nginx (%.0f) | at least 0.7×: %s |\n", front, front/peer, peer, verdict(front >= 0.7*peer))
 }

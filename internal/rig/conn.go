@@ -3,6 +3,7 @@ package rig
 import (
 	"bufio"
 	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"io"
 	"net"
@@ -32,6 +33,17 @@ type Way struct {
 	// Fresh gives each request a connection of its own, since nginx closes idle ones when it reloads.
 	Fresh bool
 	HTTP2 bool
+}
+
+// ServeTLS returns Spring's properties for TLS and HTTP/2, and has this way trust that.
+func (w *Way) ServeTLS(h *Host) (properties []string) {
+	ca := h.NewCA("app-ca")
+	own := h.Issue(ca, "app", time.Now().Add(time.Hour))
+	w.TLS = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
+	w.TLS.RootCAs.AddCert(ca.Certificate)
+	h.Tool("openssl", "pkcs12", "-export", "-in", own.File, "-inkey", own.KeyFile, "-passout", "pass:secret", "-out", h.Dir+"/app.p12")
+	h.Tool("chmod", "a+r", h.Dir+"/app.p12")
+	return []string{"server.ssl.key-store=" + h.Dir + "/app.p12", "server.ssl.key-store-password=secret", "server.http2.enabled=true"}
 }
 
 // Dial opens a connection for HTTP/1.1.

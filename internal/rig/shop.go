@@ -2,13 +2,10 @@ package rig
 
 import (
 	"cmp"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,15 +36,7 @@ func (s *Shop) Set(properties ...string) {
 }
 
 // ServeTLS returns the properties for TLS and HTTP/2, and has the clients trust that.
-func (s *Shop) ServeTLS() (properties []string) {
-	ca := s.NewCA("shop-ca")
-	own := s.Issue(ca, "shop", time.Now().Add(time.Hour))
-	s.Way.TLS = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: "127.0.0.1"}
-	s.Way.TLS.RootCAs.AddCert(ca.Certificate)
-	s.Tool("openssl", "pkcs12", "-export", "-in", own.File, "-inkey", own.KeyFile, "-passout", "pass:secret", "-out", s.Dir+"/shop.p12")
-	s.Tool("chmod", "a+r", s.Dir+"/shop.p12")
-	return []string{"server.ssl.key-store=" + s.Dir + "/shop.p12", "server.ssl.key-store-password=secret", "server.http2.enabled=true"}
-}
+func (s *Shop) ServeTLS() (properties []string) { return s.Way.ServeTLS(s.Host) }
 
 // Use writes the configuration: the app's lines, and `run`.
 func (s *Shop) Use(appLines ...string) {

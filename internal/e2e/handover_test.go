@@ -116,7 +116,7 @@ func (e exchanges) end(t testing.TB, version string) {
 	_, answer, err := e.socket.Read(t.Context())
 	require.NoError(t, err)
 	assert.Equal(t, version, string(answer))
-	e.socket.CloseNow()
+	require.NoError(t, e.socket.CloseNow())
 }
 
 // reachOf is all that a client and the application can tell of each other.

@@ -87,6 +87,7 @@ type Operation struct {
 	Key      string            `json:"key,omitempty" jsonschema:"the idempotency key"`
 	Changes  []Change          `json:"changes,omitempty" jsonschema:"the first 100 changes"`
 	Omitted  int               `json:"changes_omitted,omitempty"`
+	Routes   *RouteChanges     `json:"routes,omitempty" jsonschema:"absent unless Spring has listed the routes both before and after"`
 	Pruned   []string          `json:"pruned,omitempty"`
 	Canary   *CanaryReport     `json:"canary,omitempty"`
 	Approval *Approval         `json:"approval,omitempty" jsonschema:"the request that it opened, waits for, decided or went ahead on"`

@@ -110,8 +110,10 @@ func (s *Session) Prune(pruned []Info) error {
 		if err := s.store.fs.Rename(s.TreePath(info), s.store.path("tmp", rand.Text())); err != nil && !os.IsNotExist(err) {
 			return err
 		}
-		if err := disk.Discard(s.store.fs, s.manifestPath(info.ID)); err != nil {
-			return err
+		for _, file := range []string{s.springPath(info.ID), s.manifestPath(info.ID)} {
+			if err := disk.Discard(s.store.fs, file); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

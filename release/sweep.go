@@ -84,6 +84,11 @@ func (s *Session) sweepManifests() error {
 	if err != nil {
 		return err
 	}
-	_, err = s.store.removeFiles(s.path("manifests"), func(name string) bool { return disk.IsTemporary(name) || slices.Contains(discarded, name) })
-	return err
+	goes := func(name string) bool { return disk.IsTemporary(name) || slices.Contains(discarded, name) }
+	for _, dir := range []string{springDir, "manifests"} { // only a manifest leads to the other file, so it goes last
+		if _, err := s.store.removeFiles(s.path(dir), goes); err != nil {
+			return err
+		}
+	}
+	return nil
 }

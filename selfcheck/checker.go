@@ -1,6 +1,7 @@
 // Package selfcheck says what a running JVM has loaded. From outside, through /proc, it reconciles
 // three views: what was declared, what the launcher would load from the disk now, and what the JVM
-// holds open. It needs no agent, and never signals or attaches to the JVM.
+// holds open. It needs no agent, and never signals or attaches to the JVM. Where the JVM has oodrel's
+// runtime, it adds what Spring took from each jar.
 package selfcheck
 
 import (
@@ -24,9 +25,10 @@ type Checker struct {
 	// Digests may be shared with the store. Without it the Checker keeps its own.
 	Digests *digest.Cache
 
-	ownDigests digest.Cache
-	resolver   loader.Resolver
-	memories   memories
+	ownDigests   digest.Cache
+	resolver     loader.Resolver
+	memories     memories
+	declarations declarationCache
 }
 
 // Check looks at one JVM. Whatever keeps it from looking is an error among the findings.
@@ -98,7 +100,11 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 		return Report{}, err
 	}
 	v.judge()
-	return v.report(), nil
+	report := v.report()
+	report.Spring = v.spring(proc.facts())
+	unscanned, err := v.unscannedFindings(report.Spring, &c.declarations)
+	report.Add(fold(unscanned)...)
+	return report, err
 }
 
 // lostApplication explains a launch that can no longer be followed.

@@ -41,6 +41,8 @@ var (
 	jarUnmanaged    = kind{codes.JarUnmanaged, fault.SeverityWarning}
 	jarUnexpected   = kind{codes.JarUnexpected, fault.SeverityWarning}
 
+	gaveNothing = kind{codes.JarGaveNothing, fault.SeverityWarning}
+
 	duplicateArtifact = kind{codes.DuplicateArtifact, fault.SeverityError}
 	backupDirectory   = kind{codes.BackupOnClassPath, fault.SeverityError}
 	backupLookalike   = kind{backupDirectory.code, fault.SeverityWarning}

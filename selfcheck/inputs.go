@@ -49,7 +49,7 @@ func (v *view) droppedByInputs() func(*file) bool {
 		lib = strings.TrimPrefix(host, v.time.launch.Root)
 	}
 	return func(f *file) bool {
-		return (anywhere || within(f.path, lib)) && !v.memory.others[f.inode()] && !v.time.created(f) && !v.hasOtherReason(f)
+		return (anywhere || within(f.path, lib)) && !v.memory.others[f.inode()] && !v.time.created(f) && !v.hasOtherReason(f, lib)
 	}
 }
 
@@ -77,7 +77,8 @@ func (v *view) inputMayBeGone() bool {
 var pluginDir = lazy.Regexp(`(?i)(^|/)[^/]*(plug-?in|add-?on|extension)s?/`)
 
 // hasOtherReason reports whether the jar belongs to the JDK, to an agent or to the application's own loading.
-func (v *view) hasOtherReason(f *file) bool {
+// A directory that holds the real lib/ explains nothing: the state directory has both the runtime and the releases.
+func (v *view) hasOtherReason(f *file, lib string) bool {
 	home, launch := v.model.Home, v.time.launch
 	owners := slices.Clone(v.agents)
 	for _, agent := range v.agents {
@@ -95,5 +96,7 @@ func (v *view) hasOtherReason(f *file) bool {
 	}
 	shared := commonDir([]string{home, f.path})
 	return v.isAgent(f) || pluginDir().MatchString(f.path[len(shared):]) ||
-		slices.ContainsFunc(owners, func(owner string) bool { return within(f.path, owner) && !within(home+"/lib", owner) })
+		slices.ContainsFunc(owners, func(owner string) bool {
+			return within(f.path, owner) && !within(home+"/lib", owner) && !within(lib, owner)
+		})
 }

@@ -193,7 +193,9 @@ func (v *view) movedOutOf(homes []string, f *file) bool {
 
 // isAgent keeps the upgrade of an agent that lies beside the application from counting as drift.
 func (v *view) isAgent(f *file) bool {
-	return slices.ContainsFunc(v.agents, func(agent string) bool { return path.Base(agent) == path.Base(f.path) })
+	return slices.ContainsFunc(v.agents, func(agent string) bool {
+		return path.Base(agent) == path.Base(f.path) && layerOf(agent) == layerOf(f.path)
+	})
 }
 
 // addDeparted counts tax-1.0.jar gone and tax-1.1.jar come as one replacement.

@@ -19,6 +19,7 @@ type Report struct {
 	ClassPath  []Entry         `json:"class_path"`
 	// OtherJars are open in the JVM but not on this class path: agents, plug-ins, temporary files.
 	OtherJars []string        `json:"other_jars"`
+	Spring    Spring          `json:"spring,omitzero"`
 	Findings  []fault.Finding `json:"findings"`
 }
 
@@ -102,6 +103,11 @@ func (r *Report) Add(findings ...fault.Finding) {
 // be looked at". It leaves out the untidiness that a release may itself declare.
 func (r Report) Mismatches() []fault.Finding {
 	return slices.DeleteFunc(fault.Errors(r.Findings), isUntidiness)
+}
+
+// ShowsRelease reports whether Spring's account is known, and is that of the release's own jars.
+func (r Report) ShowsRelease() bool {
+	return r.Release != "" && len(r.Spring.Jars) > 0 && len(r.Mismatches()) == 0
 }
 
 // Drift returns the errors that mean "the JVM's jars are not those on the disk".

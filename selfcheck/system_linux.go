@@ -4,7 +4,14 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"oodrel/internal/proc"
+	"oodrel/loader/runtime"
 )
+
+func (p process) facts() runtime.Facts {
+	return runtime.FactsOf(proc.ID{PID: p.pid, Start: p.startTicks})
+}
 
 // bootTime is exact, whereas the one in /proc/stat is cut to whole seconds.
 func bootTime() (time.Time, error) {

@@ -5,9 +5,13 @@ package selfcheck
 import (
 	"errors"
 	"time"
+
+	"oodrel/loader/runtime"
 )
 
 // These exist so that the client builds here. A check ends earlier, for want of /proc.
+
+func (process) facts() runtime.Facts { return runtime.Facts{} }
 
 func bootTime() (time.Time, error) { return time.Time{}, errors.ErrUnsupported }
 

@@ -116,6 +116,7 @@ func allowFlags(flags *pflag.FlagSet, override *api.Override) {
 
 func printResult(p *printer, operation api.Operation) {
 	p.changes(operation.Changes, operation.Omitted)
+	p.routes(operation.Routes)
 	p.canary(&operation)
 	p.findings(operation.Findings)
 	switch {

@@ -16,7 +16,7 @@ import (
 func checkCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	pid := flags.Int("pid", 0, "check the JVM with the process id `N` on this host")
 	expect := flags.String("expect", "", "a comma `LIST` of jars that must be loaded, each with an optional version constraint")
-	all := flags.Bool("all", false, "list the platform's entries too")
+	all := flags.Bool("all", false, "list the platform's entries too, and all that each jar gave to Spring")
 	return &cobra.Command{
 		Use:     "check [--pid N]",
 		Short:   "Compare what the JVM has loaded with what was declared",
@@ -53,6 +53,7 @@ func printReport(p *printer, report api.Report, all bool) {
 			p.line("  overrides %q from %s (%s)", lost.Value, lost.Source, lost.Origin)
 		}
 		printClassPath(p, report, all)
+		printSpring(p, report.Spring, all)
 	}
 	p.findings(report.Findings)
 	p.line("self-check: %s", verdict(report.OK))
@@ -84,5 +85,43 @@ func printClassPath(p *printer, report api.Report, all bool) {
 	}
 	if hidden > 0 {
 		p.line("  and %d platform entries and directories, which --all lists", hidden)
+	}
+}
+
+// maxShownNames keeps a jar's beans on one line.
+const maxShownNames = 5
+
+func printSpring(p *printer, spring api.Spring, all bool) {
+	if len(spring.Jars) > 0 {
+		p.line("what the jars gave to Spring Boot %s:", spring.Version)
+	}
+	for _, jar := range spring.Jars {
+		if all || jar.Layer != "platform" {
+			printGave(p, jar, all)
+		}
+	}
+	switch {
+	case spring.Unlisted == "":
+	case len(spring.Jars) > 0:
+		p.line("  %s", spring.Unlisted)
+	default:
+		p.line("what the jars gave to Spring is not known: %s", spring.Unlisted)
+	}
+}
+
+func printGave(p *printer, jar api.Gave, all bool) {
+	layer, name := "  "+string(jar.Layer), path.Base(jar.Path)
+	if jar.Nothing() {
+		p.row(layer, name, "nothing")
+	}
+	for _, kind := range jar.Kinds() {
+		names := strings.Join(kind.Items, ", ")
+		if !all && len(kind.Items) > maxShownNames {
+			names = fmt.Sprintf("%s and %d more", strings.Join(kind.Items[:maxShownNames], ", "), len(kind.Items)-maxShownNames)
+		}
+		if len(kind.Items) > 0 {
+			p.row(layer, name, kind.Name, names)
+			layer, name = "", ""
+		}
 	}
 }

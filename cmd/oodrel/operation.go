@@ -46,6 +46,7 @@ func operationCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 func printOperation(p *printer, operation api.Operation) {
 	p.line("%s", strings.TrimPrefix(operation.App+": "+whoAndWhat(&operation), ": "))
 	p.changes(operation.Changes, operation.Omitted)
+	p.routes(operation.Routes)
 	p.line("steps:")
 	for _, step := range operation.Steps {
 		took := "running"

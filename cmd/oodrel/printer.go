@@ -138,6 +138,26 @@ func (p *printer) allChanges(changes []api.FileChange) {
 	}
 }
 
+func (p *printer) routes(routes *api.RouteChanges) {
+	if routes == nil {
+		return
+	}
+	p.endTable()
+	more := routes.Omitted
+	list := func(what string, routes []string) {
+		shown := min(len(routes), maxShownChanges)
+		for _, route := range routes[:shown] {
+			p.row("  route "+what, route)
+		}
+		more += len(routes) - shown
+	}
+	list("came", routes.Came)
+	list("went", routes.Went)
+	if more > 0 {
+		p.line("  %d more routes came or went; `oodrel report` lists a release's routes", more)
+	}
+}
+
 func when(moment time.Time) string { return moment.Local().Format("2006-01-02 15:04:05 MST") }
 
 // whoAndWhat describes an operation in one line.

@@ -29,6 +29,12 @@ func printStatus(p *printer, status api.StatusOutput) {
 		p.row("  active", orDash(app.Active))
 		p.row("  previous", orDash(app.Previous))
 		p.row("  process", describeProcess(app))
+		if app.Proof != "" {
+			p.row("  proof", app.Proof)
+		}
+		if len(app.Addresses) > 0 {
+			p.row("  listens on", strings.Join(app.Addresses, ", "))
+		}
 		if other := app.Beside; other != nil {
 			p.row("  beside it", describeBeside(other))
 		}

@@ -129,6 +129,7 @@ type ReportOutput struct {
 	Approvals    []Approval      `json:"approvals"`
 	SelfChecks   []ReportCheck   `json:"self_checks" jsonschema:"one for each time that oodrel checked a JVM that had just taken it"`
 	Live         *Report         `json:"live,omitempty" jsonschema:"the self-check now, if it is active"`
+	Spring       Spring          `json:"spring,omitzero" jsonschema:"what its jars gave to Spring when a JVM last ran it"`
 	Timeline     []AuditEntry    `json:"timeline"`
 	Findings     []fault.Finding `json:"findings" jsonschema:"why the report may not be whole"`
 	Markdown     string          `json:"markdown,omitempty"`

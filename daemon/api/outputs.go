@@ -22,6 +22,12 @@ type (
 	Figures = release.Figures
 	// Report is the result of a self-check.
 	Report = selfcheck.Report
+	// Spring is what Spring took from the jars.
+	Spring = selfcheck.Spring
+	// Gave is what it took from one.
+	Gave = selfcheck.Gave
+	// RouteChanges are the routes that came and went.
+	RouteChanges = release.RouteChanges
 )
 
 // StatusOutput has one entry for each app that the caller can see.
@@ -31,17 +37,19 @@ type StatusOutput struct {
 
 // AppStatus is one application at a glance.
 type AppStatus struct {
-	Name     string  `json:"name"`
-	Active   string  `json:"active" jsonschema:"empty if there is none"`
-	Previous string  `json:"previous" jsonschema:"where a rollback goes; empty if there is nothing earlier"`
-	PID      int     `json:"pid" jsonschema:"0 if no JVM runs"`
-	Healthy  bool    `json:"healthy"`
-	Strategy string  `json:"strategy"`
-	Serving  string  `json:"serving,omitempty" jsonschema:"the release that the JVM runs; after a swap it is not the active one"`
-	Stopped  bool    `json:"stopped" jsonschema:"stopped on purpose"`
-	Restarts int     `json:"restarts" jsonschema:"how often the keeper has restarted the JVM"`
-	Problem  string  `json:"problem,omitempty" jsonschema:"why it is not healthy"`
-	Beside   *Beside `json:"beside,omitempty" jsonschema:"a second JVM"`
+	Name      string   `json:"name"`
+	Active    string   `json:"active" jsonschema:"empty if there is none"`
+	Previous  string   `json:"previous" jsonschema:"where a rollback goes; empty if there is nothing earlier"`
+	PID       int      `json:"pid" jsonschema:"0 if no JVM runs"`
+	Healthy   bool     `json:"healthy"`
+	Strategy  string   `json:"strategy"`
+	Serving   string   `json:"serving,omitempty" jsonschema:"the release that the JVM runs; after a swap it is not the active one"`
+	Stopped   bool     `json:"stopped" jsonschema:"stopped on purpose"`
+	Restarts  int      `json:"restarts" jsonschema:"how often the keeper has restarted the JVM"`
+	Problem   string   `json:"problem,omitempty" jsonschema:"why it is not healthy"`
+	Proof     string   `json:"proof,omitempty" jsonschema:"what the verdict healthy rests on"`
+	Addresses []string `json:"addresses,omitempty" jsonschema:"the URLs that the JVM's web servers have bound, where Spring has said"`
+	Beside    *Beside  `json:"beside,omitempty" jsonschema:"a second JVM"`
 
 	Freeze    *release.Freeze `json:"freeze,omitempty" jsonschema:"set while activations are stopped"`
 	Approvals []Approval      `json:"approvals,omitempty" jsonschema:"the requests that wait for an answer"`

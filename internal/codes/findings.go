@@ -50,6 +50,7 @@ var (
 	JarAdded                = declare("jar_added")
 	JarDeleted              = declare("jar_deleted")
 	JarForbidden            = declare("jar_forbidden")
+	JarGaveNothing          = declare("jar_gave_nothing")
 	JarLeftOut              = declare("jar_left_out")
 	JarMissing              = declare("jar_missing")
 	JarNameLocale           = declare("jar_name_locale")

@@ -9,17 +9,18 @@ type Access uint16
 
 // The flags that bear on linking.
 const (
-	Public    Access = 0x0001
-	Private   Access = 0x0002
-	Protected Access = 0x0004
-	Static    Access = 0x0008
-	Final     Access = 0x0010
-	Varargs   Access = 0x0080
-	Native    Access = 0x0100
-	Interface Access = 0x0200
-	Abstract  Access = 0x0400
-	Synthetic Access = 0x1000
-	Enum      Access = 0x4000
+	Public     Access = 0x0001
+	Private    Access = 0x0002
+	Protected  Access = 0x0004
+	Static     Access = 0x0008
+	Final      Access = 0x0010
+	Varargs    Access = 0x0080
+	Native     Access = 0x0100
+	Interface  Access = 0x0200
+	Abstract   Access = 0x0400
+	Synthetic  Access = 0x1000
+	Annotation Access = 0x2000
+	Enum       Access = 0x4000
 )
 
 // Any reports whether one of the flags is set.
@@ -37,6 +38,8 @@ type Class struct {
 	NestHost string
 	// Permitted is not nil for a sealed class.
 	Permitted []string
+	// Annotations are the types of those on the class itself that reflection sees.
+	Annotations []string
 
 	// These are left out by ParseShape. Texts holds every name, descriptor and string literal.
 	Uses           []Use

@@ -98,6 +98,8 @@ func (p *parser) classAttribute(name string, c *cursor) {
 		p.class.NestHost = p.pool.class(c.u2())
 	case "PermittedSubclasses":
 		p.class.Permitted = p.classes(c)
+	case "RuntimeVisibleAnnotations":
+		p.class.Annotations = p.annotations(c.data)
 	case "BootstrapMethods":
 		c.each(func() {
 			bootstrap := []int{c.u2()}

@@ -83,7 +83,7 @@ type Server struct {
 type Gave struct {
 	Source    Source   `json:"source"`
 	Beans     []string `json:"beans"`
-	Routes    []string `json:"routes"`
+	Routes    []string `json:"routes"` // nil if they are not known
 	Jobs      []string `json:"jobs"`
 	Listeners []string `json:"listeners"`
 }
@@ -164,6 +164,11 @@ func (f Facts) Routes() (routes []string) {
 	}
 	slices.Sort(routes)
 	return slices.Compact(routes)
+}
+
+// ListsRoutes reports whether Routes has them all. Spring may not have started, or may map them only at the first request.
+func (f Facts) ListsRoutes() bool {
+	return f.Jars != nil && f.Unlisted == "" && !slices.ContainsFunc(f.Jars, func(jar Gave) bool { return jar.Routes == nil })
 }
 
 // fold takes in the whole lines, each of which replaces the fields that it has, and returns their length.

@@ -73,11 +73,13 @@ func (a *App) HasReported(process jvm.Process) bool {
 }
 
 // ReportStart writes what a new JVM has loaded into its log, once, and again after each reload.
+// It also saves what the jars gave to Spring.
 func (a *App) ReportStart(process jvm.Process, report selfcheck.Report) {
 	before := a.Reported.Swap(&process.ID)
 	if before != nil && *before == process.ID {
 		return
 	}
+	a.keepSpring(report)
 	verdict := "ok"
 	if !report.OK {
 		verdict = "NOT OK"

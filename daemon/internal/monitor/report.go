@@ -37,12 +37,19 @@ func (m *Monitor) Report(caller auth.Caller, in api.ReportInput) (api.ReportOutp
 		return out, err
 	}
 	describeFully(app, &out)
+	out.Spring, err = app.SpringOf(info.ID)
+	if err != nil {
+		out.Findings = append(out.Findings, fault.FindingOf(err, ""))
+	}
 	if info.State == release.Active {
 		live, err := m.SelfCheck(caller, api.CheckInput{AppInput: api.AppInput{App: app.Name}})
 		if err != nil {
 			return out, err
 		}
 		out.Live = &live
+		if live.ShowsRelease() && live.Release == info.ID {
+			out.Spring = live.Spring
+		}
 	}
 	if in.Markdown {
 		out.Markdown = report.Markdown(out)

@@ -71,13 +71,18 @@ func describeJVM(app *apps.App, status release.Status, out *api.AppStatus) {
 	case process.PID == 0:
 		out.Stopped, out.Problem = apps.StoppedOnPurpose(status), apps.WhyNotRunning(status, process.Note)
 	default:
-		if err := jvm.Probe(context.Background(), app.Config, process); err != nil {
+		proof, err := jvm.Examine(context.Background(), app.Config, process)
+		if err != nil {
 			out.Problem = err.Error()
 		}
 		for _, finding := range inspectReach(app, status, process) {
 			out.Problem = finding.Message
 		}
 		out.Healthy, out.Serving = out.Problem == "", app.Serving(process)
+		out.Addresses = jvm.Addresses(process)
+		if out.Healthy {
+			out.Proof = proof
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"time"
 
@@ -23,6 +24,7 @@ func Markdown(r api.ReportOutput) string {
 	d.gate(r)
 	d.approvals(r.Approvals)
 	d.selfChecks(r)
+	d.spring(r.Spring)
 	d.timeline(r.Timeline)
 	d.block("Reported at %s.", when(r.Generated))
 	return d.String()
@@ -156,6 +158,24 @@ func (d *document) selfChecks(r api.ReportOutput) {
 		process := either(live.PID == 0, "", fmt.Sprintf(", in pid %d with %d entries on its class path", live.PID, len(live.ClassPath)))
 		d.block("Now: %s%s.", either(live.OK, "**passes**", "**fails**"), process)
 		d.findings(live.Findings)
+	}
+}
+
+func (d *document) spring(spring api.Spring) {
+	d.block("## What the jars gave to Spring")
+	if len(spring.Jars) == 0 {
+		d.block("Not known: it is recorded when a JVM with oodrel's runtime runs the release, and kept until the release is pruned.")
+		return
+	}
+	d.table("Layer", "Jar", "Beans", "Routes", "Jobs", "Listeners")
+	for _, jar := range spring.Jars {
+		if jar.Layer != "platform" {
+			routes := either(jar.Routes == nil, "not known", codeList(jar.Routes))
+			d.row(words(jar.Layer), code(path.Base(jar.Path)), codeList(jar.Beans), routes, codeList(jar.Jobs), codeList(jar.Listeners))
+		}
+	}
+	if spring.Unlisted != "" {
+		d.block("Note: %s.", code(spring.Unlisted))
 	}
 }
 

@@ -26,6 +26,9 @@ func rendered(t *testing.T, text string) string {
 		Gate:    findings, Overrides: []api.ReportWaiver{{Actor: text, Override: api.Override{Reason: text}}},
 		Approvals:  []api.Approval{{State: release.Rejected, Authors: []string{text}, Awaits: []string{text}, Votes: []release.Vote{{Actor: text, Comment: text}}}},
 		SelfChecks: []api.ReportCheck{{Findings: findings}}, Live: &api.Report{Findings: findings},
+		Spring: api.Spring{Unlisted: text, Jars: []api.Gave{
+			{Layer: "biz", Path: text + ".jar", Beans: []string{text, text}, Routes: []string{text}, Jobs: []string{text}, Listeners: []string{text}},
+		}},
 		Timeline: []api.AuditEntry{{Actor: text, Message: text, Meta: map[string]string{text: text}}},
 	})), &out))
 	return out.String()

@@ -10,7 +10,7 @@ import (
 
 // checks collects what the last self-check of each app showed. A scrape sees one check whole.
 type checks struct {
-	ok, time, findings, source, jar, jarsOmitted, release, stopped, starts *prometheus.Desc
+	ok, time, findings, source, jar, jarsOmitted, gave, release, stopped, starts *prometheus.Desc
 
 	all []*prometheus.Desc
 
@@ -37,6 +37,7 @@ func newChecks() *checks {
 	c.source = desc("oodrel_loader_path_source", "1 for where the JVM's loader.path came from.", "source")
 	c.jar = desc("oodrel_jar_info", "1 for each domain and biz jar that the JVM loads from.", "layer", "name", "version")
 	c.jarsOmitted = desc("oodrel_jar_info_omitted", "Jars that oodrel_jar_info leaves out to bound its size.")
+	c.gave = desc("oodrel_jar_gave", "Beans, routes, jobs and listeners that Spring took from each domain and biz jar.", "layer", "name", "kind")
 	c.release = desc("oodrel_release_info", "1 for the active release.", "release")
 	c.stopped = desc("oodrel_app_stopped", "1 if the application was stopped on purpose, else 0.")
 	c.starts = desc("oodrel_jvm_starts_total", "JVMs that the self-check has seen after the first.")
@@ -99,6 +100,9 @@ func (c *checks) seriesOf(app string, report selfcheck.Report, stopped bool) (se
 		add(c.jar, 1, string(jar.layer), jar.name, jar.version)
 	}
 	add(c.jarsOmitted, float64(omitted))
+	for key, count := range countGave(report.Spring, jars) {
+		add(c.gave, count, string(key.layer), key.name, key.kind)
+	}
 	return series
 }
 

@@ -33,19 +33,23 @@ type activation struct {
 	newOptions bool
 	lastWorked *keeper.Spec
 	undrainErr error
+	// routes are those from before the switch.
+	routes      []string
+	knowsRoutes bool
 }
 
 // Run is an activation from top to bottom.
 func Run(request Request) error {
 	a := &activation{Request: request, earlier: request.Status.Active}
 	return a.run(
-		a.store,      // build the tree; nothing that serves has changed
-		a.stage,      // journal the intent: Staged
-		a.switchOver, // the strategy stops, flips, starts and proves, in its own order: Switched
-		a.confirm,    // ask at the port that clients use, and go back into the balancer
-		a.beginBake,  // if there is to be one, journal the release as active: Baking
-		a.bake,       // watch it for that time: Done
-		a.finish,     // let the earlier JVM go, and journal the outcome
+		a.store,         // build the tree; nothing that serves has changed
+		a.stage,         // journal the intent: Staged
+		a.switchOver,    // the strategy stops, flips, starts and proves, in its own order: Switched
+		a.confirm,       // ask at the port that clients use, and go back into the balancer
+		a.compareRoutes, // note those that came and went
+		a.beginBake,     // if there is to be one, journal the release as active: Baking
+		a.bake,          // watch it for that time: Done
+		a.finish,        // let the earlier JVM go, and journal the outcome
 	)
 }
 
@@ -53,6 +57,7 @@ func Run(request Request) error {
 func (a *activation) run(steps ...func() error) error {
 	for _, step := range steps {
 		if err := step(); err != nil {
+			a.setRoutes(nil)
 			return a.fail(err)
 		}
 	}
@@ -84,6 +89,7 @@ func (a *activation) stage() error {
 	a.Tracked = a.TrackConfig()
 	a.lastWorked = lastWorked(a.App, a.Running)
 	a.newOptions = a.lastWorked != nil && !a.Running.Adopted
+	a.routes, a.knowsRoutes = a.earlierRoutes()
 	return nil
 }
 

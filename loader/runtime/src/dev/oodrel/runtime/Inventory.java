@@ -14,6 +14,13 @@ import java.util.TreeSet;
 /** Lists what each jar gave to Spring. It makes no bean that does not exist yet. */
 final class Inventory {
 
+    private static final String ANNOTATED =
+            "org.springframework.beans.factory.annotation.AnnotatedBeanDefinition";
+    private static final String[] MAPPINGS = {
+        "web.servlet.mvc.method.RequestMappingInfoHandlerMapping",
+        "web.reactive.result.method.RequestMappingInfoHandlerMapping"
+    };
+
     private static final class Gave {
         final Set<String> beans = new TreeSet<>();
         final Set<String> routes = new TreeSet<>();
@@ -23,6 +30,11 @@ final class Inventory {
 
     private final Map<String, Gave> bySource = new TreeMap<>();
     private final Object factory = Reflect.call(Spring.context, "getBeanFactory");
+    private final List<Class<?>> mappings = springTypes(MAPPINGS);
+    private final Class<?> component = Reflect.type("org.springframework.stereotype.Component");
+
+    /** Set if a mapping is yet to be made, so that some routes are not known. */
+    private boolean lazyRoutes;
 
     private Inventory() {}
 
@@ -38,10 +50,7 @@ final class Inventory {
         for (Object name : Reflect.list(factory, "getBeanDefinitionNames")) {
             addBean((String) name);
         }
-        for (Object mapping :
-                existing(
-                        "web.servlet.mvc.method.RequestMappingInfoHandlerMapping",
-                        "web.reactive.result.method.RequestMappingInfoHandlerMapping")) {
+        for (Object mapping : existing(MAPPINGS)) {
             addRoutes(mapping);
         }
         for (Object holder : existing("scheduling.config.ScheduledTaskHolder")) {
@@ -60,7 +69,7 @@ final class Inventory {
                                         "beans",
                                         gave.beans,
                                         "routes",
-                                        gave.routes,
+                                        lazyRoutes ? null : gave.routes,
                                         "jobs",
                                         gave.jobs,
                                         "listeners",
@@ -68,16 +77,23 @@ final class Inventory {
         return jars;
     }
 
-    /** Returns the singletons of these Spring types. */
-    private List<Object> existing(String... names) {
+    /** Returns those of these Spring types that the application has. */
+    private static List<Class<?>> springTypes(String... names) {
         List<Class<?>> types = new ArrayList<>();
         for (String name : names) {
             types.add(Reflect.type("org.springframework." + name));
         }
+        types.removeIf(type -> type == null);
+        return types;
+    }
+
+    /** Returns the singletons of these Spring types. */
+    private List<Object> existing(String... names) {
+        List<Class<?>> types = springTypes(names);
         List<Object> beans = new ArrayList<>();
         for (Object name : Reflect.list(factory, "getSingletonNames")) {
             Object bean = Reflect.call(factory, "getSingleton", name);
-            if (types.stream().anyMatch(type -> type != null && type.isInstance(bean))) {
+            if (types.stream().anyMatch(type -> type.isInstance(bean))) {
                 beans.add(bean);
             }
         }
@@ -86,9 +102,16 @@ final class Inventory {
 
     /** Returns the class that declares a bean: its own, or the one with its factory method. */
     static Class<?> declarerOf(Object factory, Object name) {
-        Object owner =
-                Reflect.call(
-                        Reflect.call(factory, "getBeanDefinition", name), "getFactoryBeanName");
+        Object definition = Reflect.call(factory, "getBeanDefinition", name);
+        // A bean's type may be another jar's: a proxy's interface, or what a factory makes.
+        if (Reflect.is(definition, ANNOTATED)) {
+            Object metadata = Reflect.call(definition, "getMetadata");
+            Class<?> annotated = Reflect.type((String) Reflect.call(metadata, "getClassName"));
+            if (annotated != null) {
+                return annotated;
+            }
+        }
+        Object owner = Reflect.call(definition, "getFactoryBeanName");
         return userClass(
                 (Class<?>) Reflect.call(factory, "getType", owner == null ? name : owner, false));
     }
@@ -106,13 +129,20 @@ final class Inventory {
 
     private void addBean(String name) {
         Class<?> declarer = declarerOf(factory, name);
+        Class<?> type = userClass((Class<?>) Reflect.call(factory, "getType", name, false));
+        if (type != null && mappings.stream().anyMatch(mapping -> mapping.isAssignableFrom(type))) {
+            lazyRoutes |= !Reflect.test(factory, "containsSingleton", name);
+        }
         if (declarer == null || isFramework(declarer)) {
             return;
         }
         of(declarer).beans.add(name);
-        Class<?> type = userClass((Class<?>) Reflect.call(factory, "getType", name, false));
         if (type == null) {
             return;
+        }
+        // A component that no scan finds is in use all the same if another jar's @Bean makes it.
+        if (type != declarer && !isFramework(type) && isComponent(type)) {
+            of(type).beans.add(name);
         }
         if (Reflect.type("org.springframework.context.ApplicationListener").isAssignableFrom(type)
                 || hasListener(type.getAnnotations())) {
@@ -123,6 +153,12 @@ final class Inventory {
                 of(declarer).listeners.add(type.getSimpleName() + "." + method.getName());
             }
         }
+    }
+
+    private boolean isComponent(Class<?> type) {
+        Class<?> annotations =
+                Reflect.type("org.springframework.core.annotation.AnnotatedElementUtils");
+        return Reflect.test(annotations, "isAnnotated", type, component);
     }
 
     /** Spring's own are most of the beans, and never in a business jar. */

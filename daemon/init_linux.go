@@ -5,13 +5,17 @@ import (
 	"path/filepath"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/setup/discover"
+	"oodrel/daemon/internal/setup/doctor"
 	"oodrel/internal/codes"
+	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
+	"oodrel/release"
 )
 
-// Init writes a configuration for an existing installation, and changes nothing else.
+// Init writes a configuration for an existing installation, and for a service the runtime's jar. It changes nothing else.
 func Init(request InitRequest) (out api.InitOutput, err error) {
 	if out.Path, err = filepath.Abs(request.Path); err != nil {
 		return out, err
@@ -29,11 +33,18 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 	if err != nil {
 		return out, err
 	}
-	out.Config, out.Findings, err = discover.Describe(discover.Request{
+	described, err := discover.Describe(discover.Request{
 		Home: request.Home, PID: request.PID, Port: request.Port, App: request.App, StateDir: stateDir,
 	})
-	if err != nil || request.DryRun {
+	if err != nil {
 		return out, err
+	}
+	out.Config, out.Findings = described.Config, described.Findings
+	if described.LacksRuntime {
+		out.Findings = append(out.Findings, adviseRuntime(stateDir, described.Java, request.DryRun))
+	}
+	if request.DryRun {
+		return out, nil
 	}
 	if err := disk.EnsureDirs(disk.Host(), filepath.Dir(out.Path), 0o755); err != nil {
 		return out, err
@@ -41,4 +52,22 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 	// Options and variables may hold secrets.
 	out.Written = true
 	return out, disk.ReplaceDurably(disk.Host(), out.Path, []byte(out.Config), 0o600)
+}
+
+// adviseRuntime puts the jar in place first, since a JVM does not start with an agent that is missing.
+func adviseRuntime(stateDir, java string, dryRun bool) fault.Finding {
+	finding := doctor.RuntimeAdvice(stateDir)
+	if dryRun {
+		finding.Hint = "once `oodrel doctor` has put the file there, " + finding.Hint
+		return finding
+	}
+	_, err := release.Open(stateDir, disk.Host(), &digest.Cache{})
+	if err == nil {
+		err = jvm.OfferRuntime(stateDir, java)
+	}
+	if err != nil {
+		finding.Code, finding.Severity = codes.RuntimeFailed, fault.SeverityWarning
+		finding.Message, finding.Hint = "the runtime cannot be used: "+err.Error(), "once that is mended, `oodrel doctor` shows how to add it"
+	}
+	return finding
 }

@@ -10,7 +10,7 @@ import (
 func doctorCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check the host's permissions, space, JDK and SELinux labels",
+		Short:   "Check the host's permissions, space, JDK and SELinux labels, and the runtime",
 		Long:    "It exits with 3 if anything would make a release fail.",
 		Example: examples("oodrel doctor"),
 		Args:    cobra.NoArgs,

@@ -20,7 +20,7 @@ func initCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:     "init (--pid N | --home DIR)",
 		Short:   "Write a configuration for an existing installation",
-		Long:    "It changes nothing else, and never overwrites a file. A running JVM tells it the most.",
+		Long:    "It never overwrites one. For a service, it also puts the runtime into the state directory. A running JVM tells it the most.",
 		Example: examples("oodrel init --pid 4711", "oodrel init --home /opt/finance --dry-run"),
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

@@ -15,10 +15,11 @@ import (
 type App struct {
 	*release.App
 	*shared
-	Name    string
-	Config  *config.App
-	Account jvm.Account
-	Runner  jvm.Runner
+	Name     string
+	StateDir string
+	Config   *config.App
+	Account  jvm.Account
+	Runner   jvm.Runner
 	// Kept is the same runner, or nil unless oodrel starts the JVM.
 	Kept *jvm.Kept
 	Host *Host

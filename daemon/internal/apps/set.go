@@ -45,7 +45,8 @@ func (s *Set) newApp(name string, account jvm.Account, earlier *App) *App {
 	cfg := s.Config.Apps[name]
 	stored := s.Store.App(name, release.Home{Dir: cfg.Home, Jar: cfg.Jar, Group: readersOf(cfg, account)})
 	app := &App{
-		App: stored, Name: name, Config: cfg, Account: account, Runner: jvm.New(cfg, account, s.Config.StateDir, stored.RunDir()), Host: s.Host,
+		App: stored, Name: name, StateDir: s.Config.StateDir, Config: cfg, Account: account,
+		Runner: jvm.New(cfg, account, s.Config.StateDir, stored.RunDir()), Host: s.Host,
 		shared: &shared{Changed: make(chan struct{}, 1)}, oneOfSeveral: len(s.Config.Apps) > 1,
 	}
 	app.Kept, _ = app.Runner.(*jvm.Kept)

@@ -5,9 +5,11 @@ import (
 	"fmt"
 
 	"oodrel/daemon/internal/apps"
+	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/activation"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/loader/runtime"
 	"oodrel/release"
 )
 
@@ -32,10 +34,29 @@ func PlanEject(op *apps.Operation) (apps.Plan, error) {
 			Hint:    "run `" + op.Command("stop") + "` and start it your own way before you remove oodrel",
 		})
 	}
+	noteRuntime(op, running)
 	return apps.Plan{
 		Summary: fmt.Sprintf("put the %d files of %s into %s in place of the links", len(active.Manifest), active.ID, op.App.Config.Home),
 		Run:     func() error { return eject(op, active) },
 	}, err
+}
+
+// noteRuntime speaks up without a JVM that has it too, since the start command may have changed after the last start.
+func noteRuntime(op *apps.Operation, running jvm.Process) {
+	if op.App.Config.Run != nil {
+		return
+	}
+	finding := fault.Finding{
+		Code: codes.RuntimeStillNamed, Severity: fault.SeverityWarning,
+		Message: "the JVM was started with oodrel's runtime, and will not start again once that file is gone",
+		Hint:    "take " + jvm.RuntimeOption(op.App.StateDir) + " out of the start command before you remove the state directory",
+	}
+	if runtime.FactsOf(running.ID).Protocol == 0 {
+		finding.Severity, finding.Message = fault.SeverityInfo, "if the start command names oodrel's runtime, no JVM will start once that file is gone"
+	}
+	if op.App.Config.Service != nil || finding.Severity == fault.SeverityWarning {
+		op.Note(finding)
+	}
 }
 
 func eject(op *apps.Operation, active apps.Release) error {

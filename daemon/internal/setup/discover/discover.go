@@ -40,7 +40,7 @@ type (
 		LoaderPath   []string `yaml:"loader_path,flow"`
 		Run          *run     `yaml:"run,omitempty"`
 		Service      *service `yaml:"service,omitempty"`
-		Health       health   `yaml:"health"`
+		Health       health   `yaml:"health,omitempty"`
 		TrackedFiles []string `yaml:"tracked_files,flow,omitempty"`
 	}
 	run struct {
@@ -87,12 +87,21 @@ func cannotDescribe(format string, args ...any) *fault.Error {
 	return fault.New(codes.CannotDescribe, format, args...).WithHint("write the configuration by hand, from configs/oodrel.yaml")
 }
 
-// Describe returns the configuration, and findings about what was guessed or left out.
-func Describe(request Request) (string, []fault.Finding, error) {
+// Description is a configuration, with findings about what was guessed or left out.
+type Description struct {
+	Config   string
+	Findings []fault.Finding
+	// LacksRuntime is set if only the user can add it, to their start command. Java is the running JVM's, or "".
+	LacksRuntime bool
+	Java         string
+}
+
+// Describe finds all that it can.
+func Describe(request Request) (Description, error) {
 	in := &installation{Request: request, findings: []fault.Finding{}}
 	for _, step := range []func() error{in.locate, in.describeLayout, in.readSettings, in.describeStart, in.describeHealth} {
 		if err := step(); err != nil {
-			return "", nil, err
+			return Description{}, err
 		}
 	}
 	in.trackConfigFiles()
@@ -101,12 +110,16 @@ func Describe(request Request) (string, []fault.Finding, error) {
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)
 	if err := encoder.Encode(document{StateDir: in.StateDir, Apps: map[string]*app{name: &in.app}}); err != nil {
-		return "", nil, err
+		return Description{}, err
 	}
 	if err := config.Check(text.String()); err != nil {
-		return "", nil, cannotDescribe("oodrel cannot manage this installation as it is: %w", err)
+		return Description{}, cannotDescribe("oodrel cannot manage this installation as it is: %w", err)
 	}
-	return text.String(), in.findings, nil
+	described := Description{Config: text.String(), Findings: in.findings, LacksRuntime: in.app.Service != nil && in.facts().Protocol == 0}
+	if in.PID != 0 {
+		described.Java = fmt.Sprintf("/proc/%d/exe", in.PID)
+	}
+	return described, nil
 }
 
 func (in *installation) describeLayout() error {

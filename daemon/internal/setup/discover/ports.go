@@ -19,7 +19,10 @@ import (
 	"oodrel/loader"
 )
 
-const springPort = 8080
+const (
+	springPort      = 8080
+	usualHealthPath = "/actuator/health"
+)
 
 func (in *installation) port(key string) int {
 	port, _ := strconv.Atoi(in.settings.get(key)) // anything else says no port
@@ -64,6 +67,9 @@ func (in *installation) servingPort() (int, error) {
 
 // describeHealth tries the actuator on a running JVM. No other port is spoken to: a debugger's would not like it.
 func (in *installation) describeHealth() error {
+	if in.facts().Spring != "" {
+		return nil // the runtime says where the endpoint is
+	}
 	var serving int
 	if in.app.Run != nil {
 		serving = in.app.Run.Port
@@ -76,13 +82,22 @@ func (in *installation) describeHealth() error {
 		in.app.Health.Port, base = asked.Port, in.settings.get("management.server.base-path")
 	}
 	asked.Path = path.Join("/", base, cmp.Or(in.settings.get("management.endpoints.web.base-path"), "actuator"), "health")
-	in.app.Health.Path = asked.Path
-	if in.PID == 0 {
-		if actuators, _ := doublestar.Glob(os.DirFS(in.Home), "lib/spring-boot-actuator*"); len(actuators) == 0 && !in.bundlesActuator() {
-			in.useTCP("there is no actuator among its jars")
-		}
-		return nil
+	if asked.Path != usualHealthPath {
+		in.app.Health.Path = asked.Path
 	}
+	switch {
+	case in.PID != 0:
+		return in.tryHealth(asked)
+	case in.hasActuator():
+	case in.app.Run != nil: // each of its JVMs will have the runtime, which needs no endpoint
+		in.app.Health = health{}
+	default:
+		in.useTCP("there is no actuator among its jars")
+	}
+	return nil
+}
+
+func (in *installation) tryHealth(asked config.Health) error {
 	listeners, err := in.listeners()
 	for _, listener := range listeners {
 		if listener.Port == asked.Port && !listener.IP.IsUnspecified() && listener.IP.String() != asked.Host {
@@ -95,12 +110,14 @@ func (in *installation) describeHealth() error {
 	return err
 }
 
-func (in *installation) bundlesActuator() bool {
-	return slices.ContainsFunc(in.model.ClassPath, func(entry loader.Entry) bool { return strings.Contains(entry.Nested, "spring-boot-actuator") })
+func (in *installation) hasActuator() bool {
+	actuators, _ := doublestar.Glob(os.DirFS(in.Home), "lib/spring-boot-actuator*") // the pattern is sound
+	return len(actuators) > 0 ||
+		slices.ContainsFunc(in.model.ClassPath, func(entry loader.Entry) bool { return strings.Contains(entry.Nested, "spring-boot-actuator") })
 }
 
 func (in *installation) useTCP(reason string) {
 	in.app.Health.Type, in.app.Health.Path = "tcp", ""
-	in.note(fault.SeverityWarning, codes.HealthByTCP, "if it has a health URL, set health.path and take health.type out", "health is only an open port, since %s",
-		reason)
+	in.note(fault.SeverityWarning, codes.HealthByTCP, "take health.type out once the JVM has oodrel's runtime, or once health.path names its health URL",
+		"health is only an open port, since %s", reason)
 }

@@ -55,7 +55,7 @@ func (in *installation) copyCommandLine() (err error) {
 	}
 	run.Java = strings.TrimSuffix(run.Java, " (deleted)")
 	run.JavaOptions = slices.DeleteFunc(slices.Clone(args[1:jar]), func(option string) bool {
-		return hasAnyPrefix(option, "-Dloader.path=", "-Dloader.home=", "-Dserver.port=", "-Dooder.biz.expect=")
+		return in.isOwnAgent(option) || hasAnyPrefix(option, "-Dloader.path=", "-Dloader.home=", "-Dserver.port=", "-Dooder.biz.expect=")
 	})
 	if expect, set := in.model.Properties["ooder.biz.expect"]; set {
 		in.note(fault.SeverityWarning, codes.ExpectLeftOut, "to go on checking that list, give it to `oodrel check --expect`",
@@ -76,7 +76,9 @@ func (in *installation) copyEnvironment() {
 	for _, name := range slices.Sorted(maps.Keys(in.settings.env)) {
 		switch {
 		case slices.Contains([]string{"LOADER_PATH", "LOADER_HOME", "SERVER_PORT"}, name): // oodrel sets these
-		case slices.Contains(in.settings.variables, name), strings.HasSuffix(name, "JAVA_OPTIONS"), name == "JAVA_TOOL_OPTIONS", name == "TZ",
+		case strings.HasSuffix(name, "JAVA_OPTIONS"), name == "JAVA_TOOL_OPTIONS":
+			in.app.Run.Env[name] = in.withoutOwnAgent(in.settings.env[name])
+		case slices.Contains(in.settings.variables, name), name == "TZ",
 			hasAnyPrefix(name, "SPRING_", "SERVER_", "MANAGEMENT_", "LOGGING_", "LOADER_", "LD_", "MALLOC_"),
 			(name == "LANG" || strings.HasPrefix(name, "LC_")) && strings.Contains(in.settings.env[name], "."):
 			in.app.Run.Env[name] = in.settings.env[name]

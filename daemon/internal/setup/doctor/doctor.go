@@ -47,7 +47,7 @@ func (r *Result) failed(err error) {
 	r.add(fault.SeverityError, cause.Code, "", cause.Hint, "%s", cause.Message)
 }
 
-// Examine runs every check. It changes nothing.
+// Examine runs every check. It changes nothing but the runtime's jar, which must be there before it is advised.
 func Examine(p Subject) []Result {
 	running, err := p.Runner.Find()
 	start := p.start(running)
@@ -55,6 +55,7 @@ func Examine(p Subject) []Result {
 		start.failed(err)
 	}
 	results := []Result{p.host(), p.permissions(), p.space(), p.jdk(running.PID), labels(selinuxDir, p.App.Home, p.Config.StateDir, p.Trees, running.PID), start}
+	results = append(results, p.runtime(running))
 	if len(p.App.Approvals) > 0 {
 		results = append(results, p.approvers())
 	}

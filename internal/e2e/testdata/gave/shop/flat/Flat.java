@@ -1,0 +1,6 @@
+package shop.flat;
+
+import org.springframework.stereotype.Component;
+
+@Component
+public class Flat {}

@@ -1,0 +1,12 @@
+package shop.optional;
+
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.context.annotation.Configuration;
+
+@ConditionalOnProperty(name = {"a", "b"}, matchIfMissing = false)
+@Configuration
+public class ByProperty {
+
+    @Configuration
+    static class Nested {}
+}

@@ -1,0 +1,6 @@
+package stray;
+
+import contracts.BizService;
+
+@BizService
+public class Stray {}

@@ -102,7 +102,7 @@ func readDeclarations(archive *loader.Archive) declarations {
 	return found
 }
 
-// add leaves out a nested class, which depends on the conditions of the one around it.
+// add leaves out a nested class, which may depend on the conditions of the one around it.
 func (d *declarations) add(class *classfile.Class) {
 	name := strings.Clone(class.Name) // or the cache would hold the whole constant pool
 	switch {

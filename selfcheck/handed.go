@@ -9,9 +9,12 @@ import (
 	"oodrel/loader"
 )
 
+// reloads reports an application that loads its business jars itself.
+func (v *view) reloads() bool { return v.target.Declared != nil && v.target.Declared.Handed != nil }
+
 // setHandedAside takes the business jars out of the launcher's account, where the application loads them itself.
 func (v *view) setHandedAside() {
-	if declared := v.target.Declared; declared == nil || declared.Handed == nil {
+	if !v.reloads() {
 		return
 	}
 	// Any tree will do: a JVM opens a hard-linked file once, under the first name that it is given.
@@ -27,7 +30,7 @@ func (v *view) setHandedAside() {
 // reportHanded proves each declared business jar by the bytes behind a descriptor.
 func (v *view) reportHanded(report *Report) {
 	declared := v.target.Declared
-	if declared == nil || declared.Handed == nil {
+	if !v.reloads() {
 		return
 	}
 	left := slices.Clone(v.handed)

@@ -75,3 +75,21 @@ func TestAHarmlessEditDropsNoPluginOrAgent(t *testing.T) {
 	assertFindings(t, look(pid), "warning launch_input_changed options")
 	assertFindings(t, checker.Check(watched), "warning launch_input_changed more")
 }
+
+// oodrel's runtime.jar lies in the state directory, as the releases do.
+func TestAnAgentExcusesNoJarOfTheApplication(t *testing.T) {
+	t.Parallel()
+	h := newHome(t)
+	h.writeLazy("state/runtime.jar")
+	h.writeBiz("lib/biz/runtime.jar", "runtime", "1.0")
+	h.shell("mv lib state/lib && ln -s state/lib lib")
+	h.write("options", []byte(layers))
+	pid := h.start("-javaagent:"+h.path("state/runtime.jar"), "@options")
+	assertFindings(t, look(pid))
+
+	h.shell("rm lib/biz/runtime.jar")
+	assertFindings(t, look(pid), "error jar_deleted runtime.jar")
+	h.write("options", []byte("-Dloader.path=lib/biz"))
+	assertFindings(t, look(pid), "warning launch_input_changed options",
+		"error jar_deleted runtime.jar", "error jar_deleted commons-1.0.jar", "error jar_deleted contracts-1.0.jar")
+}

@@ -101,7 +101,7 @@ func TestWhatEachJarGave(t *testing.T) {
 
 func TestRoutesOfALazyApplicationAreNotClaimed(t *testing.T) {
 	t.Parallel()
-	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+	shop := rig.NewShop(t, fixture.Boot2, fixture.Tomcat) // later ones map their routes at the start all the same
 	shop.Set("spring.main.lazy-initialization=true")
 	shop.Use()
 	assert.Nil(t, rig.JSON[api.Operation](shop.Host, 0, "deploy", "v1", "--dir", shop.Tree()).Routes)
@@ -109,12 +109,6 @@ func TestRoutesOfALazyApplicationAreNotClaimed(t *testing.T) {
 	assert.Empty(t, report.Findings)
 	assert.Contains(t, report.Spring.Unlisted, "lazily")
 	assert.Contains(t, gaveByJar(report.Spring)["tax"], "taxController] [] [Jobs.")
-
-	// With the runtime, init needs no word on health, and leaves the adding of it to oodrel.
-	described := rig.JSON[api.InitOutput](shop.Host, 0, "init", "--pid", strconv.Itoa(report.PID), "--dry-run")
-	assert.Contains(t, described.Config, "-Xmx256m")
-	assert.NotContains(t, described.Config, "-javaagent")
-	assert.NotContains(t, described.Config, "health")
 }
 
 func TestAServiceGetsTheRuntimeAndGivesItBack(t *testing.T) {
@@ -163,6 +157,12 @@ func TestAServiceGetsTheRuntimeAndGivesItBack(t *testing.T) {
 	report = rig.JSON[api.Report](h, 0, "check")
 	assert.Equal(t, []string{"not_adopted"}, rig.Codes(report.Findings))
 	assert.Equal(t, "[offers] [GET /offers] [] []", gaveByJar(report.Spring)["offers"])
+
+	// As a JVM that was started by hand, it needs no word on health, and oodrel adds the runtime itself.
+	described = rig.JSON[api.InitOutput](h, 0, "init", "--pid", strconv.Itoa(report.PID), "--dry-run")
+	assert.Contains(t, described.Config, fixture.QuickJVM[0])
+	assert.NotContains(t, described.Config, "-javaagent")
+	assert.NotContains(t, described.Config, "health")
 }
 
 func TestWithoutTheRuntimeNothingIsClaimed(t *testing.T) {

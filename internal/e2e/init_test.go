@@ -56,6 +56,7 @@ func TestFromAHandStartedJVMToItsFirstRelease(t *testing.T) {
 	assert.Equal(t, []string{"config/", "lib/"}, app.LoaderPath)
 	assert.Equal(t, []int{h.Port, management}, []int{app.Run.Port, app.Health.Port})
 	assert.Equal(t, "http", app.Health.Type)
+	assert.False(t, app.Health.PathStated)
 	assert.Contains(t, fmt.Sprint(result.Findings), "CLOUD_KEY")
 	assert.Contains(t, rig.Codes(result.Findings), "expect_left_out")
 	assert.NotContains(t, result.Config, "not-the-apps")
@@ -97,6 +98,14 @@ func TestInitFromADirectoryWithScripts(t *testing.T) {
 	for _, line := range []string{": application.yml is new", "config/db/application.yml is new"} {
 		assert.Contains(t, h.OK("check"), line)
 	}
+}
+
+func TestInitLeavesHealthToTheRuntime(t *testing.T) {
+	t.Parallel()
+	h := unmanaged(t)
+	_, result := initialised(h, "--home", h.Home)
+	assert.NotContains(t, result.Config, "health")
+	assert.NoDirExists(t, h.State)
 }
 
 func TestInitFindsTheSystemdUnit(t *testing.T) {

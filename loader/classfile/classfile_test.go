@@ -14,9 +14,12 @@ import (
 	"oodrel/internal/fixture"
 )
 
-const sampleSource = `public sealed class A extends Exception implements Runnable permits A.B {
+const sampleSource = `@Deprecated(since = "1") @A.Marked(kinds = {Thread.State.NEW}, inner = @Deprecated, type = A.class) @SuppressWarnings("all")
+public sealed class A extends Exception implements Runnable permits A.B {
 	static long count = 1L << 40;
 	final class B extends A {}
+	@java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME)
+	@interface Marked { Thread.State[] kinds(); Deprecated inner(); Class<?> type(); }
 	A() { super(new Exception()); }
 	public void run() {
 		try { Thread.yield(); } catch (LinkageError e) { count++; }
@@ -46,6 +49,7 @@ func TestParse(t *testing.T) {
 	assert.Equal(t, 17, class.Java)
 	assert.Equal(t, []string{"java/lang/Exception", "java/lang/Runnable"}, class.Supertypes())
 	assert.Equal(t, []string{"A$B"}, class.Permitted)
+	assert.Equal(t, []string{"java/lang/Deprecated", "A$Marked"}, class.Annotations)
 	assert.Equal(t, []string{"𝒳"}, class.Strings)
 
 	constructor, run, number := *class.Declared("<init>", "()V"), *class.Declared("run", "()V"), *class.Declared("𝒳", "(I)Ljava/lang/Number;")

@@ -137,3 +137,17 @@ func TestAScrapeNeverSeesHalfACheck(t *testing.T) {
 		require.Len(t, scrape(t, m, "oodrel_jar_info{"), 1)
 	}
 }
+
+func TestWhatJarsGaveIsBoundedAndOnlyWhatIsKnown(t *testing.T) {
+	report := reportOf()
+	for i := range maxJarSeries + 5 {
+		name := fmt.Sprint("tax\n\xff", i)
+		report.ClassPath = append(report.ClassPath, entry(selfcheck.LayerBiz, name, "1"))
+		report.Spring.Jars = append(report.Spring.Jars, selfcheck.Gave{Layer: selfcheck.LayerBiz, Artifact: name, Beans: []string{"a", "b"}, Jobs: []string{}})
+	}
+	m := New("1", []string{"finance"})
+	m.Check("finance", report, false)
+	assert.Len(t, scrape(t, m, `oodrel_jar_gave{app="finance",kind="jobs"`), maxJarSeries)
+	assert.Len(t, scrape(t, m, "oodrel_jar_gave{"), 2*maxJarSeries)
+	assert.Regexp(t, `kind="beans",layer="biz",name="tax\\\\n.*~\w{8}"} 2$`, scrape(t, m, "oodrel_jar_gave{")[0])
+}

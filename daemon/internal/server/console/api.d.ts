@@ -31,6 +31,7 @@ interface Operation {
   id: string; app: string; action: string; actor: string; outcome: string; started: string; finished?: string;
   message?: string; release?: string; from?: string; meta?: Record<string, string>; allowed?: string[]; reason?: string;
   changes?: Change[]; changes_omitted?: number; canary?: Canary; approval?: Approval;
+  routes?: { came: string[]; went: string[]; omitted?: number };
   steps?: { name: string; seconds: number }[]; findings?: Finding[]; error?: Fault;
 }
 

@@ -21,6 +21,7 @@ export function particulars(operation) {
     steps(operation),
     operation.canary && canary(operation.canary, operation),
     !!operation.changes?.length && changes(operation.changes, { omitted: operation.changes_omitted }),
+    operation.routes && routes(operation.routes),
     findings(operation.findings),
     notes(operation),
   ];
@@ -32,6 +33,13 @@ export function notes({ meta = {}, allowed, reason }) {
   if (allowed?.length) all.push(["overrode", allowed.join(", ")]);
   if (reason) all.push(["reason", reason]);
   return all.length > 0 && h("dl.notes", {}, all.map(([name, text]) => [h("dt", {}, name), h("dd.message", {}, text)]));
+}
+
+/** @param {NonNullable<Operation["routes"]>} changed */
+function routes({ came, went, omitted }) {
+  const all = [...came.map((route) => ["route came", route]), ...went.map((route) => ["route went", route])];
+  if (omitted) all.push(["more routes", `${omitted}`]);
+  return all.length > 0 && h("dl.notes", {}, all.map(([what, route]) => [h("dt", {}, what), h("dd.message", {}, route)]));
 }
 
 /** @param {Plan} operation */

@@ -5,8 +5,4 @@ import org.springframework.context.annotation.Configuration;
 
 @ConditionalOnProperty(name = {"a", "b"}, matchIfMissing = false)
 @Configuration
-public class ByProperty {
-
-    @Configuration
-    static class Nested {}
-}
+public class ByProperty {}

@@ -1,11 +1,14 @@
 package discover
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"oodrel/internal/fixture"
 )
 
 func TestServiceOf(t *testing.T) {
@@ -44,4 +47,11 @@ func FuzzSettingsAndControlGroups(f *testing.F) {
 			assert.True(t, strings.HasSuffix(name, ".service") && !strings.Contains(name, "/"))
 		}
 	})
+}
+
+func TestOnlyOodrelsOwnAgentIsLeftOut(t *testing.T) {
+	foreign := filepath.Join(t.TempDir(), "runtime.jar")
+	fixture.WriteFile(t, foreign, fixture.Jar(t, "apm:runtime:1"))
+	kept := "-Xss1m  -javaagent:/opt/apm.jar -javaagent:" + foreign
+	assert.Equal(t, kept, new(installation).withoutOwnAgent("-javaagent:"+t.TempDir()+"/runtime.jar=ports,work "+kept))
 }

@@ -1,6 +1,7 @@
 package shop.rates;
 
 import contracts.Rates;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.stereotype.Component;
@@ -12,7 +13,8 @@ public class RatesFactory implements FactoryBean<Rates> {
     @Override
     public Rates getObject() {
         Class<?>[] types = {Rates.class};
-        return (Rates) Proxy.newProxyInstance(Rates.class.getClassLoader(), types, (self, method, args) -> method.invoke(this, args));
+        InvocationHandler handler = (self, method, args) -> method.invoke(this, args);
+        return (Rates) Proxy.newProxyInstance(Rates.class.getClassLoader(), types, handler);
     }
 
     @Override

@@ -1,11 +1,12 @@
 package dev.oodrel.runtime;
 
 import java.lang.reflect.Field;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Holds the beans that take messages from a broker, or poll for work. */
@@ -26,18 +27,29 @@ final class Lifecycles {
         "org.springframework.integration.endpoint.SourcePollingChannelAdapter",
     };
 
-    private static final List<Object> KNOWN = new CopyOnWriteArrayList<>();
-    private static final List<Object> HELD = new CopyOnWriteArrayList<>();
+    private static final String RABBIT =
+            "org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer";
+
+    private static final Set<Object> KNOWN = new CopyOnWriteArraySet<>();
+    private static final Set<Object> HELD = new CopyOnWriteArraySet<>();
     private static final AtomicInteger STOPPING = new AtomicInteger();
+
+    /** Spring passes one map for all the beans that it starts together. */
+    private static volatile Map<?, ?> seen;
 
     private Lifecycles() {}
 
     /** Spring is about to start the named one of these beans, unless it is taken out. */
     static void starts(Map<?, ?> beans, Object name) {
+        if (beans != seen) {
+            seen = beans;
+            // Those that Spring does not start may be started by the application.
+            beans.values().stream().filter(Lifecycles::consumes).forEach(KNOWN::add);
+        }
         Object bean = beans.get(name);
         boolean quartz =
                 Reflect.is(bean, "org.springframework.scheduling.quartz.SchedulerFactoryBean");
-        if (!quartz && !Reflect.is(bean, REGISTRIES) && !Reflect.is(bean, CONSUMERS)) {
+        if (!quartz && !KNOWN.contains(bean)) {
             return;
         }
         boolean holds = Work.held && Reflect.test(bean, "isAutoStartup");
@@ -46,25 +58,59 @@ final class Lifecycles {
         }
         if (quartz) {
             Quartz.add(bean, holds);
-            return;
-        }
-        KNOWN.add(bean);
-        if (holds) {
+        } else if (holds) {
             HELD.add(bean);
         }
     }
 
+    private static boolean consumes(Object bean) {
+        return Reflect.is(bean, REGISTRIES) || Reflect.is(bean, CONSUMERS);
+    }
+
     /** Stops one by one, so that a consumer which the application has stopped stays so. */
-    static void hold() {
+    static void hold() throws IllegalAccessException {
         for (Object bean : KNOWN) {
             for (Object consumer : consumersOf(bean)) {
                 if (Reflect.test(consumer, "isRunning")) {
-                    HELD.add(consumer);
-                    STOPPING.incrementAndGet();
-                    Reflect.call(consumer, "stop", (Runnable) STOPPING::decrementAndGet);
+                    stop(consumer);
                 }
             }
         }
+    }
+
+    private static void stop(Object consumer) throws IllegalAccessException {
+        Runnable afterwards = Reflect.is(consumer, RABBIT) ? prepareRabbit(consumer) : () -> {};
+        Runnable stopped =
+                () -> {
+                    afterwards.run();
+                    STOPPING.decrementAndGet();
+                };
+        HELD.add(consumer);
+        STOPPING.incrementAndGet();
+        Reflect.call(consumer, "stop", stopped);
+    }
+
+    /**
+     * Left alone, it works on through what it has fetched ahead, and after five seconds hands back
+     * even the message that it is handling. Returns what undoes the change.
+     */
+    private static Runnable prepareRabbit(Object container) throws IllegalAccessException {
+        Object timeout = Reflect.get(container, "shutdownTimeout");
+        Reflect.call(container, "setShutdownTimeout", TimeUnit.DAYS.toMillis(1));
+        // In the other modes, a message that is handed back may be lost, or be in hand elsewhere.
+        boolean handsBack =
+                Reflect.field(container, "forceStop") != null
+                        && !Reflect.test(container, "isForceStop")
+                        && Reflect.call(container, "getAcknowledgeMode").toString().equals("AUTO");
+        if (handsBack) {
+            Reflect.call(container, "setForceStop", true);
+        }
+        return () -> {
+            Reflect.call(container, "setShutdownTimeout", timeout);
+            if (handsBack) {
+                Reflect.call(container, "setForceStop", false);
+            }
+        };
     }
 
     private static List<Object> consumersOf(Object bean) {
@@ -78,7 +124,7 @@ final class Lifecycles {
     }
 
     static void release() throws IllegalAccessException {
-        for (Object bean : new ArrayList<>(HELD)) {
+        for (Object bean : HELD) {
             HELD.remove(bean);
             // Once the context is refreshed, a registry also starts what has autoStartup=false.
             Field refreshed = Reflect.field(bean, "contextRefreshed");

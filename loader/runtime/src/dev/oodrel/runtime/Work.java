@@ -1,5 +1,7 @@
 package dev.oodrel.runtime;
 
+import java.util.concurrent.Callable;
+
 /** Holds and releases what the application does unasked, so that one JVM at a time does it. */
 final class Work {
 
@@ -61,7 +63,7 @@ final class Work {
                 // Threads that start from here must find the application's classes.
                 Thread.currentThread().setContextClassLoader(Spring.loader);
                 if (run) {
-                    release(since);
+                    release(obeyed, since);
                 } else {
                     hold(obeyed);
                 }
@@ -74,16 +76,18 @@ final class Work {
         }
     }
 
-    private static void release(long since) throws Exception {
-        if (!held) {
-            return;
+    private static void release(long number, long since) throws Exception {
+        if (held) {
+            held = false;
+            heldAt = 0;
+            Registrations.release();
+            Jobs.release(since);
+            Quartz.release(since);
         }
-        held = false;
-        heldAt = 0;
-        Registrations.release();
-        Jobs.release(since);
-        Quartz.release(since);
-        Lifecycles.release();
+        // A listener cannot start while it is still stopping.
+        if (awaitEnd(number, Lifecycles::busy)) {
+            Lifecycles.release();
+        }
     }
 
     /** Returns once nothing runs any more, or another order has come. */
@@ -96,8 +100,16 @@ final class Work {
             Channel.report("held_at", heldAt);
             Lifecycles.hold();
         }
-        while (number == order && (Jobs.busy() || Quartz.busy() || Lifecycles.busy())) {
+        if (awaitEnd(number, () -> Jobs.busy() || Quartz.busy() || Lifecycles.busy())) {
+            Registrations.hold();
+        }
+    }
+
+    /** Returns false if another order came first. */
+    private static boolean awaitEnd(long number, Callable<Boolean> busy) throws Exception {
+        while (number == order && busy.call()) {
             Thread.sleep(POLL_MILLIS);
         }
+        return number == order;
     }
 }

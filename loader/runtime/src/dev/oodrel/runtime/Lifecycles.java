@@ -29,6 +29,8 @@ final class Lifecycles {
 
     private static final String RABBIT =
             "org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer";
+    private static final String JMS =
+            "org.springframework.jms.listener.DefaultMessageListenerContainer";
 
     private static final Set<Object> KNOWN = new CopyOnWriteArraySet<>();
     private static final Set<Object> HELD = new CopyOnWriteArraySet<>();
@@ -79,7 +81,7 @@ final class Lifecycles {
     }
 
     private static void stop(Object consumer) throws IllegalAccessException {
-        Runnable afterwards = Reflect.is(consumer, RABBIT) ? prepareRabbit(consumer) : () -> {};
+        Runnable afterwards = prepare(consumer);
         Runnable stopped =
                 () -> {
                     afterwards.run();
@@ -88,6 +90,19 @@ final class Lifecycles {
         HELD.add(consumer);
         STOPPING.incrementAndGet();
         Reflect.call(consumer, "stop", stopped);
+    }
+
+    /** Returns what is left to do once the consumer has stopped. */
+    private static Runnable prepare(Object consumer) throws IllegalAccessException {
+        if (Reflect.is(consumer, RABBIT)) {
+            return prepareRabbit(consumer);
+        }
+        if (Reflect.is(consumer, JMS)) {
+            // Spring 5 would keep its sessions, and with them the messages fetched ahead.
+            Set<?> invokers = (Set<?>) Reflect.get(consumer, "scheduledInvokers");
+            return () -> invokers.forEach(invoker -> Reflect.call(invoker, "clearResources"));
+        }
+        return () -> {};
     }
 
     /**

@@ -10,6 +10,7 @@ import (
 
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
+	"oodrel/internal/proc"
 	"oodrel/internal/rig"
 )
 
@@ -42,8 +43,18 @@ func failInRunner(shop *rig.Shop, meanwhile func()) {
 	require.Equal(shop.T, int(fault.RolledBack), deploy.Wait().Code, deploy.Output())
 }
 
+// beginSlowOrder returns once a listener is in the middle of it, and others wait behind it.
+func beginSlowOrder(shop *rig.Shop, orders *rig.Orders) (finish func()) {
+	slow, finish := shop.Gate("slow")
+	orders.Send("orders", slow)
+	fixture.Eventually(shop.T, "the slow order is begun", func() bool { return slices.Contains(shop.Logged("handling "), slow) })
+	orders.AwaitMore()
+	return finish
+}
+
 // moveListeners takes the listeners of those queues through a failed deploy, a deploy and a rollback.
-func moveListeners(shop *rig.Shop, queues ...string) {
+// It returns who began the next order after one that outlasted the flip.
+func moveListeners(shop *rig.Shop, queues ...string) (next, second int) {
 	t := shop.T
 	shop.Use(blueGreen, "bluegreen: {standby: 1h, drain_timeout: 5m}")
 	shop.OK("deploy", "v1", "--dir", shop.Tree())
@@ -57,21 +68,18 @@ func moveListeners(shop *rig.Shop, queues ...string) {
 	awaitConsumer(first)
 	failInRunner(shop, orders.AwaitMore)
 
-	// The old JVM is in the middle of one order at the flip, and has fetched others ahead.
 	gate, letStart := shop.Gate("start")
 	deploy := shop.Start("deploy", "v2", "--biz", shop.Tax("2.0", "wait-for="+gate))
 	awaitRunner(shop, deploy, "2.0")
-	slow, finish := shop.Gate("slow")
-	orders.Send("orders", slow)
-	fixture.Eventually(t, "the slow order is begun", func() bool { return slices.Contains(shop.Logged("handling "), slow) })
-	orders.AwaitMore()
+	finish := beginSlowOrder(shop, orders)
+	begun := len(shop.Ticks("orders"))
 	letStart()
 	shop.AwaitServing("tax", "2.0")
 	orders.AwaitMore()
 	assert.False(t, deploy.Ended(), "the work has not moved yet")
 	finish()
 	require.Zero(t, deploy.Wait().Code, deploy.Output())
-	second := shop.Status().PID
+	second = shop.Status().PID
 	awaitConsumer(second)
 	orders.End() // so none is stuck in the standby
 
@@ -83,6 +91,7 @@ func moveListeners(shop *rig.Shop, queues ...string) {
 	for _, queue := range queues {
 		assert.Equal(t, []int{first, second, first}, shop.Workers(queue), queue)
 	}
+	return int(shop.Ticks("orders")[begun+1].PID), second
 }
 
 func TestRabbitListenersMove(t *testing.T) {
@@ -90,7 +99,18 @@ func TestRabbitListenersMove(t *testing.T) {
 	onEachBoot(t, func(t *testing.T, boot string) {
 		shop := rig.NewShop(t, boot, fixture.Tomcat, fixture.Orders, fixture.Rabbit)
 		shop.Set(shop.StartRabbit()...)
-		moveListeners(shop, "orders", "refunds")
+		next, second := moveListeners(shop, "orders", "refunds")
+		assert.Equal(t, second, next, "the old JVM hands back what it has fetched ahead")
+	})
+}
+
+func TestRabbitDirectListenersMove(t *testing.T) {
+	onlyWithAllStacks(t)
+	t.Parallel()
+	onEachBoot(t, func(t *testing.T, boot string) {
+		shop := rig.NewShop(t, boot, fixture.Tomcat, fixture.Orders, fixture.Rabbit)
+		shop.Set(append(shop.StartRabbit(), "spring.rabbitmq.listener.type=direct")...)
+		moveListeners(shop, "orders")
 	})
 }
 
@@ -134,4 +154,26 @@ func TestListenerThatCannotStartFailsTheDeploy(t *testing.T) {
 		shop.AwaitTick("orders", first)
 		assert.Equal(t, []int{first}, shop.Workers("refunds"))
 	})
+}
+
+func TestListenerThatIsStillStoppingGetsItsWorkBack(t *testing.T) {
+	onlyWithAllStacks(t)
+	t.Parallel()
+	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Orders, fixture.Rabbit)
+	shop.Set(shop.StartRabbit()...)
+	shop.Use(blueGreen, "bluegreen: {drain_timeout: 5m}")
+	shop.OK("deploy", "v1", "--dir", shop.Tree())
+	first, orders := shop.Status().PID, shop.StartOrders("orders")
+	finish := beginSlowOrder(shop, orders)
+	orders.Pause() // requests to the new JVM will fail
+
+	deploy := shop.Start("deploy", "v2", "--biz", shop.Tax("2.0"))
+	shop.AwaitServing("tax", "2.0")
+	shop.Kill(slices.DeleteFunc(shop.JVMs(), func(jvm proc.ID) bool { return jvm.PID == first })...)
+	require.Equal(t, int(fault.RolledBack), deploy.Wait().Code, deploy.Output())
+	orders.Resume()
+	orders.AwaitMore()
+	finish()
+	orders.End()
+	assert.Equal(t, []int{first}, shop.Workers("orders"))
 }

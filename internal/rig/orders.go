@@ -31,7 +31,10 @@ func (s *Shop) StartOrders(queues ...string) *Orders {
 	return o
 }
 
-// Resume goes on after End.
+// Pause returns once no order is under way.
+func (o *Orders) Pause() { o.halt() }
+
+// Resume goes on after Pause or End.
 func (o *Orders) Resume() {
 	const maxRounds, pause = 20_000, 25 * time.Millisecond
 	o.halt = o.shop.repeat(maxRounds, pause, func() {

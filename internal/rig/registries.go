@@ -102,11 +102,12 @@ func (h *Host) StartNacos() *Registry {
 	h.startServer(exec.Command(fixture.Tool(h.T, "java"), slices.Concat(fixture.QuickTool, []string{
 		"-Xmx512m", "--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-opens=java.base/java.util=ALL-UNNAMED", "-Djava.io.tmpdir=" + h.Dir,
 		"-Dnacos.standalone=true", "-Dnacos.functionMode=naming", "-Dnacos.home=" + h.Dir + "/nacos", "-Duser.home=" + h.Dir,
-		"-Dnacos.inetutils.ip-address=127.0.0.1", "-jar", jar, fmt.Sprint("--server.port=", port),
+		"-Dnacos.inetutils.ip-address=127.0.0.1", "-Ddb.pool.config.connectionTimeout=60000", "-jar", jar, fmt.Sprint("--server.port=", port),
 	})...), port)
 	url := fmt.Sprintf("http://127.0.0.1:%d/nacos/v1/ns/instance/list?serviceName=shop", port)
 	fixture.Eventually(h.T, "Nacos answers", func() bool { return Fetch(url).Status == http.StatusOK })
-	h.Env = append(h.Env, "JM_LOG_PATH="+h.Home, "JM_SNAPSHOT_PATH="+h.Home)
+	// The client takes these from nowhere else, and on a busy machine its first connection needs more than the usual 3 s.
+	h.Env = append(h.Env, "JAVA_TOOL_OPTIONS=-Dnacos.remote.client.grpc.server.check.timeout=30000 -Duser.home="+h.Home)
 	const key = "spring.cloud.nacos.discovery."
 	registry := &Registry{h: h, Properties: append([]string{
 		fmt.Sprint(key, "server-addr=127.0.0.1:", port), key + "ip=127.0.0.1", key + "metadata.pid=${PID}", key + "graceful-shutdown-wait-time=0",

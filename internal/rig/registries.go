@@ -106,8 +106,6 @@ func (h *Host) StartNacos() *Registry {
 	})...), port)
 	url := fmt.Sprintf("http://127.0.0.1:%d/nacos/v1/ns/instance/list?serviceName=shop", port)
 	fixture.Eventually(h.T, "Nacos answers", func() bool { return Fetch(url).Status == http.StatusOK })
-	// The client takes these from nowhere else, and on a busy machine its first connection needs more than the usual 3 s.
-	h.Env = append(h.Env, "JAVA_TOOL_OPTIONS=-Dnacos.remote.client.grpc.server.check.timeout=30000 -Duser.home="+h.Home)
 	const key = "spring.cloud.nacos.discovery."
 	registry := &Registry{h: h, Properties: append([]string{
 		fmt.Sprint(key, "server-addr=127.0.0.1:", port), key + "ip=127.0.0.1", key + "metadata.pid=${PID}", key + "graceful-shutdown-wait-time=0",

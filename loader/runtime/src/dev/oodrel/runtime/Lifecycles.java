@@ -27,8 +27,7 @@ final class Lifecycles {
         "org.springframework.integration.endpoint.SourcePollingChannelAdapter",
     };
 
-    private static final String RABBIT =
-            "org.springframework.amqp.rabbit.listener.AbstractMessageListenerContainer";
+    private static final String RABBIT = "org.springframework.amqp.rabbit.listener.";
     private static final String JMS =
             "org.springframework.jms.listener.DefaultMessageListenerContainer";
 
@@ -94,7 +93,7 @@ final class Lifecycles {
 
     /** Returns what is left to do once the consumer has stopped. */
     private static Runnable prepare(Object consumer) throws IllegalAccessException {
-        if (Reflect.is(consumer, RABBIT)) {
+        if (Reflect.is(consumer, RABBIT + "AbstractMessageListenerContainer")) {
             return prepareRabbit(consumer);
         }
         if (Reflect.is(consumer, JMS)) {
@@ -110,11 +109,15 @@ final class Lifecycles {
      * even the message that it is handling. Returns what undoes the change.
      */
     private static Runnable prepareRabbit(Object container) throws IllegalAccessException {
+        // As stop() without a callback does. A direct container of AMQP 3.2 needs it to restart.
+        Reflect.set(container, "initialized", false);
         Object timeout = Reflect.get(container, "shutdownTimeout");
         Reflect.call(container, "setShutdownTimeout", TimeUnit.DAYS.toMillis(1));
         // In the other modes, a message that is handed back may be lost, or be in hand elsewhere.
+        // A direct container would not notice the stop before its next message.
         boolean handsBack =
-                Reflect.field(container, "forceStop") != null
+                Reflect.is(container, RABBIT + "SimpleMessageListenerContainer")
+                        && Reflect.field(container, "forceStop") != null
                         && !Reflect.test(container, "isForceStop")
                         && Reflect.call(container, "getAcknowledgeMode").toString().equals("AUTO");
         if (handsBack) {

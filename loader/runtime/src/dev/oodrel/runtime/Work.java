@@ -70,6 +70,8 @@ final class Work {
                 Channel.report(
                         "work_order", obeyed, "work", run ? "running" : "held", "held_at", heldAt);
             } catch (Exception | LinkageError e) {
+                System.err.println("oodrel: the background work did not move");
+                e.printStackTrace();
                 Channel.report(
                         "work_order", obeyed, "work", "failed", "failure", Failure.describe(e));
             }

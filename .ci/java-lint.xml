@@ -47,6 +47,26 @@
       <artifactId>spring-boot-starter-amqp</artifactId>
       <version>3.5.16</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-artemis</artifactId>
+      <version>3.5.16</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+      <version>3.3.16</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>artemis-jakarta-server</artifactId>
+      <version>2.40.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-netflix-eureka-server</artifactId>
+      <version>4.3.0</version>
+    </dependency>
     <!-- Spring's annotations name it, and javac warns of one that it cannot read. -->
     <dependency>
       <groupId>com.google.code.findbugs</groupId>

@@ -1,6 +1,7 @@
 package jvm
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -75,7 +76,7 @@ func (k *Kept) AwaitWork(jvm Process) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(workInterval) {
 		switch facts := channel.Read(); {
 		case facts.Work == runtime.WorkFailed:
-			return fmt.Errorf("its background work did not start%s", describeFailure(facts.Failure))
+			return workFailure(facts)
 		case facts.Work != runtime.Held:
 			return nil
 		case !jvm.Alive():
@@ -86,6 +87,10 @@ func (k *Kept) AwaitWork(jvm Process) error {
 		}
 	}
 	return fmt.Errorf("its background work had not started after %s", patience)
+}
+
+func workFailure(facts runtime.Facts) error {
+	return errors.New("its background work did not start" + describeFailure(facts.Failure))
 }
 
 // Retire has the second JVM, if there is one, stopped once it is drained and has stood by that long.

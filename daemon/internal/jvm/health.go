@@ -59,6 +59,8 @@ func springsWord(app *config.App, facts runtime.Facts) (string, error) {
 		return "the JVM has no runtime, so Spring is not asked", nil
 	case facts.Spring == "":
 		return "the runtime has seen no Spring Boot application", nil
+	case facts.Work == runtime.WorkFailed:
+		return "", workFailure(facts)
 	case facts.State == runtime.Ready:
 		return "Spring Boot " + facts.Spring + " is ready", nil
 	case facts.State == runtime.Started && !app.Health.AwaitRunners:

@@ -11,6 +11,7 @@ import (
 
 	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/internal/fixture"
+	"oodrel/loader/runtime"
 )
 
 func TestProbeJudgesByTheStatus(t *testing.T) {
@@ -108,5 +109,21 @@ func TestWarmUpGoesToTheJVMsOwnPortAndStopsAtAFailure(t *testing.T) {
 			got += <-asked + " "
 		}
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestOnlyASpringThatIsReadyAndAtWorkIsHealthy(t *testing.T) {
+	app := newApp(t)
+	app.Health.AwaitRunners = true
+	for says, facts := range map[string]runtime.Facts{
+		"still starting":                         {State: runtime.Starting},
+		"has not returned":                       {State: runtime.Started},
+		"REFUSING_TRAFFIC":                       {State: runtime.Refusing},
+		"closed its Spring context":              {State: runtime.Closed},
+		"background work did not start: no room": {State: runtime.Ready, Work: runtime.WorkFailed, Failure: runtime.Failure{Causes: []string{"no room"}}},
+	} {
+		facts.Protocol, facts.Spring = 1, "3.5.16"
+		_, err := springsWord(app, facts)
+		assert.ErrorContains(t, err, says)
 	}
 }

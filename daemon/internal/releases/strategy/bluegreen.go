@@ -69,7 +69,7 @@ func (blueGreen) Switch(c *Change) error {
 	return awaitWork(c, next)
 }
 
-// awaitWork does not hold up a return to the standby, whose work has run before.
+// awaitWork does not hold up a return to the standby, whose work has run before. If that fails now, the JVM is unhealthy.
 func awaitWork(c *Change, next jvm.Process) error {
 	if c.Reused || !c.Running.Spec.Moves.Work || runtime.FactsOf(next.ID).Spring == "" {
 		return nil

@@ -1,8 +1,9 @@
 package contracts;
 
+import org.springframework.stereotype.Service;
+
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import org.springframework.stereotype.Service;
 
 @Service
 @Retention(RetentionPolicy.RUNTIME)

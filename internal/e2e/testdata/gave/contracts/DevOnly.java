@@ -1,8 +1,9 @@
 package contracts;
 
+import org.springframework.context.annotation.Profile;
+
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import org.springframework.context.annotation.Profile;
 
 @Profile("dev")
 @Retention(RetentionPolicy.RUNTIME)

@@ -1,6 +1,7 @@
 package shop.books;
 
 import ledger.Ledger;
+
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 

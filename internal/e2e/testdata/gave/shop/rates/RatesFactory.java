@@ -1,10 +1,12 @@
 package shop.rates;
 
 import contracts.Rates;
-import java.lang.reflect.InvocationHandler;
-import java.lang.reflect.Proxy;
+
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.stereotype.Component;
+
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 
 /** The type of its bean is another jar's. */
 @Component("rates")

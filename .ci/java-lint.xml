@@ -67,6 +67,11 @@
       <artifactId>spring-cloud-netflix-eureka-server</artifactId>
       <version>4.3.0</version>
     </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-spring</artifactId>
+      <version>4.44.0</version>
+    </dependency>
     <!-- Spring's annotations name it, and javac warns of one that it cannot read. -->
     <dependency>
       <groupId>com.google.code.findbugs</groupId>

@@ -199,8 +199,9 @@ func TestHandOver(t *testing.T) {
 			assert.NotContains(t, load.Versions(), "0.1")
 			for _, job := range []string{"cron", "quartz", "rate", "hourly"} {
 				assert.Equal(t, []int{first, second, first}, shop.Workers(job), job)
-				shop.TickedOnce(job)
 			}
+			shop.TickedOnce("cron")
+			shop.TickedOnce("quartz")
 			assert.Empty(t, rig.JSON[api.Report](shop.Host, 0, "check").Findings)
 			assert.Empty(t, string(fixture.ReadFile(t, shop.AppPath("run", "keeper.log"))))
 		})

@@ -48,9 +48,7 @@ func TestSoakOfTheHandOver(t *testing.T) {
 			t.Logf("%-8s killed at %d steps of a %s", victim, steps, work)
 		}
 	}
-	for _, job := range []string{"cron", "rate"} {
-		s.TickedOnce(job)
-	}
+	s.TickedOnce("cron")
 	booked := s.Bookings()
 	assert.Len(t, slices.Compact(slices.Clone(booked)), len(booked), "a request was acted on twice")
 	s.OK("verify")

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 
 /** Asks the keeper before a web server takes its port. Other ports are left alone. */
 final class Binds {
@@ -31,13 +32,20 @@ final class Binds {
             new ConcurrentHashMap<>();
     private static final Map<Integer, Json> BINDS = new TreeMap<>();
 
+    private static final Pattern HTTP_SERVER =
+            Pattern.compile(
+                    "^(org\\.apache\\.tomcat|org\\.eclipse\\.jetty|sun\\.net\\.httpserver)\\.| io\\.undertow\\.Undertow ");
+
     private Binds() {}
 
     /** Returns the address to bind in place of the given one. */
     static synchronized Object ask(Object channel, Object given) throws Exception {
         int port = given instanceof InetSocketAddress ? ((InetSocketAddress) given).getPort() : 0;
         boolean management = Spring.property("management.server.port").equals(String.valueOf(port));
-        boolean tomcat = port != 0 && isCalledBy("TomcatWebServer");
+        String caller = callers();
+        // Beans that a filter needs are made inside Tomcat's start too, and may have ports.
+        boolean tomcat =
+                caller.startsWith("org.apache.tomcat.") && caller.contains(".TomcatWebServer ");
         if (port == 0
                 || !(tomcat
                         || management
@@ -45,14 +53,12 @@ final class Binds {
             return given;
         }
         String address = textOf(((InetSocketAddress) given).getAddress());
-        boolean drains = Spring.isRecent() && (tomcat || NettyServer.observed);
+        boolean netty = NettyServer.observed && caller.startsWith("io.netty.");
+        boolean drains = Spring.isRecent() && (tomcat || netty);
         String speaks =
-                Servers.configuresTls(management)
-                        ? "TLS"
-                        : Spring.property("server.http2.enabled").equalsIgnoreCase("true")
-                                ? "HTTP/2"
-                                : "";
-
+                netty || HTTP_SERVER.matcher(caller).find()
+                        ? beyondHttp(management)
+                        : "the application's own protocol";
         CompletableFuture<String[]> answer = new CompletableFuture<>();
         ANSWERS.put(port, answer);
         report(port, address, drains, speaks, "");
@@ -105,13 +111,25 @@ final class Binds {
         return Boolean.getBoolean("java.net.preferIPv4Stack") ? "0.0.0.0" : "";
     }
 
-    private static boolean isCalledBy(String simpleName) {
+    private static String beyondHttp(boolean management) {
+        if (Servers.configuresTls(management)) {
+            return "TLS";
+        }
+        return Spring.property("server.http2.enabled").equalsIgnoreCase("true") ? "HTTP/2" : "";
+    }
+
+    /** Lists the classes that have led to the bind, the nearest first. */
+    private static String callers() {
+        StringBuilder names = new StringBuilder();
         for (StackTraceElement frame : new Throwable().getStackTrace()) {
-            if (frame.getClassName().endsWith("." + simpleName)) {
-                return true;
+            String name = frame.getClassName();
+            if (!name.startsWith("dev.oodrel.runtime.")
+                    && !name.startsWith("sun.nio.")
+                    && !name.startsWith("java.")) {
+                names.append(name).append(' ');
             }
         }
-        return false;
+        return names.toString();
     }
 
     @SuppressWarnings("unchecked")

@@ -16,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class Hook {
 
     private static final String BOOT = "org/springframework/boot/";
+    private static final String CALLABLE = "java/util/concurrent/Callable";
     private static final String ADDRESS = "java/net/SocketAddress";
     private static final String INET_ADDRESS = "java/net/InetSocketAddress";
     private static final String HTTP_SERVER = "reactor/netty/http/server/HttpServer";
@@ -84,14 +85,27 @@ final class Hook {
                         1,
                         2,
                         null),
-                new Hook(
+                on(
                         "schedule",
-                        "org/springframework/scheduling/config/ScheduledTaskRegistrar",
-                        "scheduleTasks",
-                        "()",
-                        0,
-                        0,
-                        null));
+                        "org.springframework.scheduling.config.ScheduledTaskRegistrar",
+                        "scheduleTasks"),
+                new Hook(
+                        "async",
+                        "org/springframework/aop/interceptor/AsyncExecutionAspectSupport",
+                        "doSubmit",
+                        "(L" + CALLABLE + ";",
+                        1,
+                        1,
+                        CALLABLE),
+                on("job", Runs.TASKS[0], "run"),
+                on("job", Runs.TASKS[1], "run"),
+                on("quartz", "org.quartz.core.QuartzScheduler", "start"),
+                on("quartz-turn", "org.quartz.core.QuartzSchedulerResources", "getThreadPool"));
+    }
+
+    /** For a method that takes nothing. The hook gets its object. */
+    private static Hook on(String event, String type, String method) {
+        return new Hook(event, type.replace('.', '/'), method, "()", 0, 0, null);
     }
 
     private static List<Hook> serving() {

@@ -2,6 +2,7 @@ package dev.oodrel.runtime;
 
 import java.net.BindException;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.function.Function;
 
 /** What a hooked method calls. It knows this class only by name, and as a Function. */
@@ -30,6 +31,17 @@ public final class Hooks implements Function<Object[], Object> {
                 return Binds.ask(first, second);
             case "netty":
                 return NettyServer.observe(second);
+            case "async":
+                return Runs.leaves((Callable<?>) second);
+            case "job":
+                Runs.begins();
+                break;
+            case "quartz":
+                Quartz.starts(first);
+                break;
+            case "quartz-turn":
+                Quartz.awaitRelease();
+                break;
             case "run":
                 Spring.runs(first);
                 break;

@@ -9,6 +9,7 @@ import java.util.concurrent.Delayed;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** One call of a TaskScheduler, which can be made later, taken back, and made again. */
 final class Job extends CompletableFuture<Object> implements ScheduledFuture<Object> {
@@ -24,8 +25,8 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
     private final long asked = System.currentTimeMillis();
     private volatile ScheduledFuture<?> scheduled;
 
-    /** Tells the runs of this scheduling from those of one that was taken back. */
-    private Object turn;
+    /** Null while it is taken back. Else the time up to which this scheduling has ticks. */
+    private AtomicLong until;
 
     Job(Object scheduler, Method method, Object[] args) {
         this.scheduler = scheduler;
@@ -35,15 +36,14 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
 
     /** Since is when another JVM stopped running the job, or 0. */
     void schedule(long since) {
-        if (turn != null) {
+        if (until != null) {
             return;
         }
-        turn = new Object();
-        Object task = counted(turn);
+        until = new AtomicLong(Long.MAX_VALUE);
+        Object task = Runs.watched(args[0]);
         if (isTriggered()) {
-            scheduled =
-                    (ScheduledFuture<?>)
-                            Reflect.invoke(method, scheduler, task, continuing(args[1], since));
+            Object trigger = between(args[1], since, until);
+            scheduled = (ScheduledFuture<?>) Reflect.invoke(method, scheduler, task, trigger);
             return;
         }
         long now = System.currentTimeMillis();
@@ -76,10 +76,21 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
         return period <= SHORT_PERIOD_MILLIS ? Math.max(atStart, since + period) : atStart;
     }
 
-    void unschedule() {
-        turn = null;
-        if (scheduled != null) {
+    /** A tick that is due by then still runs here, also if it has to wait for a thread. */
+    void unschedule(long heldAt) {
+        if (until == null) {
+            return;
+        }
+        until.set(heldAt);
+        until = null;
+        long due = System.currentTimeMillis() + scheduled.getDelay(TimeUnit.MILLISECONDS);
+        if (due > heldAt || !(isTriggered() || isOnce())) {
             scheduled.cancel(false);
+            return;
+        }
+        Runs.await(scheduled);
+        if (isOnce()) {
+            Jobs.ALL.remove(this);
         }
     }
 
@@ -95,73 +106,36 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
         return time instanceof Date ? ((Date) time).getTime() : ((Instant) time).toEpochMilli();
     }
 
-    /** Keeps the interface by which a task names its scheduler. */
-    private Object counted(Object ofTurn) {
-        String aware = SCHEDULING + "SchedulingAwareRunnable";
-        Class<?> type = Reflect.is(args[0], aware) ? Reflect.type(aware) : Runnable.class;
-        return Reflect.proxy(
-                (self, called, values) ->
-                        called.getName().equals("run")
-                                ? run(ofTurn)
-                                : Reflect.invoke(called, args[0], values),
-                type);
-    }
-
-    private Object run(Object ofTurn) {
-        synchronized (Jobs.class) {
-            if (ofTurn != turn) {
-                return null;
-            }
-            Jobs.running++;
-            if (isOnce()) {
-                Jobs.ALL.remove(this);
-            }
-        }
-        try {
-            ((Runnable) args[0]).run();
-        } finally {
-            synchronized (Jobs.class) {
-                Jobs.running--;
-            }
-            if (isOnce()) {
-                complete(null);
-            }
-        }
-        return null;
-    }
-
     /**
-     * Has a cron job go on from where the other JVM left it, so that a tick in between is not lost.
+     * Has a cron job go on from where the other JVM left it, so that a tick in between is not lost,
+     * and end where the next takes over.
      */
-    private static Object continuing(Object trigger, long since) {
-        if (since == 0 || !Reflect.is(trigger, SCHEDULING + "support.CronTrigger")) {
-            return trigger;
-        }
-        AtomicBoolean first = new AtomicBoolean(true);
+    private static Object between(Object trigger, long since, AtomicLong until) {
+        boolean continues = since != 0 && Reflect.is(trigger, SCHEDULING + "support.CronTrigger");
+        AtomicBoolean first = new AtomicBoolean(continues);
         return Reflect.proxy(
                 (self, called, values) -> {
-                    if (values.length == 0 || !first.getAndSet(false)) {
-                        return Reflect.invoke(called, trigger, values);
+                    if (values.length == 0) {
+                        return Reflect.invoke(called, trigger);
                     }
-                    // Spring 5 counts in dates, and later ones in instants.
-                    Object last =
-                            called.getReturnType() == Date.class
-                                    ? new Date(since)
-                                    : Instant.ofEpochMilli(since);
-                    return Reflect.invoke(
-                            called,
-                            trigger,
-                            Reflect.make(
-                                    SCHEDULING + "support.SimpleTriggerContext", last, last, last));
+                    Object context = first.getAndSet(false) ? lastRunAt(called, since) : values[0];
+                    Object next = Reflect.invoke(called, trigger, context);
+                    return next == null || millisOf(next) > until.get() ? null : next;
                 },
                 Reflect.type(SCHEDULING + "Trigger"));
+    }
+
+    private static Object lastRunAt(Method asks, long time) throws ReflectiveOperationException {
+        // Spring 5 counts in dates, and later ones in instants.
+        Object last =
+                asks.getReturnType() == Date.class ? new Date(time) : Instant.ofEpochMilli(time);
+        return Reflect.make(SCHEDULING + "support.SimpleTriggerContext", last, last, last);
     }
 
     @Override
     public boolean cancel(boolean interrupt) {
         synchronized (Jobs.class) {
             Jobs.ALL.remove(this);
-            turn = null;
         }
         if (scheduled != null) {
             scheduled.cancel(interrupt);

@@ -15,7 +15,6 @@ import java.util.concurrent.ScheduledFuture;
 final class Jobs {
 
     static final Set<Job> ALL = new LinkedHashSet<>();
-    static int running;
 
     private Jobs() {}
 
@@ -46,15 +45,11 @@ final class Jobs {
         return job;
     }
 
-    static synchronized void hold() {
-        ALL.forEach(Job::unschedule);
+    static synchronized void hold(long heldAt) {
+        new ArrayList<>(ALL).forEach(job -> job.unschedule(heldAt));
     }
 
     static synchronized void release(long since) {
         new ArrayList<>(ALL).forEach(job -> job.schedule(since));
-    }
-
-    static synchronized boolean busy() {
-        return running > 0;
     }
 }

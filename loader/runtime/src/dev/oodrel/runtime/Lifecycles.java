@@ -57,8 +57,8 @@ final class Lifecycles {
         if (holds) {
             beans.remove(name);
         }
-        if (quartz) {
-            Quartz.add(bean, holds);
+        if (holds && quartz) {
+            Quartz.putOff(bean);
         } else if (holds) {
             HELD.add(bean);
         }

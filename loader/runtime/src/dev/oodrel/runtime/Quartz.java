@@ -1,69 +1,106 @@
 package dev.oodrel.runtime;
 
 import java.util.Date;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.atomic.AtomicBoolean;
 
-/** Holds Quartz schedulers, through Spring's SchedulerFactoryBean. */
+/** Holds Quartz schedulers, whether Spring starts them or the application does. */
 final class Quartz {
 
     /** A scheduler on standby still fires a trigger that it has taken, if that is due this soon. */
     private static final long LAST_FIRE_MILLIS = 100;
 
-    private static final List<Object> KNOWN = new CopyOnWriteArrayList<>();
-    private static final List<Object> HELD = new CopyOnWriteArrayList<>();
+    private static final long POLL_MILLIS = 20;
+
+    /** Spring's factories that have yet to start their scheduler. */
+    private static final Set<Object> PUT_OFF = new CopyOnWriteArraySet<>();
+
+    private static final Set<Object> STARTED = new CopyOnWriteArraySet<>();
+    private static final Set<Object> ON_STANDBY = new CopyOnWriteArraySet<>();
+
+    /** The schedulers that were started while the work is held, by their threads. */
+    private static final Map<Object, Object> WAITING = new ConcurrentHashMap<>();
+
     private static long quietAt;
 
     private Quartz() {}
 
-    static void add(Object factory, boolean held) {
-        KNOWN.add(factory);
-        if (held) {
-            HELD.add(factory);
+    /** A start would also recover the jobs that a shared store shows as running. */
+    static void putOff(Object factory) {
+        PUT_OFF.add(factory);
+    }
+
+    static synchronized void starts(Object scheduler) throws IllegalAccessException {
+        STARTED.add(scheduler);
+        if (Work.held) {
+            WAITING.put(Reflect.get(scheduler, "schedThread"), scheduler);
+        }
+    }
+
+    /** A scheduler's thread comes by here before it takes any trigger. */
+    static void awaitRelease() throws IllegalAccessException, InterruptedException {
+        Thread thread = Thread.currentThread();
+        while (WAITING.containsKey(thread)
+                && !((AtomicBoolean) Reflect.get(thread, "halted")).get()) {
+            Thread.sleep(POLL_MILLIS);
         }
     }
 
     static void hold() {
-        for (Object factory : KNOWN) {
-            if (Reflect.test(factory, "isRunning")) {
-                HELD.add(factory);
-                Reflect.call(factory, "stop");
+        STARTED.removeIf(scheduler -> Reflect.test(scheduler, "isShuttingDown"));
+        for (Object scheduler : STARTED) {
+            if (!Reflect.test(scheduler, "isInStandbyMode")) {
+                ON_STANDBY.add(scheduler);
+                Reflect.call(scheduler, "standby");
                 quietAt = System.currentTimeMillis() + LAST_FIRE_MILLIS;
             }
         }
     }
 
     static boolean busy() {
-        for (Object factory : HELD) {
-            if (!Reflect.list(Reflect.call(factory, "getScheduler"), "getCurrentlyExecutingJobs")
-                    .isEmpty()) {
+        for (Object scheduler : STARTED) {
+            if (!Reflect.list(scheduler, "getCurrentlyExecutingJobs").isEmpty()) {
                 return true;
             }
         }
         return System.currentTimeMillis() < quietAt;
     }
 
-    static void release(long since) {
-        for (Object factory : HELD) {
-            HELD.remove(factory);
-            Object scheduler = Reflect.call(factory, "getScheduler");
-            // A store in a database is shared, and knows what has fired.
-            if (!Reflect.test(
-                    Reflect.call(scheduler, "getMetaData"), "isJobStoreSupportsPersistence")) {
-                skipTo(scheduler, new Date(since == 0 ? System.currentTimeMillis() : since));
+    static synchronized void release(long since) throws IllegalAccessException {
+        for (Object factory : PUT_OFF) {
+            Object facade = Reflect.call(factory, "getScheduler");
+            if (Reflect.is(facade, "org.quartz.impl.StdScheduler")) { // else it runs elsewhere
+                skipTo(Reflect.get(facade, "sched"), since);
             }
             Reflect.call(factory, "start");
+            PUT_OFF.remove(factory);
         }
+        for (Object scheduler : ON_STANDBY) {
+            skipTo(scheduler, since);
+            Reflect.call(scheduler, "start");
+            ON_STANDBY.remove(scheduler);
+        }
+        WAITING.values().forEach(scheduler -> skipTo(scheduler, since));
+        WAITING.clear();
     }
 
     /** Quartz would catch up on the ticks that the other JVM has run. */
-    private static void skipTo(Object scheduler, Date since) {
+    private static void skipTo(Object scheduler, long heldAt) {
+        // A store in a database is shared, and knows what has fired.
+        if (Reflect.test(scheduler, "isShuttingDown")
+                || Reflect.test(scheduler, "supportsPersistence")) {
+            return;
+        }
+        Date since = new Date(heldAt == 0 ? System.currentTimeMillis() : heldAt);
         Object all =
                 Reflect.call(
                         Reflect.type("org.quartz.impl.matchers.GroupMatcher"), "anyTriggerGroup");
         for (Object key : Reflect.list(scheduler, "getTriggerKeys", all)) {
             Object trigger = Reflect.call(scheduler, "getTrigger", key);
-            Date due = (Date) Reflect.call(trigger, "getNextFireTime");
+            Date due = trigger == null ? null : (Date) Reflect.call(trigger, "getNextFireTime");
             boolean paused =
                     Reflect.call(scheduler, "getTriggerState", key).toString().equals("PAUSED");
             if (due == null || due.after(since) || paused) {
@@ -73,7 +110,8 @@ final class Quartz {
             if (Reflect.is(trigger, "org.quartz.SimpleTrigger")) {
                 next = firstOfSimple(trigger, since);
             }
-            if (next == null) {
+            Date end = (Date) Reflect.call(trigger, "getEndTime");
+            if (next == null || (end != null && !next.before(end))) {
                 Reflect.call(scheduler, "unscheduleJob", key);
             } else {
                 Reflect.call(trigger, "setStartTime", next);

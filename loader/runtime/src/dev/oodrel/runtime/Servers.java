@@ -2,12 +2,15 @@ package dev.oodrel.runtime;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
 
 /** Reports the web servers that Spring has started, and where their health endpoint is. */
 final class Servers {
 
     private static final List<Json> PORTS = new CopyOnWriteArrayList<>();
+    private static final Set<Object> SEEN = new CopyOnWriteArraySet<>();
     private static volatile int mainPort;
     private static volatile int managementPort;
 
@@ -19,6 +22,9 @@ final class Servers {
 
     static void add(Object event) throws Exception {
         Object server = Reflect.call(event, "getWebServer");
+        if (!SEEN.add(server)) { // a parent context hears of it too
+            return;
+        }
         int port = (Integer) Reflect.call(server, "getPort");
         boolean management =
                 "management"

@@ -96,13 +96,13 @@ final class Work {
     private static void hold(long number) throws Exception {
         if (!held && moves) {
             held = true;
-            Jobs.hold();
             Quartz.hold();
             heldAt = System.currentTimeMillis() + EARLY_MILLIS;
+            Jobs.hold(heldAt);
             Channel.report("held_at", heldAt);
             Lifecycles.hold();
         }
-        if (awaitEnd(number, () -> Jobs.busy() || Quartz.busy() || Lifecycles.busy())) {
+        if (awaitEnd(number, () -> Runs.busy() || Quartz.busy() || Lifecycles.busy())) {
             Registrations.hold();
         }
     }

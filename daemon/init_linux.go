@@ -41,7 +41,7 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 	}
 	out.Config, out.Findings = described.Config, described.Findings
 	if described.LacksRuntime {
-		out.Findings = append(out.Findings, adviseRuntime(stateDir, described.Java, request.DryRun))
+		out.Findings = append(out.Findings, adviseRuntime(stateDir, described.PID, request.DryRun))
 	}
 	if request.DryRun {
 		return out, nil
@@ -55,7 +55,7 @@ func Init(request InitRequest) (out api.InitOutput, err error) {
 }
 
 // adviseRuntime puts the jar in place first, since a JVM does not start with an agent that is missing.
-func adviseRuntime(stateDir, java string, dryRun bool) fault.Finding {
+func adviseRuntime(stateDir string, pid int, dryRun bool) fault.Finding {
 	finding := doctor.RuntimeAdvice(stateDir)
 	if dryRun {
 		finding.Hint = "once `oodrel doctor` has put the file there, " + finding.Hint
@@ -63,7 +63,7 @@ func adviseRuntime(stateDir, java string, dryRun bool) fault.Finding {
 	}
 	_, err := release.Open(stateDir, disk.Host(), &digest.Cache{})
 	if err == nil {
-		err = jvm.OfferRuntime(stateDir, java)
+		err = jvm.OfferRuntime(stateDir, pid)
 	}
 	if err != nil {
 		finding.Code, finding.Severity = codes.RuntimeFailed, fault.SeverityWarning

@@ -90,6 +90,8 @@ func BenchmarkCutOvers(b *testing.B) {
 				properties = append(properties, s.way.ServeTLS(s.Host)...)
 			}
 			fixture.WriteFile(b, s.Home+"/application.properties", []byte(strings.Join(properties, "\n")))
+			s.Edit(s.Config, "java_options: [", "java_options: [-XX:TieredStopAtLevel=1, ") // two JVMs that optimise would triple its length
+			s.OK("reload")
 			s.OK("deploy", "v0", "--dir", fixture.Finance(b).Tree)
 			s.cutOvers(fmt.Sprintf("%d `%s` cut-overs, TLS %t", run.cutOvers, run.strategy, run.tls), run.cutOvers)
 		})

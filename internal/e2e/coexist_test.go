@@ -1,14 +1,14 @@
 package e2e
 
 import (
+	"fmt"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/internal/rig"
 )
@@ -35,9 +35,12 @@ func TestJVMsThatCannotCoexistTakeTheRestartPath(t *testing.T) {
 	port := strconv.Itoa(fixture.FreePort(t))
 
 	assert.Contains(t, otherStrategy(shop, "2", "port="+port), "has locked "+shop.Home+"/books.mv.db")
+	serving := shop.Status().PID
+	shop.Fails(fault.RolledBack, "activation_failed", "deploy", "typo", "--biz", shop.Tax("0.1", "fail=binding"))
+	assert.Equal(t, serving, shop.Status().PID, "a property that cannot be bound is no port that is taken")
 	assert.Contains(t, otherStrategy(shop, "3", "port="+port), "also has the ports ["+port+"], and a second found one taken")
 	assert.Contains(t, otherStrategy(shop, "4", "try-port="+port), "a second came up with fewer")
-	assert.NotContains(t, strings.Join(shop.Releases(), " "), "failed")
+	assert.Equal(t, []string{"v1:superseded", "v2:superseded", "typo:failed", "v3:superseded", "v4:active"}, shop.Releases())
 }
 
 func TestJVMThatWantsAnotherAddressMeetsNoClientBesideTheOld(t *testing.T) {
@@ -52,22 +55,18 @@ func TestJVMThatWantsAnotherAddressMeetsNoClientBesideTheOld(t *testing.T) {
 	assert.Equal(t, []string{"1.0", "2"}, shop.Logged("runner of "), "it did not get that far beside the other")
 }
 
-func TestNextJVMWaitsForAJobThatRunsAndOwnThreadsAreNamed(t *testing.T) {
+func TestPortOfAnotherApplicationIsNotJoined(t *testing.T) {
 	t.Parallel()
-	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
-	shop.Set()
-	shop.Use(blueGreen, "bluegreen: {drain_timeout: 1h}")
-	gate, endJob := shop.Gate("job")
-	shop.OK("deploy", "v1", "--dir", shop.Tree("job-until="+gate))
-	first := shop.Status().PID
+	management := fmt.Sprint("management.server.port=", fixture.FreePort(t))
+	first, second := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Actuator), rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Actuator)
+	for _, shop := range []*rig.Shop{first, second} {
+		shop.Set(management)
+		shop.Use(blueGreen)
+	}
+	first.OK("deploy", "v1", "--dir", first.Tree())
 
-	deploy := shop.Start("deploy", "v2", "--biz", shop.Tax("2.0", "thread=1"))
-	shop.AwaitServing("tax", "2.0")
-	assert.Equal(t, []int{first}, shop.Workers("hourly"))
-	assert.False(t, deploy.Ended())
-	endJob()
-	require.Zero(t, deploy.Wait().Code, deploy.Output())
-	assert.Contains(t, deploy.Output(), "shop.tax.Behaviours, in tax-2.0.jar, starts threads of its own")
-	shop.AwaitTick("hourly", shop.Status().PID)
-	assert.LessOrEqual(t, shop.Ticks("hourly-done")[0].When, shop.Ticks("hourly")[1].When)
+	result := second.Run("deploy", "v1", "--dir", second.Tree())
+	assert.NotZero(t, result.Code)
+	assert.Contains(t, result.Stderr, "Address already in use")
+	assert.True(t, first.Status().Healthy)
 }

@@ -85,6 +85,20 @@ func (l Listener) HeldBy(pid int) (bool, error) {
 	return slices.Contains(targets, l.link()), err
 }
 
+// HeldBeyond reports a socket that none of these processes has. One that has closed since it was listed is nobody's.
+func (l Listener) HeldBeyond(processes ...ID) bool {
+	for _, process := range processes {
+		if held, _ := l.HeldBy(process.PID); held { // one that has ended holds nothing
+			return false
+		}
+	}
+	all, _ := procfs.AllProcs() // whoever cannot be seen is another user, and cannot share a port
+	return slices.ContainsFunc(all, func(process procfs.Proc) bool {
+		held, _ := l.HeldBy(process.PID)
+		return held
+	})
+}
+
 // DescriptorIn returns the number under which the process has the socket, or -1.
 func (l Listener) DescriptorIn(pid int) int {
 	dir := fmt.Sprintf("/proc/%d/fd/", pid)

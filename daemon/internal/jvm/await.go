@@ -26,7 +26,10 @@ const (
 )
 
 // StartFailure is Spring's own word that a start has failed. The JVM may take a while to end.
-type StartFailure struct{ error }
+type StartFailure struct {
+	error
+	causes []string
+}
 
 // AwaitHealth waits until the JVM is healthy. One that fails or exits is reported at once, with the end of its log.
 func AwaitHealth(app *config.App, started *Started) error {
@@ -41,7 +44,7 @@ func AwaitHealth(app *config.App, started *Started) error {
 		switch facts := channel.Read(); {
 		case facts.State == runtime.Failed:
 			started.AwaitEnd(lastWords)
-			return StartFailure{withLog(errors.New("Spring's start failed"+describeFailure(facts.Failure)), started.LogTail())}
+			return StartFailure{withLog(errors.New("Spring's start failed"+describeFailure(facts.Failure)), started.LogTail()), facts.Failure.Causes}
 		case !alive:
 			return started.Exited()
 		case err == nil:

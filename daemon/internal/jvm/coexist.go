@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -116,7 +117,7 @@ func isPerProcess(path string) bool {
 }
 
 var (
-	portTaken  = lazy.Regexp(`Address already in use|BindException|PortInUseException|Port already in use`)
+	portTaken  = lazy.Regexp(`Address already in use|java\.net\.BindException|PortInUseException|Port already in use`)
 	portShared = lazy.Regexp(`port \d+ (in another way|cannot be shared)`)
 	fileTaken  = lazy.Regexp(`OverlappingFileLockException|LockHeldExternallyException|Database may be already in use|Another instance of Derby`)
 )
@@ -124,10 +125,14 @@ var (
 // Collision returns a CannotCoexist if a start beside the JVM that serves failed because of that one. Else it returns the failure.
 func Collision(serving Process, failure error) error {
 	text, ports := failure.Error(), otherPorts(serving)
+	causes := text
+	if failed, known := errors.AsType[StartFailure](failure); known { // the log may also name a port that the start did without
+		causes = strings.Join(failed.causes, "\n")
+	}
 	switch {
 	case portShared().MatchString(text):
 		return CannotCoexist("the new JVM wants its port on another address, or has another kind of server")
-	case portTaken().MatchString(text) && len(ports) > 0:
+	case portTaken().MatchString(causes) && len(ports) > 0:
 		return CannotCoexist(fmt.Sprintf("the JVM that runs also has the ports %v, and a second found one taken", ports))
 	case fileTaken().MatchString(text):
 		return CannotCoexist("a second JVM found a file locked: " + fileTaken().FindString(text))
@@ -140,13 +145,19 @@ func CheckCoexists(serving, second Process) error {
 	if problem := runtime.FactsOf(second.ID).Problem; problem != "" {
 		return CannotCoexist("the runtime in the new JVM has failed, " + problem)
 	}
-	ports := otherPorts(serving)
-	for deadline := time.Now().Add(time.Second); len(otherPorts(second)) < len(ports); time.Sleep(probeInterval) {
+	ports := fixedPorts(serving)
+	for deadline := time.Now().Add(time.Second); len(fixedPorts(second)) < len(ports); time.Sleep(probeInterval) {
 		if time.Now().After(deadline) {
 			return CannotCoexist(fmt.Sprintf("the JVM that runs also has the ports %v, and a second came up with fewer", ports))
 		}
 	}
 	return nil
+}
+
+// fixedPorts leaves out those that the kernel may have picked, as it does for JConsole.
+func fixedPorts(jvm Process) []int {
+	ephemeral, _ := proc.EphemeralPorts() // then all count
+	return slices.DeleteFunc(otherPorts(jvm), func(port int) bool { return port >= ephemeral.First && port <= ephemeral.Last })
 }
 
 // otherPorts are those of a JVM that oodrel neither moves nor has picked.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"oodrel/daemon/internal/jvm/steer"
 	"oodrel/internal/proc"
@@ -24,6 +26,8 @@ type endpoint struct {
 	port int
 	tls  bool
 	mark steer.Mark
+	// relayed is set behind the front, which speaks only plain HTTP.
+	relayed bool
 }
 
 // listenerOf returns a listener that the process really has on the port.
@@ -57,18 +61,22 @@ func reach(jvm Process, facts runtime.Facts, host string, port int) (endpoint, e
 		_, err = listenerOf(jvm.ID, port)
 		return endpoint{}, cmp.Or(err, fmt.Errorf("pid %d does not listen on port %d", jvm.PID, port))
 	}
-	to := endpoint{host: host, port: port, tls: facts.Server(port).TLS}
+	to := endpoint{host: host, port: port, tls: facts.Server(port).TLS, relayed: facts.Bind(port).Way == runtime.Relayed}
 	answers := func(listener proc.Listener) bool {
 		return listener.IP.IsUnspecified() || listener.IP.Equal(net.ParseIP(to.host))
 	}
-	relayed := facts.Bind(port).Way == runtime.Relayed
-	if !slices.ContainsFunc(own, answers) && (host == loopback || relayed) {
+	if !slices.ContainsFunc(own, answers) && (host == loopback || to.relayed) {
 		to.host = own[0].IP.String()
 	}
-	switch i := slices.IndexFunc(others, answers); {
-	case slices.Contains(jvm.Shared[port], jvm.ID):
+	if slices.Contains(jvm.Shared[port], jvm.ID) {
 		to.mark = jvm.Mark
-	case i >= 0 && !relayed:
+		ours := append([]proc.ID{jvm.Keeper}, jvm.Shared[port]...)
+		if jvm.Second != nil {
+			ours = append(ours, jvm.Second.ID)
+		}
+		others = slices.DeleteFunc(others, func(other proc.Listener) bool { return !other.HeldBeyond(ours...) })
+	}
+	if i := slices.IndexFunc(others, answers); i >= 0 && !to.relayed {
 		return to, notByPID(others[i], jvm.ID)
 	}
 	return to, nil
@@ -98,8 +106,27 @@ func (e endpoint) connect(ctx context.Context) error {
 		secured := tls.Client(conn, anyCertificate)
 		conn, err = secured, secured.HandshakeContext(ctx)
 	}
-	conn.Close()
+	defer conn.Close()
+	if err == nil && e.relayed {
+		return checkPlainHTTP(conn)
+	}
 	return err
+}
+
+// checkPlainHTTP finds TLS that was set up in code, which the runtime cannot see before the bind.
+func checkPlainHTTP(conn net.Conn) error {
+	answer := make([]byte, len("HTTP/"))
+	err := conn.SetDeadline(time.Now().Add(probeTimeout))
+	if err == nil {
+		_, err = io.WriteString(conn, "OPTIONS * HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+	}
+	if err == nil {
+		_, err = io.ReadFull(conn, answer)
+	}
+	if string(answer) != "HTTP/" {
+		return errors.Join(errors.New("the JVM does not answer in plain HTTP, which the front needs; use the strategy restart"), err)
+	}
+	return nil
 }
 
 // client goes through no proxy, and opens a connection for each request, to whoever listens now.

@@ -160,3 +160,10 @@ func TestAProcessUsesTheTreesOfBothItsJVMs(t *testing.T) {
 	require.NoError(t, err)
 	assert.Subset(t, paths, []string{"/v1", "/v2", "/v3", "/copy.jar"})
 }
+
+func TestTheRuntimeIsLeftOutWhereTheJVMCouldNotOpenIt(t *testing.T) {
+	assert.NoError(t, takesAgents("java", nil, "/state dir/runtime.jar"))
+	assert.NoError(t, takesAgents("java", []string{"LC_ALL=", "LANG=zh_CN.utf8"}, "/状态/runtime.jar"))
+	assert.ErrorContains(t, takesAgents("java", []string{"LANG=C.UTF-8", "LC_ALL=C"}, "/状态/runtime.jar"), "locale")
+	assert.ErrorContains(t, takesAgents("java", nil, "/a=b/runtime.jar"), "=")
+}

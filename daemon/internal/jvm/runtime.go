@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/daemon/internal/jvm/keeper"
@@ -39,7 +40,7 @@ func (k *Kept) withRuntime(spec keeper.Spec) keeper.Spec {
 	if !k.app.Run.Runtime {
 		return spec
 	}
-	if err := errors.Join(PlaceRuntime(k.runtime), takesAgents(spec.Argv[0], k.runtime)); err != nil {
+	if err := errors.Join(PlaceRuntime(k.runtime), takesAgents(spec.Argv[0], spec.Env, k.runtime)); err != nil {
 		applog.Note(spec.Log, "starting without the runtime: "+err.Error())
 		return spec
 	}
@@ -49,9 +50,12 @@ func (k *Kept) withRuntime(spec keeper.Spec) keeper.Spec {
 }
 
 // takesAgents knows a JRE that jlink has made without them.
-func takesAgents(java, jar string) error {
+func takesAgents(java string, env []string, jar string) error {
 	if strings.Contains(jar, "=") {
 		return errors.New("-javaagent cannot name a path with =, as state_dir has")
+	}
+	if strings.ContainsFunc(jar, func(r rune) bool { return r > unicode.MaxASCII }) && !readsUTF8(env) {
+		return errors.New("state_dir is not ASCII, so the JVM needs a locale such as LANG=C.UTF-8")
 	}
 	java, _ = filepath.EvalSymlinks(java)
 	described, _ := os.ReadFile(filepath.Dir(filepath.Dir(java)) + "/release") // a wrapper script has none
@@ -59,4 +63,13 @@ func takesAgents(java, jar string) error {
 		return errors.New("this Java lacks the module java.instrument")
 	}
 	return nil
+}
+
+func readsUTF8(env []string) bool {
+	for _, name := range []string{"LC_ALL=", "LC_CTYPE=", "LANG="} {
+		if i := slices.IndexFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name) && pair != name }); i >= 0 {
+			return strings.HasSuffix(strings.ReplaceAll(strings.ToLower(env[i]), "-", ""), ".utf8")
+		}
+	}
+	return false
 }

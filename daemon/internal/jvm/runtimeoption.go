@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 )
 
@@ -14,7 +15,8 @@ func RuntimeOption(stateDir string) string {
 	return option
 }
 
-// OfferRuntime comes before that option is advised, since a JVM does not start with one that it cannot follow. java is "" if it is not known.
-func OfferRuntime(stateDir, java string) error {
-	return errors.Join(takesAgents(java, RuntimePath(stateDir)), PlaceRuntime(RuntimePath(stateDir)))
+// OfferRuntime comes before that option is advised, since a JVM does not start with one that it cannot follow. pid is 0 if none runs.
+func OfferRuntime(stateDir string, pid int) error {
+	launch, _ := LaunchOf(pid) // then no locale is known
+	return errors.Join(takesAgents(fmt.Sprintf("/proc/%d/exe", pid), launch.Env, RuntimePath(stateDir)), PlaceRuntime(RuntimePath(stateDir)))
 }

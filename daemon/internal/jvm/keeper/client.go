@@ -146,8 +146,8 @@ func (c Client) call(ask request) (answer reply, err error) {
 
 func exchange(conn net.Conn, ask request) (answer reply, err error) {
 	defer conn.Close()
-	// An earlier stop may still be running, so a stop waits twice its own time.
-	if err := conn.SetDeadline(time.Now().Add(answerTimeout + 2*ask.Timeout)); err != nil {
+	// An earlier stop may still be running, and each has two JVMs to end in turn.
+	if err := conn.SetDeadline(time.Now().Add(answerTimeout + 4*ask.Timeout)); err != nil {
 		return answer, err
 	}
 	if err := json.NewEncoder(conn).Encode(ask); err != nil {

@@ -71,9 +71,9 @@ func (s *supervisor) tendFronts() error {
 	return err
 }
 
-// openRelays waits until the main JVM is to be kept, so that no client meets one that has yet to prove itself.
+// openRelays opens a port as the main JVM binds it, as at a plain start.
 func (s *supervisor) openRelays() error {
-	if !s.record.Supervised || s.record.Phase == Stopping {
+	if s.record.Phase == Stopping {
 		return nil
 	}
 	for _, forward := range s.record.Spec.Forwards {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
+	"slices"
 	"time"
 
 	"oodrel/daemon/internal/jvm/steer"
@@ -185,6 +187,7 @@ func (s *supervisor) answerBind(jvm *Kept, bind runtime.Bind) error {
 func (s *supervisor) wayFor(jvm *Kept, bind runtime.Bind) runtime.Way {
 	way := runtime.Plain
 	switch {
+	case s.isTaken(bind): // the bind fails as it would without oodrel
 	case bind.Drains && steer.CanCopy(jvm.JVM) == nil:
 		way = runtime.Shared
 	case bind.Speaks == "":
@@ -195,4 +198,18 @@ func (s *supervisor) wayFor(jvm *Kept, bind runtime.Bind) runtime.Way {
 		return runtime.Refused
 	}
 	return way
+}
+
+// isTaken reports a port that something else than this keeper and its JVMs listens on. The kernel would let any process of the user share it.
+func (s *supervisor) isTaken(bind runtime.Bind) bool {
+	ours := []proc.ID{s.self}
+	for _, jvm := range s.jvms() {
+		ours = append(ours, jvm.JVM)
+	}
+	listeners, err := proc.Listeners()
+	address := net.ParseIP(cmp.Or(bind.Address, "::"))
+	return err != nil || slices.ContainsFunc(listeners, func(other proc.Listener) bool {
+		overlaps := address.IsUnspecified() || other.IP.IsUnspecified() || other.IP.Equal(address)
+		return other.Port == bind.Port && overlaps && other.HeldBeyond(ours...)
+	})
 }

@@ -286,25 +286,35 @@ func (s *supervisor) stop(timeout time.Duration) (killed bool, err error) {
 	}
 	s.record.Phase, s.retry, s.ended, s.besideEnded = Stopping, nil, nil, nil
 	s.complain(s.save()) // a full disk must not keep a JVM running
+	// The second goes first, or the clients would be left to it.
+	if other := s.second(); other != nil {
+		killed, err = s.end(&other.Kept, timeout)
+	}
 	s.fronts.stopAccepting()
 	s.releaseSockets()
-	living := slices.DeleteFunc(s.jvms(), func(jvm *Kept) bool { return !jvm.JVM.Alive() })
-	for _, jvm := range living {
-		s.terminate(jvm)
-	}
-	deadline := time.Now().Add(timeout)
-	for _, jvm := range living {
-		if !jvm.JVM.AwaitEnd(time.Until(deadline)) {
-			killed = true
-			s.kill(jvm, timeout)
-		}
-		if !jvm.JVM.AwaitEnd(killWait) {
-			return killed, fmt.Errorf("pid %d is still there after SIGKILL", jvm.JVM.PID)
-		}
+	mainKilled, mainErr := s.end(&s.record.Kept, timeout)
+	killed, err = killed || mainKilled, errors.Join(err, mainErr)
+	if err != nil {
+		return killed, err
 	}
 	s.fronts.close(&s.record.Kept)
 	s.record = nil
 	return killed, disk.Discard(disk.Host(), s.path)
+}
+
+func (s *supervisor) end(jvm *Kept, timeout time.Duration) (killed bool, err error) {
+	if !jvm.JVM.Alive() {
+		return false, nil
+	}
+	s.terminate(jvm)
+	if jvm.JVM.AwaitEnd(timeout) {
+		return false, nil
+	}
+	s.kill(jvm, timeout)
+	if !jvm.JVM.AwaitEnd(killWait) {
+		return true, fmt.Errorf("pid %d is still there after SIGKILL", jvm.JVM.PID)
+	}
+	return true, nil
 }
 
 func (s *supervisor) save() error {

@@ -91,9 +91,9 @@ func cannotDescribe(format string, args ...any) *fault.Error {
 type Description struct {
 	Config   string
 	Findings []fault.Finding
-	// LacksRuntime is set if only the user can add it, to their start command. Java is the running JVM's, or "".
+	// LacksRuntime is set if only the user can add it, to their start command. PID is the running JVM's, or 0.
 	LacksRuntime bool
-	Java         string
+	PID          int
 }
 
 // Describe finds all that it can.
@@ -115,11 +115,7 @@ func Describe(request Request) (Description, error) {
 	if err := config.Check(text.String()); err != nil {
 		return Description{}, cannotDescribe("oodrel cannot manage this installation as it is: %w", err)
 	}
-	described := Description{Config: text.String(), Findings: in.findings, LacksRuntime: in.app.Service != nil && in.facts().Protocol == 0}
-	if in.PID != 0 {
-		described.Java = fmt.Sprintf("/proc/%d/exe", in.PID)
-	}
-	return described, nil
+	return Description{Config: text.String(), Findings: in.findings, LacksRuntime: in.app.Service != nil && in.facts().Protocol == 0, PID: in.PID}, nil
 }
 
 func (in *installation) describeLayout() error {

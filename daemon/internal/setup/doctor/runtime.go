@@ -44,11 +44,8 @@ func (p Subject) runtime(running jvm.Process) Result {
 }
 
 func (p Subject) adviseRuntime(result *Result, running jvm.Process) {
-	jar, java := jvm.RuntimePath(p.Config.StateDir), ""
-	if running.PID != 0 {
-		java = fmt.Sprintf("/proc/%d/exe", running.PID)
-	}
-	if err := jvm.OfferRuntime(p.Config.StateDir, java); err != nil {
+	jar := jvm.RuntimePath(p.Config.StateDir)
+	if err := jvm.OfferRuntime(p.Config.StateDir, running.PID); err != nil {
 		result.add(fault.SeverityWarning, codes.RuntimeFailed, jar, "leave it out of the start command until that is mended", "the runtime cannot be used: %v", err)
 		return
 	}

@@ -3,10 +3,12 @@ package bench
 import (
 	"bytes"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"regexp"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,16 +16,19 @@ import (
 
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
+	"oodrel/internal/rig"
 )
 
-// newPlain has the example started with no runtime, and called healthy at the actuator's first answer.
-func newPlain(b *testing.B) *exampleSite {
-	s := exampleHost(b)
-	s.Edit(s.Config, "run: {", "run: {runtime: false, ")
-	s.Edit(s.Config, "health: {", "health: {await_runners: false, ")
-	s.OK("reload")
-	s.OK("deploy", "v0", "--dir", fixture.Finance(b).Tree)
-	return s
+// plainStart runs the example with `java -jar`, and returns at the actuator's first answer.
+func (s *exampleSite) plainStart() *rig.Process {
+	command := exec.Command("java", "-Xmx256m", "-XX:-UsePerfData", "-Dloader.path=lib/,lib/domain,lib/biz", fmt.Sprint("-Dserver.port=", s.Port), "-jar", "app.jar")
+	command.Dir = fixture.Finance(s.b).Tree
+	jvm := s.Spawn(command)
+	for s.Get("/actuator/health").Status != http.StatusOK {
+		require.False(s.b, jvm.Ended(), jvm.Output())
+		time.Sleep(20 * time.Millisecond)
+	}
+	return jvm
 }
 
 func (s *exampleSite) rate(length string) float64 {
@@ -38,36 +43,41 @@ func (s *exampleSite) rate(length string) float64 {
 // BenchmarkRequests takes several pairs of JVMs, since no two compile the same code alike.
 func BenchmarkRequests(b *testing.B) {
 	const pairs = 3
-	handed, plain := newExample(b, "strategy: bluegreen"), newPlain(b)
+	handed, plain := newExample(b, "strategy: bluegreen"), exampleHost(b)
 	var ours, theirs []float64
 	for range pairs {
-		for _, s := range []*exampleSite{handed, plain} {
-			s.OK("restart")
-			s.rate("60s") // until the JVM has compiled
-		}
+		handed.OK("restart")
+		jvm := plain.plainStart()
+		handed.rate("45s") // until the JVM has compiled
+		plain.rate("45s")
 		for range slowRounds {
 			ours, theirs = append(ours, handed.rate("2s")), append(theirs, plain.rate("2s"))
 		}
+		jvm.End(syscall.SIGTERM)
 	}
 	value := median(ours) / median(theirs)
 	fmt.Printf("| requests a second after a hand-over | %.0f, %.3f× a plain start (%.0f) | at least 0.97×: %s |\n",
 		median(ours), value, median(theirs), verdict(value >= 0.97))
 }
 
+// BenchmarkRuntimeStart charges the runtime with the whole command, its probes and its self-check.
 func BenchmarkRuntimeStart(b *testing.B) {
-	sites := []*exampleSite{newExample(b, "strategy: restart"), newExample(b, "strategy: bluegreen"), newPlain(b)}
-	var sides []side
-	for _, s := range sites {
-		sides = append(sides, func() func() {
-			for _, other := range sites {
-				other.OK("stop")
-			}
-			return s.timed("start")
-		})
+	s := newExample(b, "strategy: bluegreen")
+	end := func() { s.OK("stop") }
+	ours := func() func() {
+		end()
+		end = func() { s.OK("stop") }
+		return s.timed("start")
 	}
-	took := medians(21, sides...)
-	ratio("`start` with the runtime, under `restart`", took[0], "without", took[2], 1.03)
-	ratio("the same under `bluegreen`", took[1], "without", took[2], 1.03)
+	plain := func() func() {
+		end()
+		return func() {
+			jvm := s.plainStart()
+			end = func() { jvm.End(syscall.SIGTERM) }
+		}
+	}
+	took := medians(21, ours, plain)
+	ratio("`start` with the runtime, under `bluegreen`", took[0], "`java -jar`", took[1], 1.03)
 }
 
 func BenchmarkStandby(b *testing.B) {

@@ -17,8 +17,8 @@ import (
 
 const (
 	probeInterval = 20 * time.Millisecond
-	// An application that answers "not yet" does real work for each probe.
-	answeredInterval = 200 * time.Millisecond
+	// slowInterval is for while an answer is not near, since a start needs every core.
+	slowInterval = 200 * time.Millisecond
 	// lastWords is how long a JVM whose start has failed gets to log why.
 	lastWords = 250 * time.Millisecond
 	// blindWatch is how long a JVM must stay healthy if nothing tells whether its start has ended.
@@ -39,6 +39,7 @@ func AwaitHealth(app *config.App, started *Started) error {
 	defer channel.Close()
 	var last error
 	for ctx.Err() == nil {
+		began := time.Now()
 		err := awaitOnce(ctx, app, started, channel)
 		alive := started.Alive()
 		switch facts := channel.Read(); {
@@ -55,12 +56,17 @@ func AwaitHealth(app *config.App, started *Started) error {
 		if deadline, _ := ctx.Deadline(); last == nil || time.Now().Before(deadline) {
 			last = err // a probe that the deadline cut short says nothing
 		}
-		if _, answered := errors.AsType[badAnswer](err); answered {
-			time.Sleep(answeredInterval - probeInterval)
-		}
-		time.Sleep(probeInterval)
+		time.Sleep(pause(channel.Read(), time.Since(began)))
 	}
 	return withLog(fmt.Errorf("the JVM was not healthy within %s: %w", app.Health.Timeout, last), started.LogTail())
+}
+
+// pause keeps the probes to a tenth of the time. Spring opens its port shortly before it is ready.
+func pause(facts runtime.Facts, probing time.Duration) time.Duration {
+	if facts.State == runtime.Starting && len(facts.Servers) == 0 {
+		return slowInterval / 2
+	}
+	return min(max(probeInterval, 10*probing), slowInterval)
 }
 
 func awaitOnce(ctx context.Context, app *config.App, started *Started, channel *runtime.Channel) error {
@@ -95,7 +101,7 @@ func awaitEndOfStart(ctx context.Context, started *Started) error {
 		if !strings.Contains(threads, "org.springframework.boot.SpringApplication.run(") {
 			return nil
 		}
-		time.Sleep(answeredInterval)
+		time.Sleep(slowInterval)
 	}
 	return errRunners
 }

@@ -20,6 +20,8 @@ const (
 	// A JVM that ran this long starts the back-off afresh.
 	stableAfter = time.Minute
 	tick        = 250 * time.Millisecond
+	// startTick is how long a JVM may wait for its port. To look more often would cost its start more.
+	startTick = 30 * time.Millisecond
 	// idleLimit ends a keeper whose caller died before asking for anything.
 	idleLimit = 3 * time.Second
 	killWait  = 20 * time.Second
@@ -125,8 +127,11 @@ func (s *supervisor) pace() <-chan time.Time {
 		return nil
 	}
 	other := s.second()
-	if slices.ContainsFunc(s.jvms(), s.isStarting) || s.mainAwaitsWork() || (other != nil && (passed(other.StopAt) || s.record.Phase == Backoff)) {
+	switch {
+	case s.mainAwaitsWork(), other != nil && (passed(other.StopAt) || s.record.Phase == Backoff):
 		return time.After(busyTick)
+	case slices.ContainsFunc(s.jvms(), s.isStarting):
+		return time.After(startTick)
 	}
 	return nil
 }

@@ -35,8 +35,8 @@ func (s *exampleSite) plainStart() *rig.Process {
 	return jvm
 }
 
-func (s *exampleSite) rate(length string) float64 {
-	output, err := exec.Command(fixture.Tool(s.b, "wrk"), "-t1", "-c32", "-d"+length, "--timeout", "1m", s.way.URL(taxPath)).Output()
+func (s *exampleSite) rate(connections, length string) float64 {
+	output, err := exec.Command(fixture.Tool(s.b, "wrk"), "-t1", "-c"+connections, "-d"+length, "--timeout", "1m", s.way.URL(taxPath)).Output()
 	require.NoError(s.b, err)
 	require.NotRegexp(s.b, "Non-2xx|Socket errors", string(output))
 	value, err := strconv.ParseFloat(string(regexp.MustCompile(`Requests/sec: +(\S+)`).FindSubmatch(output)[1]), 64)
@@ -52,11 +52,18 @@ func BenchmarkRequests(b *testing.B) {
 	for range pairs {
 		handed.OK("restart")
 		jvm := plain.plainStart()
-		handed.rate("55s") // until the JVM has compiled
-		plain.rate("55s")
-		for range slowRounds {
-			ours, theirs = append(ours, handed.rate("2s")), append(theirs, plain.rate("2s"))
+		// One connection leaves the compiler a core. Under full load it would take many minutes.
+		for range 3 {
+			for _, s := range []*exampleSite{handed, plain} {
+				s.rate("1", "15s")
+				s.rate("32", "3s")
+				s.Get("/actuator/health") // as the daemon asks only one of them, and a new path undoes compiled code
+			}
 		}
+		for range slowRounds {
+			ours, theirs = append(ours, handed.rate("32", "2s")), append(theirs, plain.rate("32", "2s"))
+		}
+		b.Log(ours[len(ours)-slowRounds:], theirs[len(theirs)-slowRounds:])
 		jvm.End(syscall.SIGTERM)
 	}
 	value := median(ours) / median(theirs)

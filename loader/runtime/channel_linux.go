@@ -34,6 +34,8 @@ type Channel struct {
 	offset int64
 	facts  Facts
 	pipe   *os.File
+	// changes is an inotify instance that watches the file.
+	changes *os.File
 }
 
 // Of returns the channel to a JVM, which may have no runtime, or none yet.
@@ -62,6 +64,34 @@ func (c *Channel) Read() Facts {
 	}
 	c.offset += int64(c.facts.fold(news))
 	return c.facts
+}
+
+// Await returns once there is more to read, or after that long.
+func (c *Channel) Await(limit time.Duration) {
+	changes := c.watch()
+	if changes == nil {
+		time.Sleep(limit)
+		return
+	}
+	if changes.SetReadDeadline(time.Now().Add(limit)) == nil {
+		_, _ = changes.Read(make([]byte, 4096)) // whatever ends the wait, the caller looks
+	}
+}
+
+// watch returns nil while there are no facts, or if the user has no inotify instance left.
+func (c *Channel) watch() *os.File {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.changes != nil || c.file == nil {
+		return c.changes
+	}
+	instance, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return nil
+	}
+	c.changes = os.NewFile(uintptr(instance), "changes")
+	_, _ = unix.InotifyAddWatch(instance, fmt.Sprint("/proc/self/fd/", c.file.Fd()), unix.IN_MODIFY) // else each wait takes its full time
+	return c.changes
 }
 
 // findFacts takes a JVM that cannot be looked at for one without a runtime. The self-check reports that.
@@ -121,10 +151,11 @@ func (c *Channel) Send(words ...any) (err error) {
 	return err
 }
 
-// Close lets go of both descriptors.
+// Close lets go of the descriptors.
 func (c *Channel) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.file.Close()
 	c.pipe.Close()
+	go c.changes.Close() // that takes the kernel some milliseconds
 }

@@ -56,15 +56,15 @@ func AwaitHealth(app *config.App, started *Started) error {
 		if deadline, _ := ctx.Deadline(); last == nil || time.Now().Before(deadline) {
 			last = err // a probe that the deadline cut short says nothing
 		}
-		time.Sleep(pause(channel.Read(), time.Since(began)))
+		channel.Await(pause(channel.Read(), time.Since(began)))
 	}
 	return withLog(fmt.Errorf("the JVM was not healthy within %s: %w", app.Health.Timeout, last), started.LogTail())
 }
 
-// pause keeps the probes to a tenth of the time. Spring opens its port shortly before it is ready.
+// pause keeps the probes to a tenth of the time. A Spring that is starting says when that changes.
 func pause(facts runtime.Facts, probing time.Duration) time.Duration {
-	if facts.State == runtime.Starting && len(facts.Servers) == 0 {
-		return slowInterval / 2
+	if facts.State == runtime.Starting {
+		return slowInterval
 	}
 	return min(max(probeInterval, 10*probing), slowInterval)
 }

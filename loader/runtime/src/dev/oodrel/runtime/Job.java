@@ -83,6 +83,9 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
         }
         until.set(heldAt);
         until = null;
+        if (scheduled == null) { // its trigger had no first tick
+            return;
+        }
         long due = System.currentTimeMillis() + scheduled.getDelay(TimeUnit.MILLISECONDS);
         if (due > heldAt || !(isTriggered() || isOnce())) {
             scheduled.cancel(false);

@@ -17,8 +17,6 @@
 
   <modules>
     <module>platform</module>
-    <!-- Not first: the assembly takes the first project built for the root, and this one has no parent. -->
-    <module>reload</module>
     <module>domain</module>
     <module>biz/expenses</module>
     <module>biz/tax</module>

@@ -64,9 +64,9 @@ func (r realTree) without(t *testing.T, pattern string) realTree {
 	return next
 }
 
-// on replaces the platform's libraries, but for the reload module, which the domain needs.
+// on replaces the platform's libraries.
 func (r realTree) on(t *testing.T, platform []string) realTree {
-	return r.without(t, "lib/*.jar").with("lib", platform...).with("lib", r["lib/oodrel-reload-1.0.0.jar"])
+	return r.without(t, "lib/*.jar").with("lib", platform...)
 }
 
 // fat moves the platform's libraries into BOOT-INF/lib.

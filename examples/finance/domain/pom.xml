@@ -30,11 +30,5 @@
       <artifactId>spring-boot-starter-security</artifactId>
       <scope>provided</scope>
     </dependency>
-    <dependency>
-      <groupId>dev.oodrel</groupId>
-      <artifactId>oodrel-reload</artifactId>
-      <version>1.0.0</version>
-      <scope>provided</scope>
-    </dependency>
   </dependencies>
 </project>

@@ -23,11 +23,6 @@
       <artifactId>finance-domain</artifactId>
       <version>1.0.0</version>
     </dependency>
-    <dependency>
-      <groupId>dev.oodrel</groupId>
-      <artifactId>oodrel-reload</artifactId>
-      <version>1.0.0</version>
-    </dependency>
   </dependencies>
 
   <build>

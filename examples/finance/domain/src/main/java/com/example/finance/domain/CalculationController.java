@@ -1,7 +1,5 @@
 package com.example.finance.domain;
 
-import dev.oodrel.reload.Reloadable;
-
 import org.springframework.http.HttpStatus;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
@@ -22,17 +20,26 @@ class CalculationController {
 
     record Answer(String calculation, BigDecimal amount, BigDecimal result, Currency currency) {}
 
-    private final Reloadable<Calculations> calculations;
+    private final Calculations calculations;
     private final Ledger ledger;
 
-    CalculationController(Reloadable<Calculations> calculations, Ledger ledger) {
+    CalculationController(Calculations calculations, Ledger ledger) {
         this.calculations = calculations;
         this.ledger = ledger;
     }
 
     @GetMapping("/finance/{name}")
     Answer calculate(@PathVariable String name, @RequestParam BigDecimal amount) {
-        return calculations.call(current -> calculate(current, name, amount));
+        Calculation calculation =
+                calculations
+                        .named(name)
+                        .orElseThrow(
+                                () ->
+                                        new ResponseStatusException(
+                                                HttpStatus.NOT_FOUND, "no calculation " + name));
+        ledger.check(amount);
+        BigDecimal result = ledger.round(calculation.applyTo(amount));
+        return new Answer(name, amount, result, ledger.currency());
     }
 
     /** Stands in for a side effect, so that a load test can count duplicated requests. */
@@ -49,17 +56,5 @@ class CalculationController {
         Answer answer = calculate(name, amount);
         System.out.println("booked " + reference);
         return answer;
-    }
-
-    private Answer calculate(Calculations current, String name, BigDecimal amount) {
-        Calculation calculation =
-                current.named(name)
-                        .orElseThrow(
-                                () ->
-                                        new ResponseStatusException(
-                                                HttpStatus.NOT_FOUND, "no calculation " + name));
-        ledger.check(amount);
-        BigDecimal result = ledger.round(calculation.applyTo(amount));
-        return new Answer(name, amount, result, ledger.currency());
     }
 }

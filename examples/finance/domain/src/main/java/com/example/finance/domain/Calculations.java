@@ -1,19 +1,22 @@
 package com.example.finance.domain;
 
+import org.springframework.stereotype.Component;
+
 import java.util.Map;
 import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** The calculations of the business jars that one class loader sees. */
+/** The calculations of the business jars. */
+@Component
 final class Calculations {
 
     private final Map<String, Calculation> byName;
 
-    Calculations(ClassLoader loader) {
+    Calculations() {
         byName =
-                ServiceLoader.load(Calculation.class, loader).stream()
+                ServiceLoader.load(Calculation.class).stream()
                         .map(ServiceLoader.Provider::get)
                         .collect(
                                 Collectors.toUnmodifiableMap(

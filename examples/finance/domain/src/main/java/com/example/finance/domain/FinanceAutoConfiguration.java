@@ -1,11 +1,8 @@
 package com.example.finance.domain;
 
-import dev.oodrel.reload.Reloadable;
-
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackage;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
-import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.PropertySource;
 import org.springframework.core.Ordered;
@@ -16,10 +13,4 @@ import org.springframework.core.Ordered;
 @AutoConfigurationPackage // Entities and repositories are the domain's alone.
 @ComponentScan("com.example.finance")
 @PropertySource("classpath:knowledge/ledger.properties")
-class FinanceAutoConfiguration {
-
-    @Bean
-    Reloadable<Calculations> calculations() {
-        return Reloadable.start(Calculations::new);
-    }
-}
+class FinanceAutoConfiguration {}

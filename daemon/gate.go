@@ -19,6 +19,7 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/release/gate"
+	"oodrel/release/reloadable"
 )
 
 // GateRequest is a run of the gate on files that are in no store.
@@ -28,6 +29,8 @@ type GateRequest struct {
 	// Base, if it has files, is what the release is judged against.
 	Base, Jars    *client.Files
 	Remove, Allow []string
+	// Reload also asks whether the change can be reloaded.
+	Reload bool
 	// App holds the settings that a configuration would give.
 	App config.App
 }
@@ -59,6 +62,10 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 	}
 	findings := new(gate.Gate).Check(in)
 	gate.Allow(findings, request.Allow)
+	if request.Reload && base != nil {
+		libraries := func() (reloadable.Libraries, error) { return reloadable.ReadLibraries(base, files.open) }
+		findings = append(findings, reloadable.Judge(base, target, files.open, libraries)...)
+	}
 	out = api.GateOutput{
 		OK: len(fault.Errors(findings)) == 0, Java: jdk.Release, Files: len(target), Findings: slices.Concat([]fault.Finding{}, findings, files.ignored),
 	}

@@ -72,6 +72,7 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	facts := proc.facts(t.Generation)
 	v := &view{target: t, memory: memory, time: &timeline{memory.start, launch, map[string]*node{}}}
 	if v.held, err = proc.heldFiles(chroot); err != nil {
 		return Report{}, err
@@ -79,8 +80,8 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 	if len(v.held) == 0 { // A JVM holds at least its own modules, until it exits.
 		return Report{}, errGone
 	}
-	v.setHandedAside()
-	v.model, err = c.resolver.Resolve(launch)
+	v.followGeneration(facts)
+	v.model, err = c.resolver.Resolve(v.time.launch)
 	if flipped := v.followWorkingDir(&c.resolver); !flipped && err != nil {
 		if cause, found := v.lostApplication(); found {
 			return Unseen(cause), nil
@@ -101,7 +102,7 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 	}
 	v.judge()
 	report := v.report()
-	report.Spring = v.spring(proc.facts())
+	report.Spring = v.spring(facts)
 	unscanned, err := v.unscannedFindings(report.Spring, &c.declarations)
 	report.Add(fold(unscanned)...)
 	return report, err
@@ -136,10 +137,9 @@ func (v *view) report() Report {
 	report.Launcher = v.model.Launcher
 	report.LoaderPath = LoaderPath{setting.Value, setting.Source, setting.Origin, append([]loader.Setting{}, v.model.Overridden...)}
 	report.ClassPath = v.entries()
-	for _, f := range v.others {
+	for _, f := range slices.Concat(v.others, v.retired) {
 		report.OtherJars = append(report.OtherJars, f.path)
 	}
-	v.reportHanded(&report)
 	slices.Sort(report.OtherJars)
 	report.Add(fold(slices.Concat(v.differences(), barrierFindings(v.jars), v.launcherFindings(), v.untidyFindings()))...)
 	return report

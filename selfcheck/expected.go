@@ -63,7 +63,7 @@ func (v *view) candidates() (candidates []candidate) {
 			candidates = append(candidates, candidate{entry.Path + "!/" + entry.Nested, entry.Identity, container})
 		}
 	}
-	return append(candidates, v.handedCandidates()...)
+	return candidates
 }
 
 // checkExpectation judges the first archive that is named, because the first on the class path wins.

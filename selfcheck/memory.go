@@ -7,7 +7,9 @@ type memory struct {
 	mu sync.Mutex
 	// start is worked out once, so that a later step of the wall clock does not move it.
 	start int64
-	held  map[inode]sighting
+	// generation is the one that held is about, in a JVM that reloads.
+	generation int
+	held       map[inode]sighting
 	// others were held outside the class path at the last look, so no later edit has dropped them.
 	others map[inode]bool
 }

@@ -98,10 +98,6 @@ func (v *view) spring(facts runtime.Facts) Spring {
 		spring.Jars[i].add(gave)
 	}
 	spring.Jars = slices.DeleteFunc(spring.Jars, func(gave Gave) bool { return gave.Layer == LayerPlatform && gave.Nothing() })
-	if v.reloads() {
-		spring.Jars = slices.DeleteFunc(spring.Jars, func(gave Gave) bool { return gave.Layer == LayerBiz })
-		spring.Unlisted = "business jars are not listed, since under reload the application loads them itself"
-	}
 	return spring
 }
 

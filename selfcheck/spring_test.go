@@ -5,9 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"oodrel/loader"
-	"oodrel/loader/runtime"
 )
 
 func TestOnlyAComponentWithoutAConditionCounts(t *testing.T) {
@@ -44,16 +41,4 @@ func TestAJarIsReadOnceForItsDigest(t *testing.T) {
 	require.NoError(t, err)
 	_, err = cache.of(&file{source: "absent", sha256: "other"})
 	assert.ErrorIs(t, err, errUnsteady)
-}
-
-func TestUnderReloadBusinessJarsAreNotListed(t *testing.T) {
-	v := &view{model: &loader.Model{}, target: Target{Declared: &Declared{Handed: &Handed{}}}}
-	spring := v.spring(runtime.Facts{Protocol: 1, Spring: "3.0.0", Jars: []runtime.Gave{
-		{Source: "jar:file:/v1/lib/biz/tax.jar!/", Beans: []string{"ofAnEarlierRelease"}, Routes: []string{}},
-		{Source: "jar:file:/v1/lib/domain/flows.jar!/", Beans: []string{"flow"}, Routes: []string{}},
-	}})
-	require.Len(t, spring.Jars, 1)
-	assert.Equal(t, []string{"flow"}, spring.Jars[0].Beans)
-	_, known := spring.Routes()
-	assert.False(t, known)
 }

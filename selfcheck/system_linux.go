@@ -9,8 +9,10 @@ import (
 	"oodrel/loader/runtime"
 )
 
-func (p process) facts() runtime.Facts {
-	return runtime.FactsOf(proc.ID{PID: p.pid, Start: p.startTicks})
+func (p process) facts(generation int) runtime.Facts {
+	channel := runtime.OfGeneration(proc.ID{PID: p.pid, Start: p.startTicks}, generation)
+	defer channel.Close()
+	return channel.Read()
 }
 
 // bootTime is exact, whereas the one in /proc/stat is cut to whole seconds.

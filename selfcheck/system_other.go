@@ -11,7 +11,7 @@ import (
 
 // These exist so that the client builds here. A check ends earlier, for want of /proc.
 
-func (process) facts() runtime.Facts { return runtime.Facts{} }
+func (process) facts(int) runtime.Facts { return runtime.Facts{} }
 
 func bootTime() (time.Time, error) { return time.Time{}, errors.ErrUnsupported }
 

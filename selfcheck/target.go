@@ -5,6 +5,8 @@ import "oodrel/loader"
 // Target is a JVM, and what it is meant to run.
 type Target struct {
 	PID int
+	// Generation is the candidate of a reload, or 0 for the code that serves.
+	Generation int
 	// Expect is checked beside the JVM's own -Dooder.biz.expect. See ParseExpect.
 	Expect string
 	// Declared is nil where there is no manifest.
@@ -19,14 +21,6 @@ type Declared struct {
 	Files []File
 	// Jar is the real path of a copy of the tree's app.jar, if JVMs start from one.
 	Jar string
-	// Handed is set if the application loads its business jars itself. Tree and Files are then the launcher's part.
-	Handed *Handed
-}
-
-// Handed holds the business jars that a live JVM has been given.
-type Handed struct {
-	Tree  string
-	Files []File
 }
 
 // File is one file of a release. Those that are no archives are passed over.

@@ -10,9 +10,6 @@ import (
 
 // unscannedFindings names the open domain and business jars whose components did not become beans.
 func (v *view) unscannedFindings(spring Spring, cache *declarationCache) (findings []fault.Finding, err error) {
-	if v.reloads() { // a context of the application's own may have taken them
-		return nil, nil
-	}
 	own := slices.DeleteFunc(slices.Clone(v.jars), func(j *jar) bool { return j.held == nil || j.drifted() || v.layer(j.Path) == LayerPlatform })
 	gave := map[string]bool{}
 	for _, jar := range spring.Jars {

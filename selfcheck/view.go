@@ -28,8 +28,8 @@ type view struct {
 	// held are all the regular files that the JVM holds, and others the archives outside the class path.
 	held, others []*file
 	moves        []move
-	// handed are the business jars that the application's own class loaders hold.
-	handed []*file
+	// retired are the jars that only other generations hold.
+	retired []*file
 }
 
 // jar is an archive in its own file. Either of disk and held may be nil.
@@ -142,7 +142,7 @@ func (v *view) files() []*file {
 			held = append(held, j.held)
 		}
 	}
-	return slices.Concat(onDisk, held, v.handed)
+	return slices.Concat(onDisk, held)
 }
 
 // loaderPathEntries returns the absolute paths that loader.path names, whether they exist or not.

@@ -22,6 +22,7 @@ func gateCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	base := flags.String("base", "", "judge against this `TREE`")
 	junit := flags.String("junit", "", "also write JUnit XML to `FILE`; with -, in place of the usual output")
 	flags.StringSliceVar(&request.Allow, "allow", nil, "turn errors with this `CODE` or rule into warnings")
+	flags.BoolVar(&request.Reload, "reload", false, "also warn of a change that the strategy reload would not take")
 	flags.String("reason", "", "accepted as by prepare; nothing records the `TEXT`")
 	settingFlags(flags, &request.App)
 	return &cobra.Command{

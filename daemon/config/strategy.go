@@ -18,7 +18,7 @@ type traits struct {
 	name Strategy
 	// leavesJVM: it neither stops nor starts the JVM. hot: it needs a JVM that oodrel has started.
 	leavesJVM, hot bool
-	// overlaps: a new JVM starts beside the old one. reloads: the JVM takes business jars while it runs.
+	// overlaps: a new JVM starts beside the old one. reloads: the JVM takes domain and business jars while it runs.
 	overlaps, reloads bool
 }
 
@@ -50,7 +50,7 @@ func (s Strategy) LeavesJVM() bool { return s.traits().leavesJVM }
 // Overlaps reports a strategy that starts a new JVM beside the old one.
 func (s Strategy) Overlaps() bool { return s.traits().overlaps }
 
-// Reloads reports a strategy whose JVM takes business jars while it runs.
+// Reloads reports a strategy whose JVM takes domain and business jars while it runs.
 func (s Strategy) Reloads() bool { return s.traits().reloads }
 
 // Strategies lists the configured strategy, then those that it falls back to. The last takes any change.

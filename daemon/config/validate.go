@@ -169,7 +169,7 @@ func (r *Run) check(check checks) {
 	check.require(r.Java != "", "java", "must name a program")
 	for prefix, instead := range map[string]string{
 		"-Dloader.path=": "loader_path", "-Dloader.home=": "home", "-Dserver.port=": "run.port", "-Dooder.biz.expect=": "the release",
-		"-Dooder.biz.dir=": "the release", "-jar": "jar",
+		"-jar": "jar",
 	} {
 		set := slices.ContainsFunc(r.JavaOptions, func(option string) bool { return strings.HasPrefix(option, prefix) })
 		check.require(!set, "java_options", "oodrel sets %s itself, from %s", strings.TrimSuffix(prefix, "="), instead)

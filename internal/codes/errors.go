@@ -126,7 +126,6 @@ var (
 	NoMatch                   = declare("no_match", refused)
 	NoMaven                   = declare("no_maven", usage)
 	NoProcess                 = declare("no_process", usage)
-	NoReload                  = declare("no_reload", failed)
 	NoRollout                 = declare("no_rollout", refused)
 	NoSources                 = declare("no_sources", usage)
 	NoSuchApp                 = declare("no_such_app", usage.as(http.StatusNotFound))

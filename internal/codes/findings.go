@@ -82,7 +82,6 @@ var (
 	LoaderPathImplicit      = declare("loader_path_implicit")
 	LoaderPathUnset         = declare("loader_path_unset")
 	LoadersLeaked           = declare("loaders_leaked")
-	LooseFileUnseen         = declare("loose_file_unseen")
 	MalformedClass          = declare("malformed_class")
 	MalformedManifest       = declare("malformed_manifest")
 	MalformedOptions        = declare("malformed_options")

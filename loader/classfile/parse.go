@@ -18,6 +18,19 @@ func Parse(data []byte) (*Class, error) { return parse(data, true) }
 // ParseShape reads only what a class declares.
 func ParseShape(data []byte) (*Class, error) { return parse(data, false) }
 
+// Texts returns every name, descriptor and string literal, and reads nothing else.
+func Texts(data []byte) (texts []string, err error) {
+	c := &cursor{data, &err}
+	c.take(8)
+	constants := readPool(c)
+	for index := range constants.offsets {
+		if constants.tag(index) == tagText {
+			texts = append(texts, constants.text(index))
+		}
+	}
+	return texts, err
+}
+
 type parser struct {
 	pool
 	class    *Class

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,18 +29,45 @@ const (
 // for commands. Facts that were there when the JVM ended can still be read.
 type Channel struct {
 	jvm proc.ID
+	// generation is the one that it tells of, or 0 for whichever serves.
+	generation int
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// whole has the JVM's facts, and own those of the generation ownNumber, unless that is the first.
+	whole, own report
+	ownNumber  int
+	pipe       *os.File
+	// changes is an inotify instance that watches the files.
+	changes *os.File
+}
+
+// report is one file of facts, as far as it has been read.
+type report struct {
 	file   *os.File
 	offset int64
 	facts  Facts
-	pipe   *os.File
-	// changes is an inotify instance that watches the file.
-	changes *os.File
+}
+
+func (r *report) update() {
+	if r.file == nil {
+		return
+	}
+	news, err := r.since(r.offset)
+	if err != nil {
+		r.facts.Problem = "its report cannot be read: " + err.Error()
+	}
+	r.offset += int64(r.facts.fold(news))
+}
+
+func (r *report) since(offset int64) ([]byte, error) {
+	return io.ReadAll(io.NewSectionReader(r.file, offset, maxFacts-offset))
 }
 
 // Of returns the channel to a JVM, which may have no runtime, or none yet.
 func Of(jvm proc.ID) *Channel { return &Channel{jvm: jvm} }
+
+// OfGeneration is Of for one generation. Once that has retired, it counts as closed. With 0, it is whichever serves.
+func OfGeneration(jvm proc.ID, number int) *Channel { return &Channel{jvm: jvm, generation: number} }
 
 // FactsOf looks once.
 func FactsOf(jvm proc.ID) Facts {
@@ -52,19 +80,59 @@ func FactsOf(jvm proc.ID) Facts {
 func (c *Channel) Read() Facts {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.file == nil {
-		c.file = c.findFacts()
+	if c.whole.file == nil {
+		c.whole.file = c.findFacts()
 	}
-	if c.file == nil {
-		return c.facts
+	facts, whole := c.read()
+	if !whole { // the generation may have retired between the two files
+		facts, _ = c.read()
 	}
-	news, err := io.ReadAll(io.NewSectionReader(c.file, c.offset, maxFacts-c.offset))
-	if err != nil {
-		c.facts.Problem = "its report cannot be read: " + err.Error()
-	}
-	c.offset += int64(c.facts.fold(news))
-	return c.facts
+	return facts
 }
+
+func (c *Channel) read() (facts Facts, whole bool) {
+	c.whole.update()
+	facts = c.whole.facts
+	generation := facts.Serving
+	if c.generation != 0 && c.generation != generation.Number {
+		generation = facts.Candidate
+	}
+	switch {
+	case c.generation != 0 && c.generation != generation.Number:
+		facts.Application = Application{Spring: facts.Spring, State: Closed}
+		return facts, true
+	case generation.Descriptor == 0:
+		return facts, true
+	case generation.Number != c.ownNumber || c.own.file == nil:
+		c.follow(generation)
+	}
+	c.own.update()
+	facts.Application, facts.Problem = c.own.facts.Application, cmp.Or(facts.Problem, c.own.facts.Problem)
+	if facts.State == "" { // its main method has yet to reach Spring
+		facts.State = Starting
+	}
+	facts.Spring = cmp.Or(facts.Spring, c.whole.facts.Spring)
+	return facts, c.own.file != nil
+}
+
+// follow opens a generation's file, unless its descriptor has come to be another's.
+func (c *Channel) follow(generation Generation) {
+	c.own.file.Close()
+	c.own, c.ownNumber = report{}, generation.Number
+	file, err := c.open(fmt.Sprint(generation.Descriptor), 0, os.O_RDONLY)
+	if err != nil {
+		return
+	}
+	if target, _ := os.Readlink(pathOf(file)); !strings.Contains(target, fmt.Sprintf("/oodrel-generation-%d-", generation.Number)) {
+		file.Close()
+		return
+	}
+	c.own.file = file
+	go c.changes.Close() // the next wait watches this file too
+	c.changes = nil
+}
+
+func pathOf(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd()) }
 
 // Await returns once there is more to read, or after that long.
 func (c *Channel) Await(limit time.Duration) {
@@ -82,7 +150,7 @@ func (c *Channel) Await(limit time.Duration) {
 func (c *Channel) watch() *os.File {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.changes != nil || c.file == nil {
+	if c.changes != nil || c.whole.file == nil {
 		return c.changes
 	}
 	instance, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
@@ -90,7 +158,9 @@ func (c *Channel) watch() *os.File {
 		return nil
 	}
 	c.changes = os.NewFile(uintptr(instance), "changes")
-	_, _ = unix.InotifyAddWatch(instance, fmt.Sprint("/proc/self/fd/", c.file.Fd()), unix.IN_MODIFY) // else each wait takes its full time
+	for _, file := range []*os.File{c.whole.file, cmp.Or(c.own.file, c.whole.file)} {
+		_, _ = unix.InotifyAddWatch(instance, pathOf(file), unix.IN_MODIFY) // else each wait takes its full time
+	}
 	return c.changes
 }
 
@@ -118,7 +188,7 @@ func (c *Channel) open(descriptor string, kind fs.FileMode, flag int) (*os.File,
 		return nil, err
 	}
 	defer handle.Close()
-	path := fmt.Sprint("/proc/self/fd/", handle.Fd())
+	path := pathOf(handle)
 	info, err := handle.Stat()
 	if err != nil {
 		return nil, err
@@ -135,11 +205,11 @@ func (c *Channel) open(descriptor string, kind fs.FileMode, flag int) (*os.File,
 func (c *Channel) Send(words ...any) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.facts.Commands == 0 {
+	if c.whole.facts.Commands == 0 {
 		return errors.New("the JVM's runtime takes no commands")
 	}
 	if c.pipe == nil {
-		c.pipe, err = c.open(fmt.Sprint(c.facts.Commands), fs.ModeNamedPipe, os.O_WRONLY)
+		c.pipe, err = c.open(fmt.Sprint(c.whole.facts.Commands), fs.ModeNamedPipe, os.O_WRONLY)
 	}
 	if err != nil {
 		return err
@@ -155,7 +225,8 @@ func (c *Channel) Send(words ...any) (err error) {
 func (c *Channel) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.file.Close()
+	c.whole.file.Close()
+	c.own.file.Close()
 	c.pipe.Close()
 	go c.changes.Close() // that takes the kernel some milliseconds
 }

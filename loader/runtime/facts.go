@@ -17,6 +17,30 @@ type Facts struct {
 	// Problem is set once the runtime could not do its part.
 	Problem string `json:"problem"`
 
+	Binds []Bind `json:"binds"`
+	// TrafficOrder is the last one obeyed. While the JVM drains, Connections is 0 if and only if it has none.
+	TrafficOrder int64 `json:"traffic_order"`
+	Connections  int   `json:"connections"`
+
+	// Serving has the number 0 in a JVM that does not reload, and Candidate unless a reload is under way.
+	Serving   Generation `json:"serving"`
+	Candidate Generation `json:"candidate"`
+
+	Application
+}
+
+// Generation is one run of the application's main method, in a JVM that reloads.
+type Generation struct {
+	Number int    `json:"number"`
+	Tree   string `json:"tree"`
+	// LoadedAt is in Unix milliseconds.
+	LoadedAt int64 `json:"loaded_at"`
+	// Descriptor has its own facts. It is 0 for the first, whose facts stand among the JVM's.
+	Descriptor int `json:"descriptor"`
+}
+
+// Application is what the runtime has reported of one generation.
+type Application struct {
 	// Spring is Spring Boot's version, or "" if no SpringApplication has run.
 	Spring  string   `json:"spring"`
 	State   State    `json:"state"`
@@ -29,17 +53,32 @@ type Facts struct {
 	Jars []Gave `json:"jars"`
 	// Unlisted says why there are no Jars.
 	Unlisted string `json:"unlisted"`
-	// Threads are the classes that made threads during the start.
+	// Threads are the classes that started threads during the start.
 	Threads []Maker `json:"threads"`
 
-	Binds []Bind `json:"binds"`
-	// TrafficOrder is the last one obeyed. While the JVM drains, Connections is 0 if and only if it has none.
-	TrafficOrder int64 `json:"traffic_order"`
-	Connections  int   `json:"connections"`
-	WorkOrder    int64 `json:"work_order"`
-	Work         Work  `json:"work"`
-	// HeldAt is the time, in Unix milliseconds, up to which the JVM has run its jobs.
+	WorkOrder int64 `json:"work_order"`
+	Work      Work  `json:"work"`
+	// HeldAt is the time, in Unix milliseconds, up to which it has run its jobs.
 	HeldAt int64 `json:"held_at"`
+
+	// TrialPorts are where a candidate listens until it takes over.
+	TrialPorts []TrialPort `json:"trial_ports"`
+	// Obstacle says why it can neither take over from another generation, nor give way to one.
+	Obstacle string `json:"obstacle"`
+}
+
+// TrialPort is the port of loopback that stands for one of the application's.
+type TrialPort struct {
+	Port  int `json:"port"`
+	Trial int `json:"trial"`
+}
+
+// TrialPort returns 0 unless that port has one.
+func (a Application) TrialPort(port int) int {
+	if i := slices.IndexFunc(a.TrialPorts, func(trial TrialPort) bool { return trial.Port == port }); i >= 0 {
+		return a.TrialPorts[i].Trial
+	}
+	return 0
 }
 
 // State is how far Spring has come.

@@ -11,7 +11,7 @@ func TestALineReplacesOnlyTheFieldsThatItHas(t *testing.T) {
 	const whole = `{"protocol":1,"binds":[{"port":80,"way":""}]}` + "\n" + `{"state":"ready","later":[1]}` + "\n"
 	var facts Facts
 	assert.Equal(t, len(whole), facts.fold([]byte(whole+`{"state":"fai`)), "half a line waits for its end")
-	assert.Equal(t, Facts{Protocol: 1, State: Ready, Binds: []Bind{{Port: 80}}}, facts)
+	assert.Equal(t, Facts{Protocol: 1, Application: Application{State: Ready}, Binds: []Bind{{Port: 80}}}, facts)
 
 	earlier := facts
 	facts.fold([]byte(`{"binds":[{"port":80,"way":"shared"}]}` + "\n" + "noise\n"))

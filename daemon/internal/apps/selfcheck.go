@@ -9,53 +9,24 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
-	"oodrel/release"
 	"oodrel/selfcheck"
 )
 
 // Look compares one JVM with one release.
 func (a *App) Look(r Release, process jvm.Process, expect string) selfcheck.Report {
-	target := selfcheck.Target{PID: process.PID, Expect: expect}
-	if r.ID == "" {
-		return a.Host.checker.Check(target)
+	target := selfcheck.Target{PID: process.PID, Generation: process.Generation, Expect: expect}
+	if r.ID != "" {
+		target.Declared = a.declare(r)
 	}
-	target.Declared = a.declare(r, process)
-	report := a.Host.checker.Check(target)
-	if process.Reloads() {
-		report.Add(a.InspectLoaders(r.Info, process)...)
-	}
-	return report
+	return a.Host.checker.Check(target)
 }
 
-func (a *App) declare(r Release, process jvm.Process) *selfcheck.Declared {
+func (a *App) declare(r Release) *selfcheck.Declared {
 	declared := &selfcheck.Declared{Release: r.ID, Tree: a.TreePath(r.Info), Jar: a.JarPath(r.Info)}
-	if process.Reloads() {
-		declared.Handed = &selfcheck.Handed{Tree: declared.Tree}
-		declared.Tree = process.Spec.Tree
-	}
 	for _, file := range r.Manifest {
-		files := &declared.Files
-		if process.Reloads() && file.Layer() == release.Biz {
-			files = &declared.Handed.Files
-		}
-		*files = append(*files, selfcheck.File{Path: file.Path, SHA256: file.SHA256, Identity: file.Identity})
+		declared.Files = append(declared.Files, selfcheck.File{Path: file.Path, SHA256: file.SHA256, Identity: file.Identity})
 	}
 	return declared
-}
-
-// InspectLoaders adds what only the JVM knows: of all the jars that it holds, which ones serve.
-func (a *App) InspectLoaders(info release.Info, process jvm.Process) []fault.Finding {
-	loaders, err := jvm.AskLoaders(process)
-	if err != nil {
-		return []fault.Finding{fault.FindingOf(err, "")}
-	}
-	if a.LeadsToBiz(loaders.Directory, info) {
-		return nil
-	}
-	return []fault.Finding{{
-		Code: codes.RestartDue, Severity: fault.SeverityError, Path: loaders.Directory,
-		Message: fmt.Sprintf("the JVM serves the business jars in %.300q, not those of %s", loaders.Directory, info.ID), Hint: "run `" + a.Command("restart") + "`",
-	}}
 }
 
 // Mismatch fails if the JVM does not run what the release declares.

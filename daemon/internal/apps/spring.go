@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"oodrel/daemon/internal/jvm"
-	"oodrel/loader/runtime"
 	"oodrel/selfcheck"
 )
 
@@ -26,8 +25,8 @@ func (a *App) SpringOf(id string) (spring selfcheck.Spring, err error) {
 	return spring, nil
 }
 
-// RoutesOf lists a JVM's routes, sorted. Under reload they are not known, since Spring does not see the business jars.
+// RoutesOf lists a JVM's routes, sorted.
 func RoutesOf(process jvm.Process) (routes []string, known bool) {
-	facts := runtime.FactsOf(process.ID)
-	return facts.Routes(), facts.ListsRoutes() && !process.Reloads()
+	facts := process.Facts()
+	return facts.Routes(), facts.ListsRoutes()
 }

@@ -35,7 +35,7 @@ type StartFailure struct {
 func AwaitHealth(app *config.App, started *Started) error {
 	ctx, cancel := context.WithTimeout(context.Background(), app.Health.Timeout)
 	defer cancel()
-	channel := runtime.Of(started.ID)
+	channel := started.channel()
 	defer channel.Close()
 	var last error
 	for ctx.Err() == nil {
@@ -169,5 +169,5 @@ func WarmUp(app *config.App, started *Started) error {
 
 // serving leads to where this very JVM takes clients.
 func (p Process) serving(app *config.App) (endpoint, error) {
-	return reach(p, runtime.FactsOf(p.ID), p.Health(app).Host, p.Port(app))
+	return reach(p, p.Facts(), p.Health(app).Host, p.Port(app))
 }

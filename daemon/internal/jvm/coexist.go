@@ -26,7 +26,7 @@ func (k *Kept) WhyNotBeside(running Process) string {
 	if running.Tree == "" {
 		return "no JVM runs"
 	}
-	facts := runtime.FactsOf(running.ID)
+	facts := running.Facts()
 	if why := cmp.Or(k.whyNotMoved(running, facts), k.whyNotShared(running, facts)); why != "" {
 		return why
 	}
@@ -84,7 +84,7 @@ func whyNoHandOver(bind runtime.Bind) string {
 
 // WhyNoCanary says why the front cannot stand before this JVM, or returns "".
 func WhyNoCanary(running Process) string {
-	bind := runtime.FactsOf(running.ID).Bind(running.Spec.Configured.Serve)
+	bind := running.Facts().Bind(running.Spec.Configured.Serve)
 	switch {
 	case bind.Way == runtime.Shared && bind.Speaks != "":
 		return "it takes the front, which does not speak " + bind.Speaks
@@ -142,7 +142,7 @@ func Collision(serving Process, failure error) error {
 
 // CheckCoexists finds a second JVM that is healthy, but not as it would be alone. Many libraries only log a port that is taken.
 func CheckCoexists(serving, second Process) error {
-	if problem := runtime.FactsOf(second.ID).Problem; problem != "" {
+	if problem := second.Facts().Problem; problem != "" {
 		return CannotCoexist("the runtime in the new JVM has failed, " + problem)
 	}
 	ports := fixedPorts(serving)
@@ -162,9 +162,9 @@ func fixedPorts(jvm Process) []int {
 
 // otherPorts are those of a JVM that oodrel neither moves nor has picked.
 func otherPorts(jvm Process) []int {
-	facts, picked := runtime.FactsOf(jvm.ID), jvm.Spec.Ports
+	facts, picked := jvm.Facts(), jvm.Spec.Ports
 	return slices.DeleteFunc(proc.PortsOf(jvm.PID), func(port int) bool {
 		configured := jvm.Spec.Moves == keeper.Moves{} && (port == jvm.Spec.Configured.Serve || port == jvm.Spec.Configured.Health)
-		return configured || facts.Bind(port).Way != "" || port == picked.Serve || port == picked.Health || port == picked.Reload
+		return configured || facts.Bind(port).Way != "" || port == picked.Serve || port == picked.Health
 	})
 }

@@ -21,10 +21,10 @@ import (
 // Command is how the configuration says that the JVM starts: from a release's tree, or with no
 // tree, from the files in its home. For an app that something else starts it is the plainest guess.
 func Command(app *config.App, account Account, launch Launch) (loader.Launch, error) {
-	return command(app, account, launch, keeper.Ports{}, "")
+	return command(app, account, launch, keeper.Ports{})
 }
 
-func command(app *config.App, account Account, launch Launch, ports keeper.Ports, token string) (loader.Launch, error) {
+func command(app *config.App, account Account, launch Launch, ports keeper.Ports) (loader.Launch, error) {
 	run := cmp.Or(app.Run, &config.Run{Java: "java", Port: app.Port()})
 	jar, dir := cmp.Or(launch.Jar, app.Jar), cmp.Or(launch.Dir, app.Home)
 	if launch.Jar == "" && dir != app.Home {
@@ -37,13 +37,7 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	// Of two equal options the later wins: the user may change what comes first, and not what follows.
 	var defaults []string
 	options := []string{"-Dloader.path=" + LoaderPath(app, app.LoaderPath, launch.Tree), "-Dserver.port=" + strconv.Itoa(cmp.Or(ports.Serve, run.Port))}
-	if ports.Reload == 0 {
-		options = append(options, "-Dooder.biz.expect="+strings.Join(bizJars(launch.Files), ","))
-	} else {
-		options[0], err = pathWithoutBiz(app, launch)
-		options = append(options, "-Dooder.biz.dir="+launch.Tree+"/"+release.Biz.Dir(), "-Dooder.biz.port="+strconv.Itoa(ports.Reload))
-		env = append(slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, tokenVariable) }), tokenVariable+token)
-	}
+	options = append(options, "-Dooder.biz.expect="+strings.Join(bizJars(launch.Files), ","))
 	if app.PublicAddress() != "" {
 		options = append(options, "-Dserver.address="+app.PublicAddress())
 	}
@@ -56,7 +50,7 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	if ports.Health != ports.Serve {
 		options = append(options, "-Dmanagement.server.port="+strconv.Itoa(ports.Health), "-Dmanagement.server.address="+loopback)
 	}
-	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, err
+	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, nil
 }
 
 func bizJars(files release.Manifest) (names []string) {

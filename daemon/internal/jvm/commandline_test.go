@@ -35,10 +35,8 @@ func TestTheCommandLine(t *testing.T) {
 		"another directory": {Launch{Dir: "/srv"}, keeper.Ports{}, "/srv", fromHome + "/opt/f/app.jar --x"},
 		"behind nginx":      {v1, keeper.Ports{Serve: 1, Health: 1}, "/opt/f", proxied + end},
 		"a management port": {v1, keeper.Ports{Serve: 1, Health: 2}, "/opt/f", proxied + " -Dmanagement.server.port=2 -Dmanagement.server.address=127.0.0.1" + end},
-		"reloading": {v1, keeper.Ports{Reload: 3}, "/opt/f",
-			"java -Xmx1g -Dloader.path=/v1/lib/a.jar,conf -Dserver.port=80 -Dooder.biz.dir=/v1/lib/biz -Dooder.biz.port=3" + end},
 	} {
-		got, err := command(app, Account{}, c.launch, c.ports, "token")
+		got, err := command(app, Account{}, c.launch, c.ports)
 		require.NoError(t, err, name)
 		assert.Equal(t, c.want, strings.Join(got.Args, " "), name)
 		assert.Equal(t, c.dir, got.Dir, name)
@@ -56,30 +54,20 @@ func TestOnlyEntriesInLibLeadIntoTheTree(t *testing.T) {
 	}
 }
 
-func TestALoaderPathThatLinuxWouldRefuseIsRefused(t *testing.T) {
-	launch := Launch{Tree: "/" + strings.Repeat("t", 200)}
-	for i := range 700 {
-		launch.Files = append(launch.Files, filesAt(fmt.Sprintf("lib/%d.jar", i))...)
-	}
-	_, err := command(newApp(t), Account{}, launch, keeper.Ports{Reload: 3}, "")
-	assert.Equal(t, "too_large", errorCode(err))
-}
-
 func TestTheEnvironmentIsTheAccountsThenTheFileThenTheConfiguration(t *testing.T) {
 	t.Setenv("OODREL_TOKEN", "the operator's")
 	t.Setenv("TZ", "Asia/Shanghai")
 	app := newApp(t)
 	app.Run.EnvFile = app.Home + "/env"
-	app.Run.Env = map[string]string{"DB": "configured", "OODER_BIZ_TOKEN": "chosen"}
+	app.Run.Env = map[string]string{"DB": "configured"}
 	_, err := Command(app, Account{}, Launch{})
 	assert.Equal(t, "bad_env_file", errorCode(err))
 
 	fixture.WriteFile(t, app.Run.EnvFile, []byte("DB=file\nHOME=/file\n"))
-	got, err := command(app, Account{env: []string{"HOME=/account", "USER=f"}}, Launch{}, keeper.Ports{Reload: 3}, "fresh")
+	got, err := command(app, Account{env: []string{"HOME=/account", "USER=f"}}, Launch{}, keeper.Ports{})
 	require.NoError(t, err)
-	assert.Subset(t, got.Env, []string{"DB=configured", "HOME=/file", "USER=f", "TZ=Asia/Shanghai", "LANG=C.UTF-8", "OODER_BIZ_TOKEN=fresh"})
+	assert.Subset(t, got.Env, []string{"DB=configured", "HOME=/file", "USER=f", "TZ=Asia/Shanghai", "LANG=C.UTF-8"})
 	assert.NotContains(t, got.Env, "OODREL_TOKEN=the operator's")
-	assert.NotContains(t, got.Env, "OODER_BIZ_TOKEN=chosen")
 }
 
 func TestRootRunsAJarOnlyAsANamedUser(t *testing.T) {

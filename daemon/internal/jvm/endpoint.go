@@ -56,6 +56,9 @@ func notByPID(other proc.Listener, process proc.ID) error {
 
 // reach fails unless an answer from there could only be this JVM's. The usual host yields to the address that it has bound.
 func reach(jvm Process, facts runtime.Facts, host string, port int) (endpoint, error) {
+	if jvm.Generation != 0 && jvm.Generation != facts.Serving.Number {
+		return reachCandidate(facts, port)
+	}
 	own, others, err := listenersOn(jvm.ID, port)
 	if err != nil || len(own) == 0 {
 		_, err = listenerOf(jvm.ID, port)
@@ -80,6 +83,15 @@ func reach(jvm Process, facts runtime.Facts, host string, port int) (endpoint, e
 		return to, notByPID(others[i], jvm.ID)
 	}
 	return to, nil
+}
+
+// reachCandidate leads to the trial port, since the application's own is still the old generation's.
+func reachCandidate(facts runtime.Facts, port int) (endpoint, error) {
+	trial := facts.TrialPort(port)
+	if trial <= 0 {
+		return endpoint{}, fmt.Errorf("the new code does not listen for port %d", port)
+	}
+	return endpoint{host: loopback, port: trial, tls: facts.Server(port).TLS}, nil
 }
 
 func (e endpoint) url(path string) string {

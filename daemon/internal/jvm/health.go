@@ -26,7 +26,7 @@ func Probe(ctx context.Context, app *config.App, jvm Process) error {
 
 // Examine is Probe, and says what its verdict rests on.
 func Examine(ctx context.Context, app *config.App, jvm Process) (proof string, err error) {
-	return examine(ctx, app, jvm, runtime.FactsOf(jvm.ID))
+	return examine(ctx, app, jvm, jvm.Facts())
 }
 
 func examine(ctx context.Context, app *config.App, jvm Process, facts runtime.Facts) (proof string, err error) {
@@ -129,7 +129,7 @@ func (h healthCheck) ask(ctx context.Context, to endpoint) (answer string, err e
 
 // ProbePublic is Probe, and where the front stands before the JVM, the same question through that.
 func ProbePublic(ctx context.Context, app *config.App, jvm Process) error {
-	facts := runtime.FactsOf(jvm.ID)
+	facts := jvm.Facts()
 	if _, err := examine(ctx, app, jvm, facts); err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func ProbePublic(ctx context.Context, app *config.App, jvm Process) error {
 
 // Addresses lists where the JVM's web servers take clients, as URLs. It is empty where Spring has not said.
 func Addresses(jvm Process) (urls []string) {
-	facts := runtime.FactsOf(jvm.ID)
+	facts := jvm.Facts()
 	for _, server := range facts.Servers {
 		listener, err := listenerOf(jvm.ID, server.Port)
 		if err != nil {

@@ -55,7 +55,7 @@ func (h Hooks) Smoke(launch Launch, jvm Process) error {
 
 // ownPort leads to this JVM alone, where the application's port may lead to another.
 func (h Hooks) ownPort(ctx context.Context, jvm Process) (int, error) {
-	if !jvm.Spec.Moves.Ports {
+	if !jvm.Spec.Moves.Ports && jvm.Generation == 0 {
 		return jvm.Port(h.App), nil
 	}
 	to, err := jvm.serving(h.App)

@@ -86,7 +86,7 @@ func (k *Kept) Check(running Process) error {
 	if err := k.CheckStop(running); err != nil {
 		return err
 	}
-	spec, err := k.spec(Launch{Dir: running.Spec.Dir}, keeper.Ports{}, "")
+	spec, err := k.spec(Launch{Dir: running.Spec.Dir}, keeper.Ports{})
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,8 @@ func (k *Kept) Check(running Process) error {
 	return checkPorts(k.app, running)
 }
 
-func (k *Kept) spec(launch Launch, ports keeper.Ports, token string) (keeper.Spec, error) {
-	command, err := command(k.app, k.account, launch, ports, token)
+func (k *Kept) spec(launch Launch, ports keeper.Ports) (keeper.Spec, error) {
+	command, err := command(k.app, k.account, launch, ports)
 	if err != nil {
 		return keeper.Spec{}, err
 	}
@@ -118,7 +118,7 @@ func (k *Kept) spec(launch Launch, ports keeper.Ports, token string) (keeper.Spe
 }
 
 func (k *Kept) Adopt(launch Launch, jvm proc.ID) error {
-	spec, err := k.spec(launch, keeper.Ports{}, "")
+	spec, err := k.spec(launch, keeper.Ports{})
 	if err != nil {
 		return err
 	}
@@ -134,11 +134,11 @@ func (k *Kept) Start(launch Launch) (*Started, error) {
 }
 
 func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*Started, error) {
-	ports, err := pickPorts(k.app, launch)
+	ports, err := pickPorts(k.app)
 	if err != nil {
 		return nil, err
 	}
-	spec, err := k.spec(launch, ports, rand.Text())
+	spec, err := k.spec(launch, ports)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +147,7 @@ func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*St
 		spec = *launch.Again
 		spec.Launch, spec.Forwards = fresh, nil
 	} else {
-		spec = k.shared(k.withRuntime(spec), launch, nil)
+		spec = k.shared(k.forReloads(k.withRuntime(spec), launch), launch, nil)
 	}
 	started := k.Watch(processOf(keeper.Kept{Spec: spec}))
 	started.ID, err = ask(spec)

@@ -35,7 +35,7 @@ func TestFindReadsTheKeepersRecord(t *testing.T) {
 		release, note string
 	}{
 		"running":            {keeper.Kept{Spec: v1, JVM: alive}, alive.PID, "v1", ""},
-		"handed a newer one": {keeper.Kept{Spec: v1, JVM: alive, Next: &keeper.Spec{Release: "v2", Tree: "/v2"}}, alive.PID, "v2", ""},
+		"reloaded a newer one": {keeper.Kept{Spec: v1, JVM: alive, Next: &keeper.Spec{Release: "v2", Tree: "/v2"}}, alive.PID, "v2", ""},
 		"to be restarted":    {keeper.Kept{Spec: v1, JVM: ended, Supervised: true}, 0, "v1", "the JVM ended and the keeper will start it again"},
 		"never healthy":      {keeper.Kept{Spec: v1, JVM: ended, LastExit: "exit status 1"}, 0, "", "the JVM ended before it was healthy (exit status 1)"},
 	} {
@@ -117,15 +117,14 @@ func TestCheckRefusesAStartThatIsBoundToFail(t *testing.T) {
 func TestPrivatePortsArePickedForWhatNeedsThem(t *testing.T) {
 	for name, c := range map[string]struct {
 		strategy                 config.Strategy
-		nginx, management, plain bool
+		nginx, management bool
 		picked                   int
 	}{
 		"restart":           {strategy: config.Restart},
 		"bluegreen":         {strategy: config.BlueGreen},
 		"nginx":             {strategy: config.BlueGreen, nginx: true, picked: 1},
 		"a management port": {strategy: config.BlueGreen, nginx: true, management: true, picked: 2},
-		"reload":            {strategy: config.Reload, picked: 1},
-		"a plain launch":    {strategy: config.Reload, plain: true},
+		"reload":            {strategy: config.Reload},
 	} {
 		app := newApp(t)
 		app.Strategy = c.strategy
@@ -135,9 +134,9 @@ func TestPrivatePortsArePickedForWhatNeedsThem(t *testing.T) {
 		if c.management {
 			app.Health.Port = fixture.FreePort(t)
 		}
-		ports, err := pickPorts(app, Launch{Plain: c.plain})
+		ports, err := pickPorts(app)
 		require.NoError(t, err)
-		distinct := map[int]bool{ports.Serve: true, ports.Health: true, ports.Reload: true}
+		distinct := map[int]bool{ports.Serve: true, ports.Health: true}
 		delete(distinct, 0)
 		assert.Len(t, distinct, c.picked, name)
 		assert.Equal(t, ports.Serve == 0, ports.Health == 0, name)

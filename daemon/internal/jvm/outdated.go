@@ -37,7 +37,7 @@ func (k *Kept) Moved(jvm Process) bool {
 // LastWorked returns the command of a JVM that runs, if the configuration would now give another. Else it returns nil.
 func (k *Kept) LastWorked(jvm Process) *keeper.Spec {
 	spec := jvm.Spec
-	// A JVM that was handed a newer release was not started on it, and one that has moved could not be proved.
+	// A JVM that has reloaded a newer release was not started on it, and one that has moved could not be proved.
 	if jvm.PID == 0 || jvm.Tree == "" || jvm.Tree != spec.Tree || spec.Configured != k.configuredPorts() {
 		return nil
 	}

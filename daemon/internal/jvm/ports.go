@@ -31,16 +31,13 @@ func PrivatePorts(ephemeral proc.PortRange) (ports proc.PortRange, apart bool) {
 	return highest, false
 }
 
-func pickPorts(app *config.App, launch Launch) (ports keeper.Ports, err error) {
+func pickPorts(app *config.App) (ports keeper.Ports, err error) {
 	var wanted []*int
 	if app.Nginx() != nil {
 		wanted = append(wanted, &ports.Serve)
 	}
 	if app.Nginx() != nil && app.Health.Port != app.Port() {
 		wanted = append(wanted, &ports.Health)
-	}
-	if app.Strategy.Reloads() && !launch.Plain {
-		wanted = append(wanted, &ports.Reload)
 	}
 	if wanted == nil {
 		return ports, nil

@@ -1,157 +1,128 @@
 package jvm
 
 import (
-	"archive/zip"
-	"context"
-	"encoding/json"
+	"cmp"
+	"errors"
 	"fmt"
-	"io"
-	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
 
-	"oodrel/daemon/config"
-	"oodrel/internal/codes"
-	"oodrel/internal/fault"
-	"oodrel/loader"
+	"oodrel/internal/lazy"
 	"oodrel/loader/runtime"
-	"oodrel/release"
 )
 
-const (
-	tokenVariable = "OODER_BIZ_TOKEN="
-	// maxArgument is Linux's limit on one argument.
-	maxArgument = 128<<10 - 1
-)
+// CannotReload says why a reload might not equal a plain start. That is no fault of the release.
+type CannotReload string
 
-// pathWithoutBiz is the option loader.path for a JVM that loads its business jars itself. A directory
-// above lib/biz would take them in, so its jars are named one by one, in the launcher's order.
-func pathWithoutBiz(app *config.App, launch Launch) (string, error) {
-	var entries []string
-	for _, entry := range app.LoaderPath {
-		treePath, managed := app.InRelease(entry)
-		treePath = strings.TrimSuffix(treePath, "/*")
-		switch {
-		case !managed:
-			entries = append(entries, entry)
-		case release.LayerOf(treePath+"/") == release.Biz:
-		case treePath != "lib":
-			entries = append(entries, launch.Tree+"/"+treePath)
-		default:
-			var names []string
-			for _, file := range launch.Files {
-				if file.Layer() != release.Biz && file.Path != release.AppJar {
-					names = append(names, strings.TrimPrefix(file.Path, "lib/"))
-				}
-			}
-			for _, name := range loader.ScanOrder(names, launcherOf(launch.Tree)) {
-				entries = append(entries, launch.Tree+"/lib/"+name)
-			}
-		}
-	}
-	option := "-Dloader.path=" + strings.Join(entries, ",")
-	if len(option) > maxArgument {
-		return "", fault.New(codes.TooLarge, "named one by one, the %d jars pass Linux's limit of 128 KiB for an argument", len(entries)).
-			WithHint("use a shorter state_dir, or the strategy bluegreen")
-	}
-	return option, nil
-}
+func (c CannotReload) Error() string { return string(c) }
 
-func launcherOf(tree string) loader.Launcher {
-	archive, err := zip.OpenReader(tree + "/" + release.AppJar)
-	if err != nil {
-		return loader.LauncherNew // it will not start, and says why
-	}
-	defer archive.Close()
-	if slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.Name == loader.ClassicLauncherEntry }) {
-		return loader.LauncherClassic
-	}
-	return loader.LauncherNew
-}
-
-// Loaders is what a JVM says of its business class loaders. examples/finance/reload has the protocol.
-type Loaders struct {
-	Directory string `json:"directory"`
-	Draining  int    `json:"draining"`
-	Closed    int    `json:"closed"`
-}
-
-// Declined is a JVM's word that it could not load a directory, and that its old code serves on.
-type Declined struct {
-	Cause string `json:"error"`
-}
-
-func (d Declined) Error() string { return "the JVM could not load it: " + d.Cause }
-
-// AskLoaders asks which directory serves.
-func AskLoaders(jvm Process) (Loaders, error) {
-	return callLoaders(jvm, probeTimeout, http.MethodGet, "", "")
-}
-
-// CollectLoaders has the JVM collect its garbage first, so that the closed loaders are the leaked ones.
-func CollectLoaders(app *config.App, jvm Process) (Loaders, error) {
-	return callLoaders(jvm, app.Health.Timeout, http.MethodPost, "/collect", "")
-}
-
-// Hand has the JVM load a business directory, and switch to it.
-func Hand(app *config.App, jvm Process, directory string) (Loaders, error) {
-	return callLoaders(jvm, app.Health.Timeout, http.MethodPut, "", directory)
-}
-
-func callLoaders(jvm Process, timeout time.Duration, method, path, body string) (loaders Loaders, err error) {
-	// The token goes to that JVM and to nobody else.
-	to, err := reach(jvm, runtime.Facts{}, loopback, jvm.Spec.Ports.Reload)
-	if err != nil {
-		return loaders, fault.New(codes.NoReload, "the JVM takes no reload call: %w", err).
-			WithHint("the application needs the module in examples/finance/reload; or choose another strategy")
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, to.url("/biz"+path), strings.NewReader(body))
-	if err != nil {
-		return loaders, err
-	}
-	request.Header.Set("Authorization", "Bearer "+jvm.token())
-	response, err := to.client().Do(request)
-	if err != nil {
-		return loaders, err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	var declined Declined
+// WhyNoReload says why this JVM takes no reload at all, or returns "".
+func (k *Kept) WhyNoReload(running Process) string {
+	facts := running.Facts()
 	switch {
-	case err != nil:
-		return loaders, err
-	case response.StatusCode == http.StatusOK && json.Unmarshal(answer, &loaders) == nil:
-		return loaders, nil
-	case response.StatusCode == http.StatusUnprocessableEntity && json.Unmarshal(answer, &declined) == nil:
-		return loaders, declined
+	case !k.app.Run.Runtime:
+		return "run.runtime is off"
+	case facts.Problem != "":
+		return "the runtime in the JVM has failed, " + facts.Problem
+	case facts.Serving.Number == 0:
+		return "the JVM was not started for reloads"
+	case k.Moved(running):
+		return "the JVM was started with other ports, another address or another bluegreen.hold_work"
+	case k.Outdated(running):
+		return "the JVM was started with other options or another environment"
+	case facts.State != runtime.Ready && facts.State != runtime.Started && facts.State != runtime.Refusing:
+		return "the application in the JVM has not started"
 	}
-	return loaders, fmt.Errorf("%s %s answered %d %.200q", method, request.URL, response.StatusCode, answer)
-}
-
-func (p Process) token() string {
-	for _, pair := range p.Spec.Env {
-		if token, found := strings.CutPrefix(pair, tokenVariable); found {
-			return token
-		}
+	if ports := ownPorts(running, facts); len(ports) > 0 {
+		return fmt.Sprintf("the application also listens on the ports %v, which only one generation can have", ports)
 	}
 	return ""
 }
 
-// CheckLaunch refuses, before anything is stopped, a release whose jars cannot be named one by one.
-func (k *Kept) CheckLaunch(launch Launch) error {
-	_, err := pathWithoutBiz(k.app, launch)
+// ownPorts leaves out Tomcat's, and those that the JVM's options name, as for JMX or a debugger.
+func ownPorts(jvm Process, facts runtime.Facts) []int {
+	options := slices.DeleteFunc(strings.Fields(strings.Join(slices.Concat(jvm.Spec.Argv, jvm.Spec.Env), " ")), func(word string) bool {
+		return !strings.Contains(word, "jmxremote") && !strings.Contains(word, "agent") && !strings.Contains(word, "jdwp")
+	})
+	return slices.DeleteFunc(fixedPorts(jvm), func(port int) bool {
+		return facts.Server(port).Port != 0 || slices.ContainsFunc(options, regexp.MustCompile(fmt.Sprintf(`\b%d\b`, port)).MatchString)
+	})
+}
+
+// step returns a CannotReload if the runtime has found an obstacle.
+func (k *Kept) step(jvm Process, name string, values ...any) (runtime.Answer, runtime.Facts, error) {
+	channel := runtime.Of(jvm.ID)
+	defer channel.Close()
+	answer, err := channel.Reload(k.app.Health.Timeout, name, values...)
+	if answer.Obstacle != "" {
+		err = CannotReload(oneLine(answer.Obstacle, 1000))
+	}
+	return answer, channel.Read(), err
+}
+
+// Inspect looks for obstacles in the live JVM, and counts its leaked loaders. If there may be suspicious many, it collects
+// the garbage first; with 0, it never does.
+func (k *Kept) Inspect(jvm Process, suspicious int) (leaked int, err error) {
+	answer, _, err := k.step(jvm, "inspect", suspicious)
+	return answer.Leaked, err
+}
+
+// Load starts a release as a candidate beside the generation that serves.
+func (k *Kept) Load(jvm Process, launch Launch) (*Started, error) {
+	started := k.Watch(jvm)
+	_, facts, err := k.step(jvm, "load", url.QueryEscape(launch.Tree), url.QueryEscape(strings.Join(bizJars(launch.Files), ",")))
+	started.Generation, started.refresh = facts.Candidate.Number, nil
+	return started, err
+}
+
+// CheckCandidate finds a candidate that is healthy, but cannot take over as things are.
+func (k *Kept) CheckCandidate(candidate Process) error {
+	if ports := ownPorts(candidate, candidate.Facts()); len(ports) > 0 {
+		return CannotReload(fmt.Sprintf("the new code also listens on the ports %v, which only one generation can have", ports))
+	}
+	_, _, err := k.step(candidate, "check")
 	return err
 }
 
-// Next has the keeper restart this JVM, should it die, on the release that it has been handed.
+// Serve gives the candidate the requests, the sessions and then the work. The old generation drains, and closes by itself.
+func (k *Kept) Serve(candidate Process) error {
+	_, _, err := k.step(candidate, "serve", k.app.BlueGreen.DrainTimeout.Milliseconds())
+	return err
+}
+
+// Discard ends the candidate, if there is one.
+func (k *Kept) Discard(jvm Process) error {
+	if jvm.Facts().Candidate.Number == 0 {
+		return nil
+	}
+	_, _, err := k.step(jvm, "discard")
+	return err
+}
+
+var jvmTaken = lazy.Regexp(`InstanceAlreadyExistsException|UnsatisfiedLinkError|OutOfMemoryError|already (defined|registered|initiali[sz]ed|been (set|started))`)
+
+// Obstructed returns a CannotReload if a candidate may have failed because it is not alone in its JVM. Else it returns the failure.
+func Obstructed(candidate Process, failure error) error {
+	if why := candidate.Facts().Obstacle; why != "" {
+		return CannotReload(oneLine(why, 1000))
+	}
+	failed, _ := errors.AsType[StartFailure](failure)
+	for _, cause := range failed.causes {
+		if cmp.Or(portTaken().FindString(cause), fileTaken().FindString(cause), jvmTaken().FindString(cause), sharingFailure().FindString(cause)) != "" {
+			return CannotReload("the new code did not start beside the old: " + oneLine(cause, 400))
+		}
+	}
+	return failure
+}
+
+// Next has the keeper restart this JVM, should it die, on the release that it has reloaded.
 func (k *Kept) Next(jvm Process, launch Launch) error {
-	spec, err := k.spec(launch, jvm.Spec.Ports, jvm.token())
+	spec, err := k.spec(launch, jvm.Spec.Ports)
 	if err != nil {
 		return err
 	}
 	spec.Launch, spec.Forwards = jvm.Spec.Launch, jvm.Spec.Forwards
-	return k.keeper.Next(k.shared(k.withRuntime(spec), launch, &jvm))
+	return k.keeper.Next(k.shared(k.forReloads(k.withRuntime(spec), launch), launch, &jvm))
 }

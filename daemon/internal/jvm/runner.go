@@ -14,6 +14,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/proc"
+	"oodrel/loader/runtime"
 	"oodrel/release"
 	"oodrel/selfcheck"
 )
@@ -43,8 +44,10 @@ type Process struct {
 	proc.ID
 	// Release and Tree are what the keeper runs, also while it waits to restart it.
 	Release, Tree string
-	// Spec is what the keeper started. It names an earlier release if this one was handed to the live JVM.
+	// Spec is what the keeper started. It names an earlier release if the JVM has reloaded this one.
 	Spec keeper.Spec
+	// Generation is the candidate that is meant during a reload, or 0 for the generation that serves.
+	Generation int
 	// Foreign marks a JVM that oodrel should have started but did not.
 	Foreign bool
 	// Adopted marks one that oodrel took charge of while it ran. Its Spec is not how it was started.
@@ -71,8 +74,14 @@ type Second struct {
 	Until time.Time
 }
 
-// Reloads reports whether the JVM takes business jars while it runs.
-func (p Process) Reloads() bool { return p.Spec.Ports.Reload != 0 }
+// Facts is what its runtime has reported.
+func (p Process) Facts() runtime.Facts {
+	channel := p.channel()
+	defer channel.Close()
+	return channel.Read()
+}
+
+func (p Process) channel() *runtime.Channel { return runtime.OfGeneration(p.ID, p.Generation) }
 
 // Health is where this very JVM is asked.
 func (p Process) Health(app *config.App) config.Health {
@@ -99,7 +108,7 @@ type Launch struct {
 	Again *keeper.Spec
 	// Supervised has the JVM restarted even if it never proves healthy, as at boot.
 	Supervised bool
-	// Plain has the launcher load the business jars, whatever the strategy.
+	// Plain starts a JVM that takes no reload, whatever the strategy.
 	Plain bool
 }
 

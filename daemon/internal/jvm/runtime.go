@@ -31,8 +31,11 @@ func PlaceRuntime(path string) error {
 }
 
 func (k *Kept) moves() keeper.Moves {
-	overlaps := k.app.Overlaps() && k.app.Run.Runtime
-	return keeper.Moves{Ports: overlaps && k.app.Nginx() == nil, Work: overlaps && k.app.BlueGreen.HoldWork}
+	if !k.app.Run.Runtime {
+		return keeper.Moves{}
+	}
+	overlaps := k.app.Overlaps()
+	return keeper.Moves{Ports: overlaps && k.app.Nginx() == nil, Work: (overlaps || k.app.Strategy.Reloads()) && k.app.BlueGreen.HoldWork}
 }
 
 // withRuntime returns the spec with the runtime, or as it is if that would keep the JVM from starting.

@@ -85,7 +85,6 @@ func (s Spec) uid() int {
 type Ports struct {
 	Serve  int `json:"serve,omitempty"`
 	Health int `json:"health,omitempty"`
-	Reload int `json:"reload,omitempty"`
 }
 
 // Forward leads from a public address to the JVM's own.
@@ -139,7 +138,7 @@ type Record struct {
 // Kept is one JVM.
 type Kept struct {
 	Spec Spec `json:"spec"`
-	// Next takes the place of Spec at a restart, since the JVM has been handed a newer release.
+	// Next takes the place of Spec at a restart, since the JVM has reloaded a newer release.
 	Next       *Spec      `json:"next,omitempty"`
 	Phase      Phase      `json:"phase"`
 	JVM        proc.ID    `json:"jvm"`

@@ -27,9 +27,9 @@ func (a *activation) goBack(r row, cause error) error {
 		// The release is active in the journal and only the sync failed, so the pointer must stay.
 		return errors.Join(cause, err)
 	}
-	a.Plain = strategy.LacksReload(cause)
+	a.Plain = false
 	a.Again = a.lastWorked
-	if a.earlier.ID == a.To.ID && a.Intent.Stops && !a.Plain {
+	if a.earlier.ID == a.To.ID && a.Intent.Stops {
 		a.Intent.Serve = false // the one try is spent
 	}
 	restoreErr, err := settle(a.Change, nil)

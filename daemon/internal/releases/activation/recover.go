@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"oodrel/daemon/config"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/releases/phase"
@@ -101,7 +100,8 @@ func wasExposed(app *apps.App, status release.Status) bool {
 		return true
 	}
 	running, _ := app.Runner.Find() // settle reports a failure
-	return config.Strategy(intent.Hot).Reloads() && running.Reloads() && len(app.InspectLoaders(status.Active, running)) > 0
+	serving := running.Facts().Serving.Tree
+	return serving != "" && serving != app.TreePath(status.Active)
 }
 
 // findMigrating returns the JVM that a killed operation started past the point of no return, or nil.

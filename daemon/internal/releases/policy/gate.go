@@ -6,6 +6,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release/gate"
+	"oodrel/release/reloadable"
 )
 
 // checkGate refuses a new release that the gate's rules find an error in, and notes the rest.
@@ -54,4 +55,15 @@ func askGate(p Proposal, in gate.Input, allowed []string) (findings []fault.Find
 	}
 	p.Note(findings...)
 	return findings, ""
+}
+
+// noteNoReload says beforehand what the files show. An activation also asks the JVM.
+func noteNoReload(p Proposal) error {
+	if !p.App.Config.Strategy.Reloads() || len(p.Base) == 0 {
+		return nil
+	}
+	open := p.Draft.Opener(p.App)
+	libraries := func() (reloadable.Libraries, error) { return p.App.Kept.Libraries(p.Base, open, false) }
+	p.Note(reloadable.Judge(p.Base, p.Target.Manifest, open, libraries)...)
+	return nil
 }

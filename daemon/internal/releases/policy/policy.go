@@ -14,7 +14,7 @@ var (
 	// Creating applies once, to a release that does not exist yet. It keeps a request from undoing what came later than its jars.
 	Creating = Rules{checkPipeline, checkDropped, checkReplaced}
 	// Preparing applies to a release that is stored without going into service.
-	Preparing = Rules{checkSignatures, checkGate}
+	Preparing = Rules{checkSignatures, checkGate, noteNoReload}
 	// Activating applies whenever a release is to go into service, also by a rollback.
 	Activating = Rules{
 		checkPermission,

@@ -14,7 +14,6 @@ import (
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
-	"oodrel/loader/runtime"
 	"oodrel/release"
 )
 
@@ -71,28 +70,21 @@ func (blueGreen) Switch(c *Change) error {
 
 // awaitWork does not hold up a return to the standby, whose work has run before. If that fails now, the JVM is unhealthy.
 func awaitWork(c *Change, next jvm.Process) error {
-	if c.Reused || !c.Running.Spec.Moves.Work || runtime.FactsOf(next.ID).Spring == "" {
+	if c.Reused || !c.Running.Spec.Moves.Work || next.Facts().Spring == "" {
 		return nil
 	}
 	c.Step("move the background work")
 	return c.App.Kept.AwaitWork(next)
 }
 
-// restartInstead changes the journalled intent before anything is stopped, so that recovery does as after a restart.
 func restartInstead(c *Change, why string) error {
 	if c.Trial.Canary > 0 {
 		return fault.New(codes.CannotCoexist, "there can be no canary: %s", why).WithHint("leave --canary out, and it takes the restart path")
 	}
-	noteFallback(c, config.Restart, why)
 	if err := c.App.Kept.EndSecond(); err != nil {
 		return err
 	}
-	intent := IntentOf(config.Restart, c.App, true)
-	if err := c.Amend(intent, release.Record{}); err != nil {
-		return err
-	}
-	c.Intent = intent
-	return restart{}.Switch(c)
+	return switchInstead(c, config.Restart, why)
 }
 
 func (blueGreen) Commit(c *Change, wait time.Duration) error {
@@ -171,11 +163,16 @@ func standUp(c *Change, r apps.Release, useStandby bool) (jvm.Process, error) {
 		}
 	}
 	c.Step("start %s beside %s", r.ID, running.Release)
-	started, err := c.App.Kept.StartBeside(c.App.Launch(r))
+	launch := c.App.Launch(r)
+	launch.Plain = c.Plain
+	started, err := c.App.Kept.StartBeside(launch)
 	if err != nil {
 		return running, err
 	}
 	err = c.Prove(started, r)
+	if c.triesPlainly(started, err) {
+		return standUp(c, r, false)
+	}
 	if _, failed := errors.AsType[jvm.StartFailure](err); failed {
 		c.LeavesSecond = true
 	}
@@ -188,7 +185,7 @@ func standUp(c *Change, r apps.Release, useStandby bool) (jvm.Process, error) {
 
 // noteOwnThreads names the work that cannot be held, and so runs in both JVMs for a while.
 func noteOwnThreads(c *Change, fresh jvm.Process) {
-	for _, maker := range runtime.FactsOf(fresh.ID).Threads {
+	for _, maker := range fresh.Facts().Threads {
 		path := maker.Source.Path()
 		inTree, _ := strings.CutPrefix(path, fresh.Spec.Tree+"/")
 		if path == fresh.Spec.Jar || (inTree != path && release.LayerOf(inTree) != release.Platform) {

@@ -33,15 +33,35 @@ func (c *Change) start(r apps.Release) error {
 		})
 	}
 	c.Step("start %s", r.ID)
-	_ = c.Session.DropBizPaths() // they are only links, and no JVM runs
 	started, err := c.App.Runner.Start(launch)
 	if err != nil {
 		return err
 	}
-	if err := c.Prove(started, r); err != nil {
+	err = c.Prove(started, r)
+	if c.triesPlainly(started, err) {
+		if err := c.Stop(r.Info); err != nil {
+			return err
+		}
+		return c.start(r)
+	}
+	if err != nil {
 		return err
 	}
 	return c.App.Runner.Supervise()
+}
+
+// triesPlainly reports a start that is to be repeated without the class loaders that a reload takes.
+func (c *Change) triesPlainly(started *jvm.Started, failure error) bool {
+	if c.Plain || !jvm.FailedBySharing(started.Process, failure) {
+		return false
+	}
+	c.Plain = true
+	c.Note(fault.Finding{
+		Code: codes.OtherStrategy, Severity: fault.SeverityWarning,
+		Message: fmt.Sprintf("it is started plainly, and takes no reload, since with the libraries in a class loader of their own %.600s", failure),
+		Hint:    "if that remains so, the strategy bluegreen saves the first try",
+	})
+	return true
 }
 
 // Prove returns once the JVM is healthy, warm, and runs the declared bytes.

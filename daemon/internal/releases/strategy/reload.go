@@ -14,13 +14,13 @@ import (
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
-	"oodrel/loader"
 	"oodrel/release"
+	"oodrel/release/reloadable"
 )
 
 func init() { registered[config.Reload] = reload{} }
 
-// reload hands the business jars to the live JVM, and flips once that has proved them.
+// reload proves a new generation beside the old one, in the live JVM, then has it take over.
 type reload struct{}
 
 func (reload) WhyNot(c *Change) string {
@@ -29,12 +29,8 @@ func (reload) WhyNot(c *Change) string {
 		return why
 	case c.Running.PID == 0:
 		return "no JVM runs"
-	case !c.Running.Reloads():
-		return "the JVM was started under another strategy"
-	case c.App.Kept.Moved(c.Running):
-		return "the JVM was started with other ports, or another address"
 	case c.Final:
-		return "the release is irreversible"
+		return "the release is irreversible, so the old code must not run beside it"
 	case c.Trial.Canary > 0:
 		return "a canary needs a JVM of its own"
 	}
@@ -42,15 +38,50 @@ func (reload) WhyNot(c *Change) string {
 	if err != nil {
 		return err.Error()
 	}
-	for _, change := range release.Diff(serving.Manifest, c.To.Manifest) {
-		if change.Layer != release.Biz {
-			return fmt.Sprintf("the %s layer changes (%s)", change.Layer, change.Files()[0].Path)
-		}
+	if why := cmp.Or(reloadable.PlatformChange(serving.Manifest, c.To.Manifest), whyNotByFiles(c, serving, c.To), c.App.Kept.WhyNoReload(c.Running)); why != "" {
+		return why
 	}
 	if mismatches := c.App.Look(serving, c.Running, "").Mismatches(); len(mismatches) > 0 {
 		return "the JVM has drifted: " + mismatches[0].Message
 	}
-	return leaks(c, c.Running)
+	return whyNotInJVM(c, c.Running)
+}
+
+func whyNotByFiles(c *Change, from, to apps.Release) string {
+	open := c.Open
+	if open == nil {
+		open = c.App.Open
+	}
+	libraries, err := c.App.Kept.Libraries(from.Manifest, open, false)
+	if err != nil {
+		return err.Error()
+	}
+	if why := libraries.WhyNot(from.Manifest, to.Manifest, open); why != "" || c.Running.Facts().Serving.Number != 0 {
+		return why
+	}
+	return libraries.WhyNoStart(from.Manifest, open)
+}
+
+// whyNotInJVM has the JVM collect its garbage only once retired loaders pile up, since that pauses it.
+func whyNotInJVM(c *Change, running jvm.Process) string {
+	limit := c.App.Config.Reload.MaxLeaked
+	suspicious := max(1, limit/2)
+	if c.Session == nil { // a dry run
+		suspicious = 0
+	}
+	switch leaked, err := c.App.Kept.Inspect(running, suspicious); {
+	case err != nil:
+		return err.Error()
+	case leaked >= limit:
+		return fmt.Sprintf("the JVM has leaked %d class loaders", leaked)
+	case leaked >= suspicious && c.Session != nil:
+		c.Note(fault.Finding{
+			Code: codes.LoadersLeaked, Severity: fault.SeverityWarning,
+			Message: fmt.Sprintf("%d class loaders of earlier releases cannot be freed; at %d, the JVM is replaced", leaked, limit),
+			Hint:    "look for a thread, a ThreadLocal or a static registry of a library that holds the application's objects",
+		})
+	}
+	return ""
 }
 
 func (reload) Intent(bool) release.Intent {
@@ -61,120 +92,102 @@ func (reload) Switch(c *Change) error {
 	if err := TendFront(c.App, c.Running); err != nil {
 		return err
 	}
+	candidate, err := loadBeside(c, c.Running, c.To)
+	if why, obstructed := errors.AsType[jvm.CannotReload](err); obstructed {
+		return replaceInstead(c, string(why))
+	}
+	if err != nil {
+		return err
+	}
 	if err := c.Drain(c.To.Info); err != nil {
 		return err
 	}
-	if err := handOver(c, c.Running, c.To); err != nil {
+	if err := c.Flip(c.To.Info); err != nil {
 		return err
 	}
-	c.Tracked = c.Status.Active.Tracked() // a JVM that goes on keeps the configuration that it has read
-	return c.Flip(c.To.Info)
+	return takeOver(c, candidate, c.To)
+}
+
+// loadBeside returns a proven generation of the release that has no traffic yet.
+func loadBeside(c *Change, process jvm.Process, r apps.Release) (jvm.Process, error) {
+	c.Step("reload %s", r.ID)
+	if log := c.App.LogPath(r.ID); log != process.Spec.Log {
+		applog.Note(log, fmt.Sprintf("loading release %s into pid %d, whose output goes on in %s", r.ID, process.PID, process.Spec.Log))
+	}
+	c.LogOf = process.Spec.Release
+	started, err := c.App.Kept.Load(process, c.App.Launch(r))
+	if err != nil {
+		return process, err
+	}
+	c.App.Reported.Store(nil) // the log is to say what this generation has loaded
+	if err := c.Prove(started, r); err != nil {
+		return started.Process, jvm.Obstructed(started.Process, err)
+	}
+	return started.Process, c.App.Kept.CheckCandidate(started.Process)
+}
+
+func takeOver(c *Change, candidate jvm.Process, r apps.Release) error {
+	c.Step("move the traffic")
+	c.Phase.Advance(phase.Switched)
+	if err := c.App.Kept.Serve(candidate); err != nil {
+		return err
+	}
+	if err := c.App.Kept.Next(candidate, c.App.Launch(r)); err != nil {
+		return err
+	}
+	c.Step("move the background work")
+	return c.App.Kept.AwaitWork(candidate)
+}
+
+// replaceInstead goes the first other way that can take the change.
+func replaceInstead(c *Change, why string) error {
+	if err := c.App.Kept.Discard(c.Running); err != nil {
+		return err
+	}
+	c.LogOf = ""
+	others := c.App.Config.Strategies()[1:]
+	return switchInstead(c, others[slices.IndexFunc(others, func(other config.Strategy) bool { return registered[other].WhyNot(c) == "" })], why)
 }
 
 func (reload) Commit(*Change, time.Duration) error { return nil }
 
-// Restore hands the active release back. If the JVM will not have it, it is replaced.
+// Restore ends the candidate. If that has taken over, it reloads the active release, or else replaces the JVM.
 func (reload) Restore(c *Change, active apps.Release) error {
 	if c.App.Kept == nil { // the configuration has changed since
 		return stopAndStart(c, active)
 	}
 	running, err := c.App.Runner.Find()
-	if err != nil || (running.PID != 0 && c.Phase == phase.Staged) {
+	if err != nil {
 		return err
 	}
-	if running.PID != 0 && running.Reloads() {
-		err := handOver(c, running, active)
+	if running.PID != 0 {
+		err := reloadBack(c, running, active)
 		if err == nil {
 			return nil
 		}
 		message := "the JVM is replaced, since going back by a reload failed: " + err.Error()
 		c.Note(fault.Finding{Code: codes.OtherStrategy, Severity: fault.SeverityWarning, Message: message})
-	}
-	if running, err = c.App.Runner.Find(); err != nil {
-		return err
+		if running, err = c.App.Runner.Find(); err != nil {
+			return err
+		}
 	}
 	return replace(c, active, running)
 }
 
-// checkReloadable applies whichever strategy the change takes, since the next JVM is started for reloads.
-func checkReloadable(c *Change) error {
-	isLoose := func(f release.File) bool { return f.Layer() == release.Platform && !loader.IsArchive(f.Path) }
-	if i := slices.IndexFunc(c.To.Manifest, isLoose); i >= 0 { // lib/ itself cannot be on the class path
-		c.Note(fault.Finding{
-			Code: codes.LooseFileUnseen, Severity: fault.SeverityWarning, Path: c.To.Manifest[i].Path,
-			Message: "under reload, the JVM does not see loose files of the platform, such as " + c.To.Manifest[i].Path,
-			Hint:    "put them into a jar, or into a directory such as config/ on loader_path",
-		})
+func reloadBack(c *Change, running jvm.Process, active apps.Release) error {
+	if err := c.App.Kept.Discard(running); err != nil || c.Phase == phase.Staged {
+		return err
 	}
-	next := c.To
-	next.Tree = cmp.Or(next.Tree, next.ID)
-	return c.App.Kept.CheckLaunch(c.App.Launch(next))
-}
-
-// leaks has the JVM collect its garbage only once closed loaders pile up, since that pauses it.
-func leaks(c *Change, running jvm.Process) (tooMany string) {
-	limit := c.App.Config.Reload.MaxLeaked
-	loaders, err := jvm.AskLoaders(running)
-	if err == nil && c.Session != nil && loaders.Closed+loaders.Draining >= limit/2 {
-		loaders, err = jvm.CollectLoaders(c.App.Config, running)
+	facts := running.Facts()
+	switch serving := cmp.Or(facts.Serving.Tree, running.Tree); {
+	case serving == c.App.TreePath(active.Info) && running.Tree == serving:
+		return nil
+	case facts.Serving.Number == 0:
+		return errors.New("the JVM was not started for reloads")
 	}
-	switch leaked := loaders.Closed + loaders.Draining; {
-	case err != nil:
-		return err.Error()
-	case leaked >= limit:
-		return fmt.Sprintf("the JVM has leaked %d class loaders", leaked)
-	case leaked >= limit/2 && c.Session != nil:
-		c.Note(fault.Finding{
-			Code: codes.LoadersLeaked, Severity: fault.SeverityWarning,
-			Message: fmt.Sprintf("%d class loaders of earlier releases cannot be freed; at %d, the JVM is replaced", leaked, limit),
-			Hint:    "look for a thread, a ThreadLocal or a static registry that holds business objects",
-		})
-	}
-	return ""
-}
-
-func handOver(c *Change, process jvm.Process, r apps.Release) error {
-	c.Step("reload %s", r.ID)
-	path, err := c.Session.NewBizPath(r.Info)
+	candidate, err := loadBeside(c, running, active)
 	if err != nil {
-		return err
+		return errors.Join(err, c.App.Kept.Discard(running))
 	}
-	watched := c.App.Kept.Watch(process)
-	if log := c.App.LogPath(r.ID); log != process.Spec.Log {
-		applog.Note(log, fmt.Sprintf("handing release %s to pid %d, whose output goes on in %s", r.ID, process.PID, process.Spec.Log))
-	}
-	c.LogOf = process.Spec.Release
-	loaders, err := jvm.Hand(c.App.Config, process, path)
-	if _, declined := errors.AsType[jvm.Declined](err); !declined {
-		c.Phase.Advance(phase.Switched)
-	}
-	if err != nil {
-		return err
-	}
-	c.Reused = true
-	if loaders.Draining == 0 {
-		dropBizPaths(c, path, process.Second)
-	}
-	c.App.Reported.Store(nil) // what the log says of this JVM holds no longer
-	if err := c.Prove(watched, r); err != nil {
-		return err
-	}
-	return c.App.Kept.Next(process, c.App.Launch(r))
-}
-
-// dropBizPaths spares the path that a standby uses. They are only links, so a failure can wait for the next reload.
-func dropBizPaths(c *Change, inUse string, other *jvm.Second) {
-	var loaders jvm.Loaders
-	var err error
-	if other != nil && other.Reloads() {
-		loaders, err = jvm.AskLoaders(other.Process)
-	}
-	if err == nil && loaders.Draining == 0 {
-		_ = c.Session.DropBizPaths(inUse, loaders.Directory)
-	}
-}
-
-// LacksReload recognises an application that was never made for the strategy.
-func LacksReload(cause error) bool {
-	return slices.ContainsFunc(fault.From(cause).Findings, func(f fault.Finding) bool { return f.Code == codes.NoReload })
+	return takeOver(c, candidate, active)
 }

@@ -55,7 +55,7 @@ type Change struct {
 	Tracked *release.Tracked
 	// Drained is set while this change may have the host out of its balancer.
 	Drained bool
-	// LogOf names the release whose log takes the output, if the jars were handed to its JVM.
+	// LogOf names the release whose log takes the output, if its JVM has reloaded.
 	LogOf string
 	// Plain and Again are for the next start, as in jvm.Launch.
 	Plain bool
@@ -70,24 +70,33 @@ type Change struct {
 func Choose(c *Change) (config.Strategy, error) {
 	cfg := c.App.Config
 	var chosen config.Strategy
-	var why string
+	var reasons []string
 	for _, chosen = range cfg.Strategies() {
 		whyNot := registered[chosen].WhyNot(c)
 		if whyNot == "" {
 			break
 		}
-		why = whyNot
+		reasons = append(reasons, whyNot)
 	}
+	why := strings.Join(slices.Compact(reasons), "; and ")
 	if err := checkCanary(c, chosen, why); err != nil {
 		return chosen, err
 	}
 	if why != "" && c.Running.Tree != "" {
 		noteFallback(c, chosen, why)
 	}
-	if cfg.Strategy.Reloads() {
-		return chosen, checkReloadable(c)
-	}
 	return chosen, nil
+}
+
+// switchInstead changes the journalled intent before the other strategy does anything, so that recovery does as after that one.
+func switchInstead(c *Change, other config.Strategy, why string) error {
+	noteFallback(c, other, why)
+	intent := IntentOf(other, c.App, true)
+	if err := c.Amend(intent, release.Record{}); err != nil {
+		return err
+	}
+	c.Intent = intent
+	return registered[other].Switch(c)
 }
 
 func noteFallback(c *Change, chosen config.Strategy, why string) {

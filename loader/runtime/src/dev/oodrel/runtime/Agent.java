@@ -14,8 +14,11 @@ public final class Agent {
                 return;
             }
             String words = options == null ? "" : options;
-            Work.begin(words.contains("work"), System.getenv("OODREL_BESIDE") != null);
-            Hook.install(instrumentation, words.contains("ports"));
+            Binds.move = words.contains("ports");
+            Work.moves = words.contains("work");
+            Work.beside = System.getenv("OODREL_BESIDE") != null;
+            Generations.begin();
+            Hook.install(instrumentation);
         } catch (Throwable e) {
             System.err.println("oodrel: the runtime is off: " + e);
             Channel.problem("starting", e);

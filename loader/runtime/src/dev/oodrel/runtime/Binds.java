@@ -36,28 +36,36 @@ final class Binds {
             Pattern.compile(
                     "^(org\\.apache\\.tomcat|org\\.eclipse\\.jetty|sun\\.net\\.httpserver)\\.| io\\.undertow\\.Undertow ");
 
+    /** Set if ports move between JVMs. */
+    static boolean move;
+
     private Binds() {}
 
     /** Returns the address to bind in place of the given one. */
     static synchronized Object ask(Object channel, Object given) throws Exception {
         int port = given instanceof InetSocketAddress ? ((InetSocketAddress) given).getPort() : 0;
-        boolean management = Spring.property("management.server.port").equals(String.valueOf(port));
+        Generation generation = Generation.current();
+        if (generation.connectors.isOnTrial(port)) {
+            return new InetSocketAddress("127.0.0.1", 0);
+        }
+        if (port == 0 || !move || !generation.isFirst()) {
+            return given;
+        }
+        Spring spring = generation.spring;
+        boolean management = spring.property("management.server.port").equals(String.valueOf(port));
         String caller = callers();
         // Beans that a filter needs are made inside Tomcat's start too, and may have ports.
         boolean tomcat =
                 caller.startsWith("org.apache.tomcat.") && caller.contains(".TomcatWebServer ");
-        if (port == 0
-                || !(tomcat
-                        || management
-                        || Spring.property("server.port").equals(String.valueOf(port)))) {
+        if (!(tomcat || management || spring.property("server.port").equals(String.valueOf(port)))) {
             return given;
         }
         String address = textOf(((InetSocketAddress) given).getAddress());
         boolean netty = NettyServer.observed && caller.startsWith("io.netty.");
-        boolean drains = Spring.isRecent() && (tomcat || netty);
+        boolean drains = spring.isRecent() && (tomcat || netty);
         String speaks =
                 netty || HTTP_SERVER.matcher(caller).find()
-                        ? beyondHttp(management)
+                        ? beyondHttp(generation, management)
                         : "the application's own protocol";
         CompletableFuture<String[]> answer = new CompletableFuture<>();
         ANSWERS.put(port, answer);
@@ -111,11 +119,11 @@ final class Binds {
         return Boolean.getBoolean("java.net.preferIPv4Stack") ? "0.0.0.0" : "";
     }
 
-    private static String beyondHttp(boolean management) {
-        if (Servers.configuresTls(management)) {
+    private static String beyondHttp(Generation generation, boolean management) {
+        if (generation.servers.configuresTls(management)) {
             return "TLS";
         }
-        return Spring.property("server.http2.enabled").equalsIgnoreCase("true") ? "HTTP/2" : "";
+        return generation.spring.property("server.http2.enabled").equalsIgnoreCase("true") ? "HTTP/2" : "";
     }
 
     /** Lists the classes that have led to the bind, the nearest first. */

@@ -2,16 +2,10 @@ package dev.oodrel.runtime;
 
 import java.io.BufferedReader;
 import java.io.File;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.TreeSet;
 
 /**
@@ -20,8 +14,7 @@ import java.util.TreeSet;
  */
 final class Channel {
 
-    private static final String PREFIX = "oodrel-facts-";
-    private static OutputStream facts;
+    static volatile Report facts;
 
     /** Kept open, or the pipe would end whenever no keeper holds it. */
     private static Pipe commands;
@@ -33,28 +26,14 @@ final class Channel {
         if (facts != null) {
             return false;
         }
-        // Memory takes a write on a full disk too.
-        File memory = new File("/dev/shm");
-        String dir = memory.canWrite() ? memory.getPath() : System.getProperty("java.io.tmpdir");
-        Path file = Paths.get(dir, PREFIX + System.nanoTime());
-        Files.createFile(
-                file,
-                PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-        facts = new FileOutputStream(file.toFile(), true);
-        Files.delete(file);
+        facts = new Report("oodrel-facts-");
         report("protocol", 1);
         return true;
     }
 
-    /** Appends one line. Its fields replace those of earlier lines. */
-    static synchronized void report(Object... namesAndValues) {
-        if (facts == null) {
-            return;
-        }
-        try {
-            facts.write((Json.object(namesAndValues) + "\n").getBytes(StandardCharsets.US_ASCII));
-        } catch (IOException e) {
-            System.err.println("oodrel: the runtime cannot report: " + e);
+    static void report(Object... namesAndValues) {
+        if (facts != null) {
+            facts.add(namesAndValues);
         }
     }
 
@@ -69,9 +48,9 @@ final class Channel {
         }
         // The first pipe of a JVM also opens descriptors of the JDK's own.
         Pipe first = Pipe.open();
-        TreeSet<Integer> before = pipes();
+        TreeSet<Integer> before = descriptors("pipe:");
         commands = Pipe.open();
-        TreeSet<Integer> made = pipes();
+        TreeSet<Integer> made = descriptors("pipe:");
         made.removeAll(before);
         first.source().close();
         first.sink().close();
@@ -81,11 +60,12 @@ final class Channel {
         report("commands", made.first());
     }
 
-    private static TreeSet<Integer> pipes() {
+    /** Lists those that lead to something with this text in its name. */
+    static TreeSet<Integer> descriptors(String text) {
         TreeSet<Integer> found = new TreeSet<>();
         for (File descriptor : new File("/proc/self/fd").listFiles()) {
             try {
-                if (Files.readSymbolicLink(descriptor.toPath()).toString().startsWith("pipe:")) {
+                if (Files.readSymbolicLink(descriptor.toPath()).toString().contains(text)) {
                     found.add(Integer.valueOf(descriptor.getName()));
                 }
             } catch (IOException closedSince) {
@@ -99,7 +79,7 @@ final class Channel {
         BufferedReader lines = new BufferedReader(Channels.newReader(commands.source(), "UTF-8"));
         try {
             for (String line = lines.readLine(); line != null; line = lines.readLine()) {
-                obey(line.split(" "));
+                obey(line.split(" ", -1));
             }
         } catch (IOException closed) {
             // The JVM is exiting.
@@ -115,8 +95,10 @@ final class Channel {
             } else if (words[0].equals("traffic")) {
                 Drain.want(Long.parseLong(words[1]), words[2]);
             } else if (words[0].equals("work")) {
-                Work.want(
+                WorkOrders.want(
                         Long.parseLong(words[1]), words[2].equals("run"), Long.parseLong(words[3]));
+            } else if (words[0].equals("reload")) {
+                daemon("oodrel-reload", () -> Generations.obey(words));
             }
         } catch (IOException | RuntimeException e) {
             problem("obeying " + words[0], e);

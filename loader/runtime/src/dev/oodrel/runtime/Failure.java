@@ -51,8 +51,8 @@ final class Failure {
 
     private static String sourceOfBean(Object name) {
         try {
-            return Spring.sourceOf(
-                    Inventory.declarerOf(Reflect.call(Spring.context, "getBeanFactory"), name));
+            Object factory = Reflect.call(Generation.current().spring.context, "getBeanFactory");
+            return Spring.sourceOf(Inventory.declarerOf(factory, name));
         } catch (RuntimeException | LinkageError e) {
             return ""; // it may be what is broken
         }

@@ -9,7 +9,9 @@ import java.lang.instrument.Instrumentation;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A method of the JDK or of a library that first calls {@link Hooks}. This is the whole list. */
@@ -17,6 +19,8 @@ final class Hook {
 
     private static final String BOOT = "org/springframework/boot/";
     private static final String CALLABLE = "java/util/concurrent/Callable";
+    private static final String LOADER = "java/lang/ClassLoader";
+    private static final String STRING = "java/lang/String";
     private static final String ADDRESS = "java/net/SocketAddress";
     private static final String INET_ADDRESS = "java/net/InetSocketAddress";
     private static final String HTTP_SERVER = "reactor/netty/http/server/HttpServer";
@@ -138,7 +142,22 @@ final class Hook {
                         HTTP_SERVER));
     }
 
-    private static List<Hook> ofTheJdk() {
+    private static List<Hook> reloading() {
+        String launcher = BOOT + "loader/launch/Launcher";
+        String classic = BOOT + "loader/Launcher";
+        String arguments = "([Ljava/lang/String;";
+        return Arrays.asList(
+                new Hook("arguments", launcher, "launch", arguments + ")", 0, 1, null),
+                new Hook("arguments", classic, "launch", arguments + ")", 0, 1, null),
+                new Hook("loader", launcher, "launch", "(L" + LOADER + ";", 0, 1, LOADER),
+                new Hook("loader", classic, "launch", arguments + "L" + STRING + ";L" + LOADER + ";", 0, 3, LOADER),
+                on("protocol", "org.apache.coyote.AbstractProtocol", "start"),
+                new Hook("connector", "org/apache/catalina/connector/Connector", "getProperty", "(L" + STRING + ";)", 0, 1, STRING),
+                on("logging", "org.springframework.boot.context.logging.LoggingApplicationListener", "cleanupLoggingSystem"),
+                on("cache", "org.springframework.util.ConcurrentReferenceHashMap", "createReferenceManager"));
+    }
+
+    private static List<Hook> onSockets() {
         String accepted = "sun/nio/ch/SocketChannelImpl";
         String provider = "(Ljava/nio/channels/spi/SelectorProvider;";
         return Arrays.asList(
@@ -172,31 +191,43 @@ final class Hook {
                         ADDRESS));
     }
 
-    static void install(Instrumentation given, boolean ports) throws Exception {
-        instrumentation = given;
+    static void install(Instrumentation given) throws Exception {
+        boolean reloads = Launcher.firstTree() != null;
+        List<Hook> inTheJdk = new ArrayList<>();
         WANTED.addAll(reporting());
-        transformer = new Transformer();
-        instrumentation.addTransformer(transformer);
         if (Work.moves) {
             WANTED.addAll(working());
-            Channel.listen();
         }
-        if (ports) {
+        if (Work.moves || reloads) {
+            inTheJdk.add(on("thread", "java.lang.Thread", "start"));
+        }
+        if (Binds.move) {
             WANTED.addAll(serving());
+        }
+        if (Binds.move || reloads) {
+            inTheJdk.addAll(onSockets().subList(0, Binds.move ? 3 : 1));
+        }
+        if (reloads) {
+            WANTED.addAll(reloading());
+            inTheJdk.add(new Hook("exit", "java/lang/Runtime", "exit", "(I)", 0, 0, null));
+        }
+        instrumentation = given;
+        transformer = new Transformer();
+        instrumentation.addTransformer(transformer);
+        if (!inTheJdk.isEmpty()) {
             Channel.listen();
-            patchJdk();
+            patchJdk(inTheJdk);
         }
     }
 
-    /** Redefines, since another agent may have loaded these classes already. */
-    private static void patchJdk() throws Exception {
-        List<Hook> hooks = ofTheJdk();
-        List<ClassDefinition> patched = new ArrayList<>();
-        for (Hook hook : hooks.subList(0, 2)) {
+    /** Redefines, since these classes may have been loaded already. */
+    private static void patchJdk(List<Hook> hooks) throws Exception {
+        Map<String, ClassDefinition> patched = new HashMap<>();
+        for (Hook hook : hooks) {
             Class<?> type = Class.forName(hook.type.replace('/', '.'), false, null);
-            patched.add(new ClassDefinition(type, patch(hooks, hook.type, read(hook.type))));
+            patched.put(hook.type, new ClassDefinition(type, patch(hooks, hook.type, read(hook.type))));
         }
-        instrumentation.redefineClasses(patched.toArray(new ClassDefinition[0]));
+        instrumentation.redefineClasses(patched.values().toArray(new ClassDefinition[0]));
     }
 
     private static byte[] read(String type) throws IOException {
@@ -232,6 +263,9 @@ final class Hook {
 
     /** Loads the hooked classes now, so that the thousands of others pass no transformer. */
     static void finish() {
+        if (!Generation.current().isFirst()) {
+            return;
+        }
         for (Hook hook : WANTED) {
             Reflect.type(hook.type.replace('/', '.'));
         }

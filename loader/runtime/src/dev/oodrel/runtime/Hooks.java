@@ -15,7 +15,7 @@ public final class Hooks implements Function<Object[], Object> {
     public Object apply(Object[] call) {
         try {
             return dispatch((String) call[0], call[1], call[2]);
-        } catch (BindException refused) {
+        } catch (BindException | Obstacle refused) {
             throw Hooks.<RuntimeException>unchecked(refused);
         } catch (Throwable e) {
             Channel.problem("in the hook " + call[0], e);
@@ -24,6 +24,8 @@ public final class Hooks implements Function<Object[], Object> {
     }
 
     private static Object dispatch(String event, Object first, Object second) throws Exception {
+        Generation generation = Generation.current();
+        Work work = generation.work;
         switch (event) {
             case "accept":
                 return Clients.original(second);
@@ -32,27 +34,49 @@ public final class Hooks implements Function<Object[], Object> {
             case "netty":
                 return NettyServer.observe(second);
             case "async":
-                return Runs.leaves((Callable<?>) second);
+                return work.runs.leaves((Callable<?>) second);
+            case "loader":
+                return Launcher.replace(first, second);
+            case "connector":
+                return generation.connectors.propertyFor(first, second);
             case "job":
-                Runs.begins();
+                work.runs.begins();
                 break;
             case "quartz":
-                Quartz.starts(first);
+                work.quartz.starts(first);
                 break;
             case "quartz-turn":
-                Quartz.awaitRelease();
+                work.quartz.awaitRelease();
                 break;
             case "run":
-                Spring.runs(first);
+                generation.spring.runs(first);
                 break;
             case "fail":
-                Spring.fails(first, (Throwable) second);
+                generation.spring.fails(first, (Throwable) second);
                 break;
             case "lifecycle":
-                Lifecycles.starts((Map<?, ?>) first, second);
+                work.lifecycles.starts((Map<?, ?>) first, second);
+                break;
+            case "thread":
+                generation.threads.starts((Thread) first);
+                break;
+            case "arguments":
+                Launcher.launches((String[]) second);
+                break;
+            case "protocol":
+                generation.connectors.starts(first);
+                break;
+            case "logging":
+                Generations.endsLogging(first);
+                break;
+            case "cache":
+                Caches.note((Map<?, ?>) first);
+                break;
+            case "exit":
+                Generations.exits();
                 break;
             default:
-                Jobs.takeOver(first);
+                work.jobs.takeOver(first);
         }
         return second;
     }

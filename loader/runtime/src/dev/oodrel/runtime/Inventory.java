@@ -29,20 +29,24 @@ final class Inventory {
     }
 
     private final Map<String, Gave> bySource = new TreeMap<>();
-    private final Object factory = Reflect.call(Spring.context, "getBeanFactory");
+    private final Object factory;
+    private final Collection<Object> singletons;
     private final List<Class<?>> mappings = springTypes(MAPPINGS);
     private final Class<?> component = Reflect.type("org.springframework.stereotype.Component");
 
     /** Set if a mapping is yet to be made, so that some routes are not known. */
     private boolean lazyRoutes;
 
-    private Inventory() {}
+    private Inventory(Spring spring) {
+        factory = Reflect.call(spring.context, "getBeanFactory");
+        singletons = spring.singletons().values();
+    }
 
-    static void report() {
+    static void report(Generation generation) {
         try {
-            Channel.report("jars", new Inventory().collect());
+            generation.report.add("jars", new Inventory(generation.spring).collect());
         } catch (RuntimeException | LinkageError e) {
-            Channel.report("unlisted", e.toString());
+            generation.report.add("unlisted", e.toString());
         }
     }
 
@@ -90,13 +94,8 @@ final class Inventory {
     /** Returns the singletons of these Spring types. */
     private List<Object> existing(String... names) {
         List<Class<?>> types = springTypes(names);
-        List<Object> beans = new ArrayList<>();
-        for (Object name : Reflect.list(factory, "getSingletonNames")) {
-            Object bean = Reflect.call(factory, "getSingleton", name);
-            if (types.stream().anyMatch(type -> type.isInstance(bean))) {
-                beans.add(bean);
-            }
-        }
+        List<Object> beans = new ArrayList<>(singletons);
+        beans.removeIf(bean -> types.stream().noneMatch(type -> type.isInstance(bean)));
         return beans;
     }
 

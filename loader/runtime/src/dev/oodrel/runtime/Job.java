@@ -19,6 +19,7 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
     /** No restart is quicker than this, so none would shorten a period up to it. */
     private static final long SHORT_PERIOD_MILLIS = 5000;
 
+    private final Work work;
     private final Object scheduler;
     private final Method method;
     private final Object[] args;
@@ -28,7 +29,8 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
     /** Null while it is taken back. Else the time up to which this scheduling has ticks. */
     private AtomicLong until;
 
-    Job(Object scheduler, Method method, Object[] args) {
+    Job(Work work, Object scheduler, Method method, Object[] args) {
+        this.work = work;
         this.scheduler = scheduler;
         this.method = method;
         this.args = args;
@@ -40,7 +42,7 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
             return;
         }
         until = new AtomicLong(Long.MAX_VALUE);
-        Object task = Runs.watched(args[0]);
+        Object task = work.runs.watched(args[0]);
         if (isTriggered()) {
             Object trigger = between(args[1], since, until);
             scheduled = (ScheduledFuture<?>) Reflect.invoke(method, scheduler, task, trigger);
@@ -91,9 +93,9 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
             scheduled.cancel(false);
             return;
         }
-        Runs.await(scheduled);
+        work.runs.await(scheduled);
         if (isOnce()) {
-            Jobs.ALL.remove(this);
+            work.jobs.all.remove(this);
         }
     }
 
@@ -137,8 +139,8 @@ final class Job extends CompletableFuture<Object> implements ScheduledFuture<Obj
 
     @Override
     public boolean cancel(boolean interrupt) {
-        synchronized (Jobs.class) {
-            Jobs.ALL.remove(this);
+        synchronized (work.jobs) {
+            work.jobs.all.remove(this);
         }
         if (scheduled != null) {
             scheduled.cancel(interrupt);

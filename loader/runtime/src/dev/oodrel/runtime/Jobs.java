@@ -10,15 +10,19 @@ import java.util.concurrent.ScheduledFuture;
 
 /**
  * Stands between Spring's scheduled tasks and their scheduler. A held job is not skipped, but
- * scheduled when it is released, as at a start. The class's lock guards every {@link Job}.
+ * scheduled when it is released, as at a start. Its lock guards every {@link Job}.
  */
 final class Jobs {
 
-    static final Set<Job> ALL = new LinkedHashSet<>();
+    final Set<Job> all = new LinkedHashSet<>();
 
-    private Jobs() {}
+    private final Work work;
 
-    static void takeOver(Object registrar) throws IllegalAccessException {
+    Jobs(Work work) {
+        this.work = work;
+    }
+
+    void takeOver(Object registrar) throws IllegalAccessException {
         if (Reflect.call(registrar, "getScheduler") == null) {
             // Spring would make this one now.
             ScheduledExecutorService own = Executors.newSingleThreadScheduledExecutor();
@@ -33,23 +37,23 @@ final class Jobs {
                 Reflect.proxy((self, method, args) -> schedule(scheduler, method, args), type));
     }
 
-    private static synchronized Object schedule(Object scheduler, Method method, Object[] args) {
+    private synchronized Object schedule(Object scheduler, Method method, Object[] args) {
         if (method.getReturnType() != ScheduledFuture.class) {
             return Reflect.invoke(method, scheduler, args);
         }
-        Job job = new Job(scheduler, method, args);
-        ALL.add(job);
-        if (!Work.held) {
+        Job job = new Job(work, scheduler, method, args);
+        all.add(job);
+        if (!work.held) {
             job.schedule(0);
         }
         return job;
     }
 
-    static synchronized void hold(long heldAt) {
-        new ArrayList<>(ALL).forEach(job -> job.unschedule(heldAt));
+    synchronized void hold(long heldAt) {
+        new ArrayList<>(all).forEach(job -> job.unschedule(heldAt));
     }
 
-    static synchronized void release(long since) {
-        new ArrayList<>(ALL).forEach(job -> job.schedule(since));
+    synchronized void release(long since) {
+        new ArrayList<>(all).forEach(job -> job.schedule(since));
     }
 }

@@ -31,36 +31,40 @@ final class Lifecycles {
     private static final String JMS =
             "org.springframework.jms.listener.DefaultMessageListenerContainer";
 
-    private static final Set<Object> KNOWN = new CopyOnWriteArraySet<>();
-    private static final Set<Object> HELD = new CopyOnWriteArraySet<>();
-    private static final AtomicInteger STOPPING = new AtomicInteger();
+    private final Set<Object> known = new CopyOnWriteArraySet<>();
+    private final Set<Object> held = new CopyOnWriteArraySet<>();
+    private final AtomicInteger stopping = new AtomicInteger();
 
     /** Spring passes one map for all the beans that it starts together. */
-    private static volatile Map<?, ?> seen;
+    private volatile Map<?, ?> seen;
 
-    private Lifecycles() {}
+    private final Work work;
+
+    Lifecycles(Work work) {
+        this.work = work;
+    }
 
     /** Spring is about to start the named one of these beans, unless it is taken out. */
-    static void starts(Map<?, ?> beans, Object name) {
+    void starts(Map<?, ?> beans, Object name) {
         if (beans != seen) {
             seen = beans;
             // Those that Spring does not start may be started by the application.
-            beans.values().stream().filter(Lifecycles::consumes).forEach(KNOWN::add);
+            beans.values().stream().filter(Lifecycles::consumes).forEach(known::add);
         }
         Object bean = beans.get(name);
         boolean quartz =
                 Reflect.is(bean, "org.springframework.scheduling.quartz.SchedulerFactoryBean");
-        if (!quartz && !KNOWN.contains(bean)) {
+        if (!quartz && !known.contains(bean)) {
             return;
         }
-        boolean holds = Work.held && Reflect.test(bean, "isAutoStartup");
+        boolean holds = work.held && Reflect.test(bean, "isAutoStartup");
         if (holds) {
             beans.remove(name);
         }
         if (holds && quartz) {
-            Quartz.putOff(bean);
+            work.quartz.putOff(bean);
         } else if (holds) {
-            HELD.add(bean);
+            held.add(bean);
         }
     }
 
@@ -69,8 +73,8 @@ final class Lifecycles {
     }
 
     /** Stops one by one, so that a consumer which the application has stopped stays so. */
-    static void hold() throws IllegalAccessException {
-        for (Object bean : KNOWN) {
+    void hold() throws IllegalAccessException {
+        for (Object bean : known) {
             for (Object consumer : consumersOf(bean)) {
                 if (Reflect.test(consumer, "isRunning")) {
                     stop(consumer);
@@ -79,15 +83,15 @@ final class Lifecycles {
         }
     }
 
-    private static void stop(Object consumer) throws IllegalAccessException {
+    private void stop(Object consumer) throws IllegalAccessException {
         Runnable afterwards = prepare(consumer);
         Runnable stopped =
                 () -> {
                     afterwards.run();
-                    STOPPING.decrementAndGet();
+                    stopping.decrementAndGet();
                 };
-        HELD.add(consumer);
-        STOPPING.incrementAndGet();
+        held.add(consumer);
+        stopping.incrementAndGet();
         Reflect.call(consumer, "stop", stopped);
     }
 
@@ -137,13 +141,13 @@ final class Lifecycles {
                 : Collections.singletonList(bean);
     }
 
-    static boolean busy() {
-        return STOPPING.get() > 0;
+    boolean busy() {
+        return stopping.get() > 0;
     }
 
-    static void release() throws IllegalAccessException {
-        for (Object bean : HELD) {
-            HELD.remove(bean);
+    void release() throws IllegalAccessException {
+        for (Object bean : held) {
+            held.remove(bean);
             // Once the context is refreshed, a registry also starts what has autoStartup=false.
             Field refreshed = Reflect.field(bean, "contextRefreshed");
             if (refreshed != null) {

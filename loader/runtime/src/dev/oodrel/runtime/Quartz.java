@@ -16,52 +16,61 @@ final class Quartz {
     private static final long POLL_MILLIS = 20;
 
     /** Spring's factories that have yet to start their scheduler. */
-    private static final Set<Object> PUT_OFF = new CopyOnWriteArraySet<>();
+    private final Set<Object> putOff = new CopyOnWriteArraySet<>();
 
-    private static final Set<Object> STARTED = new CopyOnWriteArraySet<>();
-    private static final Set<Object> ON_STANDBY = new CopyOnWriteArraySet<>();
+    private final Set<Object> started = new CopyOnWriteArraySet<>();
+    private final Set<Object> onStandby = new CopyOnWriteArraySet<>();
 
     /** The schedulers that were started while the work is held, by their threads. */
-    private static final Map<Object, Object> WAITING = new ConcurrentHashMap<>();
+    private final Map<Object, Object> waiting = new ConcurrentHashMap<>();
 
-    private static long quietAt;
+    private long quietAt;
 
-    private Quartz() {}
+    private final Work work;
 
-    /** A start would also recover the jobs that a shared store shows as running. */
-    static void putOff(Object factory) {
-        PUT_OFF.add(factory);
+    Quartz(Work work) {
+        this.work = work;
     }
 
-    static synchronized void starts(Object scheduler) throws IllegalAccessException {
-        STARTED.add(scheduler);
-        if (Work.held) {
-            WAITING.put(Reflect.get(scheduler, "schedThread"), scheduler);
+    /** A start would also recover the jobs that a shared store shows as running. */
+    void putOff(Object factory) {
+        putOff.add(factory);
+    }
+
+    synchronized void starts(Object scheduler) throws IllegalAccessException {
+        started.add(scheduler);
+        if (work.held) {
+            waiting.put(Reflect.get(scheduler, "schedThread"), scheduler);
         }
     }
 
     /** A scheduler's thread comes by here before it takes any trigger. */
-    static void awaitRelease() throws IllegalAccessException, InterruptedException {
+    void awaitRelease() throws IllegalAccessException, InterruptedException {
         Thread thread = Thread.currentThread();
-        while (WAITING.containsKey(thread)
+        while (waiting.containsKey(thread)
                 && !((AtomicBoolean) Reflect.get(thread, "halted")).get()) {
             Thread.sleep(POLL_MILLIS);
         }
     }
 
-    static void hold() {
-        STARTED.removeIf(scheduler -> Reflect.test(scheduler, "isShuttingDown"));
-        for (Object scheduler : STARTED) {
+    void hold() {
+        started.removeIf(scheduler -> Reflect.test(scheduler, "isShuttingDown"));
+        for (Object scheduler : started) {
             if (!Reflect.test(scheduler, "isInStandbyMode")) {
-                ON_STANDBY.add(scheduler);
+                onStandby.add(scheduler);
                 Reflect.call(scheduler, "standby");
                 quietAt = System.currentTimeMillis() + LAST_FIRE_MILLIS;
             }
         }
     }
 
-    static boolean busy() {
-        for (Object scheduler : STARTED) {
+    /** Such a store finds its connections by a name that is the whole JVM's. */
+    boolean hasDatabaseStore() {
+        return started.stream().anyMatch(scheduler -> Reflect.test(scheduler, "supportsPersistence"));
+    }
+
+    boolean busy() {
+        for (Object scheduler : started) {
             if (!Reflect.list(scheduler, "getCurrentlyExecutingJobs").isEmpty()) {
                 return true;
             }
@@ -69,22 +78,22 @@ final class Quartz {
         return System.currentTimeMillis() < quietAt;
     }
 
-    static synchronized void release(long since) throws IllegalAccessException {
-        for (Object factory : PUT_OFF) {
+    synchronized void release(long since) throws IllegalAccessException {
+        for (Object factory : putOff) {
             Object facade = Reflect.call(factory, "getScheduler");
             if (Reflect.is(facade, "org.quartz.impl.StdScheduler")) { // else it runs elsewhere
                 skipTo(Reflect.get(facade, "sched"), since);
             }
             Reflect.call(factory, "start");
-            PUT_OFF.remove(factory);
+            putOff.remove(factory);
         }
-        for (Object scheduler : ON_STANDBY) {
+        for (Object scheduler : onStandby) {
             skipTo(scheduler, since);
             Reflect.call(scheduler, "start");
-            ON_STANDBY.remove(scheduler);
+            onStandby.remove(scheduler);
         }
-        WAITING.values().forEach(scheduler -> skipTo(scheduler, since));
-        WAITING.clear();
+        waiting.values().forEach(scheduler -> skipTo(scheduler, since));
+        waiting.clear();
     }
 
     /** Quartz would catch up on the ticks that the other JVM has run. */

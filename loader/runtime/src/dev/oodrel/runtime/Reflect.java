@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +36,7 @@ final class Reflect {
     /** Returns null if the application lacks the class. */
     static Class<?> type(String name) {
         try {
-            return Class.forName(name, false, Spring.loader);
+            return Class.forName(name, false, Generation.current().loader);
         } catch (ClassNotFoundException | LinkageError e) {
             return null;
         }
@@ -127,7 +128,7 @@ final class Reflect {
     private static boolean fits(Class<?>[] parameters, Object[] args) {
         boolean fit = parameters.length == args.length;
         for (int i = 0; fit && i < args.length; i++) {
-            fit = MethodType.methodType(parameters[i]).wrap().returnType().isInstance(args[i]);
+            fit = args[i] == null || MethodType.methodType(parameters[i]).wrap().returnType().isInstance(args[i]);
         }
         return fit;
     }
@@ -144,6 +145,24 @@ final class Reflect {
             }
         }
         return null;
+    }
+
+    /** Lists the instance fields of a class and its superclasses, as far as those are not the JDK's. */
+    static List<Field> fields(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
+        for (Class<?> at = type; at != null && !isOfTheJvm(at); at = at.getSuperclass()) {
+            for (Field field : at.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers())) {
+                    field.setAccessible(true);
+                    fields.add(field);
+                }
+            }
+        }
+        return fields;
+    }
+
+    static boolean isOfTheJvm(Class<?> type) {
+        return !(type.getClassLoader() instanceof JarLoader);
     }
 
     static Object get(Object target, String name) throws IllegalAccessException {
@@ -166,6 +185,6 @@ final class Reflect {
                             ? (Object) System.identityHashCode(self)
                             : (Object) (self == args[0]);
                 };
-        return Proxy.newProxyInstance(Spring.loader, interfaces, withIdentity);
+        return Proxy.newProxyInstance(interfaces[0].getClassLoader(), interfaces, withIdentity);
     }
 }

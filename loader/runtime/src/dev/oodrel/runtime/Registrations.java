@@ -25,21 +25,25 @@ final class Registrations {
     private static final long LAST_PAUSE_MILLIS = 60_000;
 
     /** What the application has registered through Spring Cloud, each with its registry. */
-    private static final Map<Object, Object> REGISTERED = new ConcurrentHashMap<>();
+    private final Map<Object, Object> registered = new ConcurrentHashMap<>();
 
     /** A refresh of the configuration replaces it. */
-    private static volatile Object eureka;
+    private volatile Object eureka;
 
-    private static volatile boolean eurekaMustAnswer;
+    private volatile boolean eurekaMustAnswer;
 
     /** Set from a release until all work has ended. No other JVM keeps the entry alive so long. */
-    private static volatile boolean answerable;
+    private volatile boolean answerable;
 
-    private Registrations() {}
+    private final Work work;
 
-    static void watch(Object context) {
+    Registrations(Work work) {
+        this.work = work;
+    }
+
+    void watch(Object context) {
         if (Work.moves && Reflect.type(CLOUD + "ServiceRegistry") != null) {
-            answerable = !Work.held;
+            answerable = !work.held;
             Class<?> processor =
                     Reflect.type("org.springframework.beans.factory.config.BeanPostProcessor");
             Reflect.call(
@@ -49,14 +53,14 @@ final class Registrations {
         }
     }
 
-    private static Object sees(Method method, Object[] args) {
+    private Object sees(Method method, Object[] args) {
         if (args.length == 0) {
             return "oodrel";
         }
         try {
             if (method.getName().equals("postProcessBeforeInitialization")) {
                 takeOver(args[0]);
-            } else if (Work.held && Reflect.is(args[0], EUREKA + "EurekaClientConfig")) {
+            } else if (work.held && Reflect.is(args[0], EUREKA + "EurekaClientConfig")) {
                 putOffFirstRegistration(args[0]);
             }
         } catch (ReflectiveOperationException | RuntimeException e) {
@@ -65,7 +69,7 @@ final class Registrations {
         return args[0];
     }
 
-    private static void takeOver(Object bean) throws IllegalAccessException {
+    private void takeOver(Object bean) throws IllegalAccessException {
         if (Reflect.is(bean, EUREKA + "DiscoveryClient")) {
             takeOverEureka(bean);
         } else if (Reflect.is(bean, CLOUD + "AbstractAutoServiceRegistration")) {
@@ -74,7 +78,7 @@ final class Registrations {
     }
 
     /** With this setting the client registers in its constructor, before it can be held. */
-    private static void putOffFirstRegistration(Object config) {
+    private void putOffFirstRegistration(Object config) {
         if (Reflect.test(config, "shouldEnforceRegistrationAtInit")) {
             eurekaMustAnswer = true;
             Reflect.call(config, "setShouldEnforceRegistrationAtInit", false);
@@ -82,7 +86,7 @@ final class Registrations {
     }
 
     /** Eureka's client also speaks by itself, so it is held where it sends. */
-    private static void takeOverEureka(Object client) throws IllegalAccessException {
+    private void takeOverEureka(Object client) throws IllegalAccessException {
         Object transport = Reflect.get(client, "eurekaTransport");
         Object sender = transport == null ? null : Reflect.get(transport, "registrationClient");
         if (sender == null) {
@@ -95,7 +99,7 @@ final class Registrations {
                     boolean silent =
                             name.equals("sendHeartBeat")
                                     ? !answerable
-                                    : Work.held && EUREKA_WRITES.contains(name);
+                                    : work.held && EUREKA_WRITES.contains(name);
                     return silent
                             ? Reflect.call(response, "status", name.equals("register") ? 204 : 200)
                             : Reflect.invoke(method, sender, args);
@@ -106,16 +110,16 @@ final class Registrations {
     }
 
     /** Nacos, Consul and ZooKeeper register through this. */
-    private static void takeOverRegistry(Object automatic) throws IllegalAccessException {
+    private void takeOverRegistry(Object automatic) throws IllegalAccessException {
         Object registry = Reflect.get(automatic, "serviceRegistry");
         InvocationHandler gate =
                 (self, method, args) -> {
                     if (method.getName().equals("register")) {
-                        REGISTERED.put(args[0], registry);
+                        registered.put(args[0], registry);
                     } else if (method.getName().equals("deregister")) {
-                        REGISTERED.remove(args[0]);
+                        registered.remove(args[0]);
                     }
-                    return Work.held && REGISTRY_WRITES.contains(method.getName())
+                    return work.held && REGISTRY_WRITES.contains(method.getName())
                             ? null
                             : Reflect.invoke(method, registry, args);
                 };
@@ -123,16 +127,16 @@ final class Registrations {
         Reflect.set(automatic, "serviceRegistry", Reflect.proxy(gate, type));
     }
 
-    static synchronized void release() {
+    synchronized void release() {
         answerable = true;
-        REGISTERED.forEach((entry, registry) -> Reflect.call(registry, "register", entry));
+        registered.forEach((entry, registry) -> Reflect.call(registry, "register", entry));
         if (eureka != null) {
             registerWithEureka();
         }
     }
 
     /** The client's own way to send an update drops all but four a minute. */
-    private static void registerWithEureka() {
+    private void registerWithEureka() {
         Object instance =
                 Reflect.call(Reflect.call(eureka, "getApplicationInfoManager"), "getInfo");
         // The server keeps whichever entry changed last. The client also sends it until it
@@ -148,12 +152,12 @@ final class Registrations {
     }
 
     /** The other JVM is about to register. */
-    static void hold() {
+    void hold() {
         if (!answerable) {
             return;
         }
         answerable = false;
-        REGISTERED.forEach(
+        registered.forEach(
                 (entry, registry) -> {
                     if (Reflect.is(entry, "com.alibaba.cloud.nacos.registry.NacosRegistration")) {
                         Channel.daemon("oodrel-nacos", () -> giveWayInNacos(registry, entry));
@@ -165,7 +169,7 @@ final class Registrations {
      * Nacos 2 keeps an entry for each connection, and lists both if their metadata differ. Only
      * then is it certain that this JVM's can go without a gap.
      */
-    private static void giveWayInNacos(Object registry, Object entry) {
+    private void giveWayInNacos(Object registry, Object entry) {
         try {
             for (long pause = FIRST_PAUSE_MILLIS; pause < LAST_PAUSE_MILLIS; pause *= 2) {
                 Thread.sleep(pause);
@@ -192,7 +196,7 @@ final class Registrations {
                 .count();
     }
 
-    private static synchronized void deregisterUnlessReleased(Object registry, Object entry) {
+    private synchronized void deregisterUnlessReleased(Object registry, Object entry) {
         if (!answerable) {
             Reflect.call(registry, "deregister", entry);
         }

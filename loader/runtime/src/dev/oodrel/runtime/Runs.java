@@ -25,25 +25,24 @@ final class Runs {
         SCHEDULING + "config.Task$OutcomeTrackingRunnable"
     };
 
-    private static final Set<Thread> THREADS = weakSet();
+    private final Set<Thread> threads = weakSet();
 
     /** What jobs have left to @Async. One that its executor has refused goes with the garbage. */
-    private static final Set<Object> LEFT = weakSet();
+    private final Set<Object> left = weakSet();
 
-    private static final List<Future<?>> DUE = new CopyOnWriteArrayList<>();
+    private final List<Future<?>> due = new CopyOnWriteArrayList<>();
 
-    private Runs() {}
 
     private static <T> Set<T> weakSet() {
         return Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     }
 
-    static void begins() {
-        THREADS.add(Thread.currentThread());
+    void begins() {
+        threads.add(Thread.currentThread());
     }
 
     /** Keeps the interface by which a task names its scheduler. */
-    static Object watched(Object task) {
+    Object watched(Object task) {
         if (Reflect.is(task, TASKS)) {
             return task;
         }
@@ -60,37 +59,37 @@ final class Runs {
                 type);
     }
 
-    private static void run(Runnable task) {
+    private void run(Runnable task) {
         begins();
         task.run();
     }
 
     /** Returns what @Async is to run in place of the task. */
-    static Callable<?> leaves(Callable<?> task) {
+    Callable<?> leaves(Callable<?> task) {
         Thread caller = Thread.currentThread();
-        if (!THREADS.contains(caller) || !isInJob(caller)) {
+        if (!threads.contains(caller) || !isInJob(caller)) {
             return task;
         }
-        LEFT.add(task);
+        left.add(task);
         return () -> {
             try {
                 return task.call();
             } finally {
-                LEFT.remove(task);
+                left.remove(task);
             }
         };
     }
 
-    static void await(Future<?> due) {
-        DUE.add(due);
+    void await(Future<?> tick) {
+        due.add(tick);
     }
 
     /** Looks in the order in which a run passes, so that it misses none that moves on meanwhile. */
-    static boolean busy() {
-        DUE.removeIf(Future::isDone);
-        return !DUE.isEmpty()
-                || new ArrayList<>(THREADS).stream().anyMatch(Runs::isInJob)
-                || !LEFT.isEmpty();
+    boolean busy() {
+        due.removeIf(Future::isDone);
+        return !due.isEmpty()
+                || new ArrayList<>(threads).stream().anyMatch(Runs::isInJob)
+                || !left.isEmpty();
     }
 
     private static boolean isInJob(Thread thread) {

@@ -9,20 +9,24 @@ import java.util.concurrent.CopyOnWriteArraySet;
 /** Reports the web servers that Spring has started, and where their health endpoint is. */
 final class Servers {
 
-    private static final List<Json> PORTS = new CopyOnWriteArrayList<>();
-    private static final Set<Object> SEEN = new CopyOnWriteArraySet<>();
-    private static volatile int mainPort;
-    private static volatile int managementPort;
+    private final List<Json> ports = new CopyOnWriteArrayList<>();
+    private final Set<Object> seen = new CopyOnWriteArraySet<>();
+    private volatile int mainPort;
+    private volatile int managementPort;
 
-    private Servers() {}
+    private final Generation generation;
 
-    static boolean any() {
-        return !PORTS.isEmpty();
+    Servers(Generation generation) {
+        this.generation = generation;
     }
 
-    static void add(Object event) throws Exception {
+    boolean any() {
+        return !ports.isEmpty();
+    }
+
+    void add(Object event) throws Exception {
         Object server = Reflect.call(event, "getWebServer");
-        if (!SEEN.add(server)) { // a parent context hears of it too
+        if (!seen.add(server)) { // a parent context hears of it too
             return;
         }
         int port = (Integer) Reflect.call(server, "getPort");
@@ -38,19 +42,23 @@ final class Servers {
             mainPort = port;
         }
         String kind = server.getClass().getSimpleName();
+        if (!kind.equals("TomcatWebServer")) {
+            generation.obstruct("its web server is " + kind + ", and a reload takes Tomcat");
+        }
         if (kind.equals("TomcatWebServer")) {
             addTomcat(server, management);
         } else if (kind.equals("NettyWebServer")) {
             Object configuration = Reflect.call(Reflect.get(server, "httpServer"), "configuration");
             addPort(port, Reflect.test(configuration, "isSecure"), management);
-            Drain.add(new NettyServer(configuration));
+            drain(new NettyServer(configuration));
         } else {
             addPort(port, configuresTls(management), management);
         }
-        Channel.report("servers", PORTS);
+        generation.connectors.reportTrialPorts();
+        generation.report.add("servers", ports);
     }
 
-    private static void addTomcat(Object server, boolean management) {
+    private void addTomcat(Object server, boolean management) {
         for (Object connector :
                 Reflect.list(
                         Reflect.call(Reflect.call(server, "getTomcat"), "getService"),
@@ -61,17 +69,24 @@ final class Servers {
                         (Integer) Reflect.call(connector, "getLocalPort"),
                         Reflect.test(protocol, "isSSLEnabled"),
                         management);
-                Drain.add(new TomcatServer(protocol));
+                drain(new TomcatServer(protocol));
             }
         }
     }
 
-    private static void addPort(int port, boolean tls, boolean management) {
+    /** Later generations take over the first one's connections. */
+    private void drain(Drain.Server server) {
+        if (generation.isFirst()) {
+            Drain.add(server);
+        }
+    }
+
+    private void addPort(int port, boolean tls, boolean management) {
         boolean clientAuth =
                 tls
-                        && Spring.property(sslPrefix(management) + "client-auth")
+                        && generation.spring.property(sslPrefix(management) + "client-auth")
                                 .equalsIgnoreCase("need");
-        PORTS.add(
+        ports.add(
                 Json.object(
                         "port",
                         port,
@@ -84,31 +99,31 @@ final class Servers {
     }
 
     /** The management server takes the main one's TLS, unless it has settings of its own. */
-    private static String sslPrefix(boolean management) {
+    private String sslPrefix(boolean management) {
         String own = "management.server.ssl.";
-        return management && (hasKey(own) || !Spring.property(own + "enabled").isEmpty())
+        return management && (hasKey(own) || !generation.spring.property(own + "enabled").isEmpty())
                 ? own
                 : "server.ssl.";
     }
 
-    private static boolean hasKey(String prefix) {
-        return !(Spring.property(prefix + "key-store")
-                        + Spring.property(prefix + "certificate")
-                        + Spring.property(prefix + "bundle"))
+    private boolean hasKey(String prefix) {
+        return !(generation.spring.property(prefix + "key-store")
+                        + generation.spring.property(prefix + "certificate")
+                        + generation.spring.property(prefix + "bundle"))
                 .isEmpty();
     }
 
-    static boolean configuresTls(boolean management) {
+    boolean configuresTls(boolean management) {
         String prefix = sslPrefix(management);
-        return hasKey(prefix) && !Spring.property(prefix + "enabled").equalsIgnoreCase("false");
+        return hasKey(prefix) && !generation.spring.property(prefix + "enabled").equalsIgnoreCase("false");
     }
 
-    static void reportHealth() {
+    void reportHealth() {
         Class<?> exposed =
                 Reflect.type("org.springframework.boot.actuate.endpoint.web.PathMappedEndpoints");
         if (exposed == null
                 || mainPort == 0
-                || Spring.property("management.server.port").equals("-1")) {
+                || generation.spring.property("management.server.port").equals("-1")) {
             return;
         }
         Object health =
@@ -116,11 +131,11 @@ final class Servers {
                         Reflect.type("org.springframework.boot.actuate.endpoint.EndpointId"),
                         "of",
                         "health");
-        for (Object name : Reflect.list(Spring.context, "getBeanNamesForType", exposed)) {
+        for (Object name : Reflect.list(generation.spring.context, "getBeanNamesForType", exposed)) {
             Object path =
-                    Reflect.call(Reflect.call(Spring.context, "getBean", name), "getPath", health);
+                    Reflect.call(Reflect.call(generation.spring.context, "getBean", name), "getPath", health);
             if (path != null) {
-                Channel.report(
+                generation.report.add(
                         "health_port",
                         managementPort == 0 ? mainPort : managementPort,
                         "health_path",
@@ -129,20 +144,20 @@ final class Servers {
         }
     }
 
-    private static String basePath() {
+    private String basePath() {
         List<String> parts = new ArrayList<>();
         if (managementPort != 0) {
-            parts.add(Spring.property("management.server.base-path"));
+            parts.add(generation.spring.property("management.server.base-path"));
         } else if (Reflect.is(
-                Spring.context, "org.springframework.web.context.WebApplicationContext")) {
+                generation.spring.context, "org.springframework.web.context.WebApplicationContext")) {
             parts.add(
                     (String)
                             Reflect.call(
-                                    Reflect.call(Spring.context, "getServletContext"),
+                                    Reflect.call(generation.spring.context, "getServletContext"),
                                     "getContextPath"));
-            parts.add(Spring.property("spring.mvc.servlet.path"));
+            parts.add(generation.spring.property("spring.mvc.servlet.path"));
         } else {
-            parts.add(Spring.property("spring.webflux.base-path"));
+            parts.add(generation.spring.property("spring.webflux.base-path"));
         }
         return "/" + String.join("/", parts) + "/";
     }

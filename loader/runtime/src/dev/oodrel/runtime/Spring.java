@@ -3,6 +3,9 @@ package dev.oodrel.runtime;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.security.CodeSource;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** Follows the start of a Spring Boot application, and reports its state. */
 final class Spring {
@@ -11,28 +14,39 @@ final class Spring {
     private static final String AVAILABILITY =
             "org.springframework.boot.availability.AvailabilityChangeEvent";
 
-    /** The loader that has Spring. */
-    static volatile ClassLoader loader;
-
-    static volatile Object context;
-    private static volatile Object application;
-    private static volatile Object environment;
-    private static volatile String version = "";
-    private static volatile String state = "";
+    volatile Object context;
+    private volatile Object application;
+    volatile Object environment;
+    private volatile String version = "";
+    private volatile String state = "";
 
     /** Set once the runners have returned. */
-    private static volatile boolean ran;
+    private volatile boolean ran;
 
-    private Spring() {}
+    private final Map<Object, String> names = new IdentityHashMap<>();
 
-    static synchronized void runs(Object given) {
+    /** How many singletons there were when their names were read. */
+    private int named;
+
+    private final Generation generation;
+
+    Spring(Generation generation) {
+        this.generation = generation;
+    }
+
+    synchronized void runs(Object given) {
         // Spring Cloud runs applications of its own, inside the start and at each refresh.
-        if (application != null && (!ran || Servers.any())) {
+        if (application != null && (!ran || generation.servers.any())) {
             return;
         }
         application = given;
         ran = false;
-        loader = given.getClass().getClassLoader();
+        if (generation.loader == null) {
+            generation.loader = given.getClass().getClassLoader();
+        }
+        if (!generation.isFirst()) {
+            renewMainClass();
+        }
         Hook.finish();
         version =
                 String.valueOf(
@@ -44,14 +58,20 @@ final class Spring {
         Array.set(
                 listeners, 0, Reflect.proxy((self, method, args) -> hears(method, args), listener));
         Reflect.call(given, "addListeners", listeners);
-        if (Work.moves) {
-            OwnThreads.watch();
-        }
-        Channel.report("spring", version);
+        generation.threads.watchStart();
+        generation.report.add("spring", version);
         become("starting");
     }
 
-    private static Object hears(Method method, Object[] args) {
+    /** Boot 2 finds it through the libraries' loader, for which it stays the first generation's. */
+    private void renewMainClass() {
+        Class<?> found = (Class<?>) Reflect.call(application, "getMainApplicationClass");
+        if (found != null) {
+            Reflect.call(application, "setMainApplicationClass", Reflect.type(found.getName()));
+        }
+    }
+
+    private Object hears(Method method, Object[] args) {
         if (!method.getName().equals("onApplicationEvent")) {
             return method.getName().equals("toString")
                     ? "oodrel"
@@ -64,15 +84,17 @@ final class Spring {
         }
         try {
             hears(name, args[0]);
+        } catch (Obstacle refused) {
+            throw refused;
         } catch (Throwable e) {
             Channel.problem("following " + name, e);
         }
         return null;
     }
 
-    private static void hears(String name, Object event) throws Exception {
+    private void hears(String name, Object event) throws Exception {
         if (name.endsWith("WebServerInitializedEvent")) {
-            Servers.add(event);
+            generation.servers.add(event);
         } else if (name.equals(AVAILABILITY) && ran) {
             changesAvailability(String.valueOf(Reflect.call(event, "getState")));
         } else if (name.endsWith(".ContextClosedEvent")
@@ -83,15 +105,16 @@ final class Spring {
         }
     }
 
-    private static void advances(String step, Object event) {
+    private void advances(String step, Object event) {
         if (step.equals("ApplicationEnvironmentPreparedEvent")) {
             environment = Reflect.call(event, "getEnvironment");
         } else if (step.equals("ApplicationPreparedEvent")) {
             context = Reflect.call(event, "getApplicationContext");
-            Registrations.watch(context);
+            generation.work.registrations.watch(context);
+            Generations.prepared(generation);
         } else if (step.equals("ApplicationStartedEvent")) {
-            Servers.reportHealth();
-            Inventory.report();
+            generation.servers.reportHealth();
+            Inventory.report(generation);
             become("started");
         } else if (step.equals("ApplicationReadyEvent")) {
             ran = true;
@@ -102,31 +125,37 @@ final class Spring {
         }
     }
 
-    private static void changesAvailability(String to) {
+    private void changesAvailability(String to) {
         if (to.equals("ACCEPTING_TRAFFIC")) {
-            OwnThreads.report();
+            generation.threads.reportStart();
             become("ready");
         } else if (to.equals("REFUSING_TRAFFIC")) {
             become("refusing");
         }
     }
 
-    static void fails(Object given, Throwable failure) {
+    void fails(Object given, Throwable failure) {
         if (given == application) {
-            Channel.report("failure", Failure.describe(failure));
+            fails(failure);
+        }
+    }
+
+    synchronized void fails(Throwable failure) {
+        if (!state.equals("failed")) {
+            generation.report.add("failure", Failure.describe(failure));
             become("failed");
         }
     }
 
-    private static synchronized void become(String next) {
+    private synchronized void become(String next) {
         if (!state.equals("failed") && !state.equals(next)) {
             state = next;
-            Channel.report("state", next);
+            generation.report.add("state", next);
         }
     }
 
     /** Returns "" for a property that is not set. Outside Spring, there are the JVM's own. */
-    static String property(String name) {
+    String property(String name) {
         Object value =
                 environment == null
                         ? System.getProperty(name)
@@ -134,8 +163,28 @@ final class Spring {
         return value == null ? "" : value.toString().trim();
     }
 
+    /** Returns the singletons that exist, by their names. */
+    Map<String, Object> singletons() {
+        Map<String, Object> beans = new LinkedHashMap<>();
+        Object factory = Reflect.call(context, "getBeanFactory");
+        for (Object name : Reflect.list(factory, "getSingletonNames")) {
+            beans.put((String) name, Reflect.call(factory, "getSingleton", name));
+        }
+        return beans;
+    }
+
+    /** Returns null for an object that is no singleton. */
+    synchronized String nameOf(Object bean) {
+        int count = (Integer) Reflect.call(Reflect.call(context, "getBeanFactory"), "getSingletonCount");
+        if (count != named) {
+            named = count;
+            singletons().forEach((name, singleton) -> names.put(singleton, name));
+        }
+        return names.get(bean);
+    }
+
     /** Reports a Boot whose servers the runtime can drain: 2.7 or later. */
-    static boolean isRecent() {
+    boolean isRecent() {
         return version.matches("(2\\.7|[3-9])\\..*");
     }
 

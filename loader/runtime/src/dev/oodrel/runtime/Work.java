@@ -1,117 +1,61 @@
 package dev.oodrel.runtime;
 
-import java.util.concurrent.Callable;
-
-/** Holds and releases what the application does unasked, so that one JVM at a time does it. */
+/** What one generation does unasked: its jobs, listeners and registration. */
 final class Work {
-
     /** A timer may fire a little early, so what is due this soon counts as done. */
     private static final long EARLY_MILLIS = 10;
 
-    private static final long POLL_MILLIS = 5;
-
-    /** Set if work moves between JVMs. Otherwise the runtime leaves it alone. */
+    /** Set if work moves between JVMs or generations. Otherwise the runtime leaves it alone. */
     static boolean moves;
 
     /** Set if this JVM was started beside the one that serves. */
     static boolean beside;
 
-    static volatile boolean held;
+    final Jobs jobs = new Jobs(this);
+    final Runs runs = new Runs();
+    final Quartz quartz = new Quartz(this);
+    final Lifecycles lifecycles = new Lifecycles(this);
+    final Registrations registrations = new Registrations(this);
 
-    private static long heldAt;
-    private static volatile long order;
-    private static boolean wanted;
-    private static long wantedSince;
-    private static boolean begun;
+    volatile boolean held;
 
-    private Work() {}
+    /** The time, in milliseconds, up to which it has run its jobs. */
+    long heldAt;
 
-    static void begin(boolean movesWork, boolean isBeside) {
-        moves = movesWork;
-        beside = isBeside;
-        held = moves && beside;
+    private final Report report;
+
+    Work(Report report, boolean startsHeld) {
+        this.report = report;
+        held = moves && startsHeld;
         if (held) {
-            Channel.report("work", "held");
+            report.add("work", "held");
         }
     }
 
-    /** Whatever was due up to the given time, in milliseconds, was another JVM's to do. */
-    static synchronized void want(long number, boolean run, long since) {
-        order = number;
-        wanted = run;
-        wantedSince = since;
-        if (!begun) {
-            begun = true;
-            Channel.daemon("oodrel-work", Work::follow);
-        }
-        Work.class.notifyAll();
-    }
-
-    private static void follow() {
-        for (long obeyed = 0; ; ) {
-            boolean run;
-            long since;
-            try {
-                synchronized (Work.class) {
-                    while (order == obeyed) {
-                        Work.class.wait();
-                    }
-                    obeyed = order;
-                    run = wanted;
-                    since = wantedSince;
-                }
-                // Threads that start from here must find the application's classes.
-                Thread.currentThread().setContextClassLoader(Spring.loader);
-                if (run) {
-                    release(obeyed, since);
-                } else {
-                    hold(obeyed);
-                }
-                Channel.report(
-                        "work_order", obeyed, "work", run ? "running" : "held", "held_at", heldAt);
-            } catch (Exception | LinkageError e) {
-                System.err.println("oodrel: the background work did not move");
-                e.printStackTrace();
-                Channel.report(
-                        "work_order", obeyed, "work", "failed", "failure", Failure.describe(e));
-            }
-        }
-    }
-
-    private static void release(long number, long since) throws Exception {
+    /** Releases all but the listeners. What was due up to the given time was another's to do. */
+    void release(long since) throws Exception {
         if (held) {
             held = false;
             heldAt = 0;
-            Registrations.release();
-            Jobs.release(since);
-            Quartz.release(since);
-        }
-        // A listener cannot start while it is still stopping.
-        if (awaitEnd(number, Lifecycles::busy)) {
-            Lifecycles.release();
+            registrations.release();
+            jobs.release(since);
+            quartz.release(since);
         }
     }
 
-    /** Returns once nothing runs any more, or another order has come. */
-    private static void hold(long number) throws Exception {
+    /** Lets nothing more begin. */
+    void hold() throws Exception {
         if (!held && moves) {
             held = true;
-            Quartz.hold();
+            quartz.hold();
             heldAt = System.currentTimeMillis() + EARLY_MILLIS;
-            Jobs.hold(heldAt);
-            Channel.report("held_at", heldAt);
-            Lifecycles.hold();
-        }
-        if (awaitEnd(number, () -> Runs.busy() || Quartz.busy() || Lifecycles.busy())) {
-            Registrations.hold();
+            jobs.hold(heldAt);
+            report.add("held_at", heldAt);
+            lifecycles.hold();
         }
     }
 
-    /** Returns false if another order came first. */
-    private static boolean awaitEnd(long number, Callable<Boolean> busy) throws Exception {
-        while (number == order && busy.call()) {
-            Thread.sleep(POLL_MILLIS);
-        }
-        return number == order;
+    boolean busy() {
+        return runs.busy() || quartz.busy() || lifecycles.busy();
     }
 }

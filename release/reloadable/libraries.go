@@ -1,0 +1,239 @@
+// Package reloadable reads from a release's files whether a reload can equal a plain start.
+// docs/reload.md has the rules and their reasons.
+package reloadable
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/sync/errgroup"
+
+	"oodrel/internal/digest"
+	"oodrel/loader/classfile"
+	"oodrel/release"
+)
+
+// rules changes whenever Libraries would come out otherwise for the same platform.
+const rules = "1"
+
+// Libraries is the part of a platform that all generations of one JVM share.
+type Libraries struct {
+	// Packages is empty if a JVM must start plainly. Obstacle then says why.
+	Packages map[string]bool
+	// Missing holds the classes that the shared ones name, and that the platform lacks.
+	Missing  map[string]bool
+	Obstacle string
+}
+
+// Key is the same for releases that have the same Libraries.
+func Key(files release.Manifest) string {
+	key := []byte(rules)
+	for _, file := range files {
+		if file.Layer() == release.Platform {
+			key = fmt.Appendln(key, file.Path, file.SHA256)
+		}
+	}
+	return digest.Bytes(key)[:24]
+}
+
+// ReadLibraries shares Spring, what a JVM can load only once, and all that those refer to.
+func ReadLibraries(files release.Manifest, open release.Opener) (Libraries, error) {
+	s := &shelf{open: open}
+	defer s.close()
+	c := &closure{Libraries: Libraries{Packages: map[string]bool{}, Missing: map[string]bool{}}, shared: map[*jar]bool{}, classes: map[string]bool{}}
+	for _, file := range files {
+		if file.Layer() != release.Platform {
+			continue
+		}
+		jars, err := s.read(file)
+		if err != nil {
+			return Libraries{}, err
+		}
+		c.add(jars)
+	}
+	if !c.classes["org/springframework/boot/SpringApplication"] {
+		return Libraries{Obstacle: "the release's platform does not have Spring Boot"}, nil
+	}
+	for next := c.due(); len(next) > 0; next = c.due() {
+		c.share(next)
+	}
+	for _, j := range c.jars {
+		if why := c.whySplit(j); j.isApplication && why != "" {
+			return Libraries{Obstacle: why}, nil
+		}
+		c.Obstacle = cmp.Or(c.Obstacle, whyTiedToTree(j))
+	}
+	return c.Libraries, nil
+}
+
+// closure is the state of one ReadLibraries.
+type closure struct {
+	Libraries
+	jars   []*jar
+	shared map[*jar]bool
+	// classes are those of all libraries.
+	classes map[string]bool
+}
+
+func (c *closure) add(jars []*jar) {
+	c.jars = append(c.jars, jars...)
+	for _, j := range jars {
+		for class := range j.classes {
+			c.classes[class] = c.classes[class] || !j.isApplication
+		}
+	}
+}
+
+// due lists the jars that must be shared, given those that are.
+func (c *closure) due() []*jar {
+	return slices.DeleteFunc(slices.Clone(c.jars), func(j *jar) bool { return j.isApplication || c.shared[j] || !c.mustShare(j) })
+}
+
+func (c *closure) mustShare(j *jar) bool {
+	for class := range j.classes {
+		spring := strings.HasPrefix(class, "org/springframework/") && !strings.HasPrefix(class, "org/springframework/samples/")
+		if spring || strings.HasPrefix(class, "net/logstash/logback/") || c.Packages[packageOf(class)] {
+			return true
+		}
+	}
+	for name := range j.resources {
+		if path.Ext(name) == ".so" || c.isSharedService(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// isSharedService reports the file that lists providers for the JDK or a shared library. Most read it only once.
+func (l Libraries) isSharedService(resource string) bool {
+	service, isService := strings.CutPrefix(resource, services)
+	if !isService || strings.HasPrefix(service, "javax.annotation.processing.") {
+		return false
+	}
+	return strings.HasPrefix(service, "java.") || strings.HasPrefix(service, "javax.") || l.Packages[service[:max(0, strings.LastIndexByte(service, '.'))]]
+}
+
+func (c *closure) share(jars []*jar) {
+	scans := make([]scan, len(jars))
+	var reading errgroup.Group
+	reading.SetLimit(4)
+	for i, j := range jars {
+		reading.Go(func() error { scans[i] = scanOf(j); return nil })
+	}
+	_ = reading.Wait() // none fails
+	for i, j := range jars {
+		c.shared[j] = true
+		c.Obstacle = cmp.Or(c.Obstacle, scans[i].obstacle)
+		for class := range j.classes {
+			c.Packages[packageOf(class)] = true
+		}
+		for class := range scans[i].named {
+			if c.classes[class] {
+				c.Packages[packageOf(class)] = true
+			} else {
+				c.Missing[class] = true
+			}
+		}
+	}
+}
+
+// scan is what the classes of one shared jar say.
+type scan struct {
+	named    map[string]bool
+	obstacle string
+}
+
+func scanOf(j *jar) scan {
+	s := scan{named: map[string]bool{}}
+	j.eachClass(func(name string, data []byte) {
+		texts, _ := classfile.Texts(data) // no JVM could load it
+		for _, text := range texts {
+			s.noteNames(text)
+		}
+		if !strings.HasPrefix(name, "org/springframework/") && slices.ContainsFunc(texts, isContext) && holdsContext(data) {
+			s.obstacle = fmt.Sprintf("%s, in %s, keeps Spring's context in a static field, and all generations share that jar", dotted(name), j.name)
+		}
+	})
+	return s
+}
+
+// noteNames finds classes in a name, a descriptor, a signature or a string for Class.forName.
+func (s scan) noteNames(text string) {
+	if !strings.ContainsAny(text, "/.") {
+		return
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" ()[;<>:*+-^,", r) }) {
+		word = strings.TrimLeftFunc(word, unicode.IsUpper) // the letters of a descriptor's types
+		last := strings.LastIndexAny(word, "/.") + 1
+		if last > 1 && last < len(word) && unicode.IsUpper(rune(word[last])) && !strings.HasPrefix(word, "java/") && !s.named[word] {
+			s.named[strings.Clone(strings.ReplaceAll(word, ".", "/"))] = true
+		}
+	}
+}
+
+func isContext(descriptor string) bool {
+	return strings.HasPrefix(descriptor, "Lorg/springframework/") &&
+		(strings.HasSuffix(descriptor, "ApplicationContext;") || strings.HasSuffix(descriptor, "BeanFactory;"))
+}
+
+func holdsContext(data []byte) bool {
+	class, err := classfile.ParseShape(data)
+	return err == nil && slices.ContainsFunc(class.Fields, func(field classfile.Member) bool {
+		return field.Any(classfile.Static) && isContext(field.Descriptor)
+	})
+}
+
+// whyTiedToTree reports a platform jar that would go on leading into the tree that the JVM started from.
+func whyTiedToTree(j *jar) string {
+	manifest, has := j.resources["META-INF/MANIFEST.MF"]
+	if !has {
+		return ""
+	}
+	attributes, _ := j.archive.Attributes(manifest, "class-path") // a JVM ignores what it cannot read
+	for entry := range strings.FieldsSeq(attributes["class-path"]) {
+		if dir := path.Base(path.Dir(entry)); dir == "biz" || dir == "domain" {
+			return fmt.Sprintf("the manifest of %s has %.200s on its Class-Path", j.name, entry)
+		}
+	}
+	return ""
+}
+
+// whySplit reports a jar of a generation that has a class in a shared package. Two loaders cannot have one package.
+func (l Libraries) whySplit(j *jar) string {
+	for _, class := range slices.Sorted(maps.Keys(j.classes)) {
+		if l.Packages[packageOf(class)] {
+			return fmt.Sprintf("%.200s, in %s, lies in a package of the libraries that all generations share", dotted(class), j.name)
+		}
+	}
+	return ""
+}
+
+// Marshal writes a package on each line, which is all that the runtime reads. Other lines begin with a mark.
+func (l Libraries) Marshal() []byte {
+	lines := slices.Sorted(maps.Keys(l.Packages))
+	for _, class := range slices.Sorted(maps.Keys(l.Missing)) {
+		lines = append(lines, "?"+class)
+	}
+	lines = slices.DeleteFunc(append(lines, "!"+strings.Join(strings.Fields(l.Obstacle), " ")), func(line string) bool { return strings.ContainsAny(line, "\r\n") })
+	return []byte(strings.ToValidUTF8(strings.Join(lines, "\n"), "\uFFFD"))
+}
+
+// Unmarshal reads what Marshal wrote.
+func Unmarshal(data []byte) Libraries {
+	l := Libraries{Packages: map[string]bool{}, Missing: make(map[string]bool, len(data)/64)}
+	for line := range strings.SplitSeq(string(data), "\n") {
+		if class, missing := strings.CutPrefix(line, "?"); missing {
+			l.Missing[class] = true
+		} else if why, obstructs := strings.CutPrefix(line, "!"); obstructs {
+			l.Obstacle = why
+		} else {
+			l.Packages[line] = true
+		}
+	}
+	return l
+}

@@ -72,6 +72,21 @@
       <artifactId>shedlock-spring</artifactId>
       <version>4.44.0</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-validation</artifactId>
+      <version>3.5.16</version>
+    </dependency>
+    <dependency>
+      <groupId>org.mybatis</groupId>
+      <artifactId>mybatis</artifactId>
+      <version>3.5.19</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.pagehelper</groupId>
+      <artifactId>pagehelper</artifactId>
+      <version>6.1.1</version>
+    </dependency>
     <!-- Spring's annotations name it, and javac warns of one that it cannot read. -->
     <dependency>
       <groupId>com.google.code.findbugs</groupId>

@@ -17,10 +17,7 @@ import (
 	"oodrel/internal/rig"
 )
 
-const (
-	equalityStrategy    = "restart"
-	releasesPerSequence = 3
-)
+const releasesPerSequence = 3
 
 // A subject is an application whose releases are compared.
 type subject struct {
@@ -84,12 +81,10 @@ func (c *comparison) run(moves []move) {
 		session := regular.Peek(c.sessionRequest)
 		require.NotEmpty(c.t, session.Body(), "the visitor is logged in")
 		operation := rig.JSON[api.Operation](c.host, 0, move.args...)
-		if equalityStrategy == "reload" {
-			// A fall-back is a cold start, and would be equal for nothing.
-			require.NotContains(c.t, rig.Codes(operation.Findings), "other_strategy", "%v", operation.Findings)
-			require.Equal(c.t, pid, c.host.Status().PID, "the JVM stays")
-			require.Equal(c.t, session.Body(), regular.Peek(c.sessionRequest).Body(), "the session stays")
-		}
+		// A fall-back is a cold start, and would be equal for nothing.
+		require.NotContains(c.t, rig.Codes(operation.Findings), "other_strategy", "%v", operation.Findings)
+		require.Equal(c.t, pid, c.host.Status().PID, "the JVM stays")
+		require.Equal(c.t, session.Body(), regular.Peek(c.sessionRequest).Body(), "the session stays")
 		regular = c.compare(move.mix)
 	}
 }
@@ -132,7 +127,7 @@ func (c *comparison) deploy(mix fixture.Mix) {
 	h := c.host
 	options := `"` + strings.Join(c.javaOptions(h.Home), `", "`) + `"`
 	run := fmt.Sprintf("run: {port: %d, %sjava_options: [%s]}", h.Port, rig.UserKey(), options)
-	h.Configure(run, "strategy: "+equalityStrategy, "health: {timeout: 3m}")
+	h.Configure(run, reload, "health: {timeout: 3m}")
 	c.releases.Tree(c.t, h.Dir+"/tree", mix)
 	h.OK(append([]string{"deploy", releaseID(0), "--dir", h.Dir + "/tree"}, c.override...)...)
 }

@@ -115,15 +115,15 @@ func TestWarmUpGoesToTheJVMsOwnPortAndStopsAtAFailure(t *testing.T) {
 func TestOnlyASpringThatIsReadyAndAtWorkIsHealthy(t *testing.T) {
 	app := newApp(t)
 	app.Health.AwaitRunners = true
-	for says, facts := range map[string]runtime.Facts{
+	for says, said := range map[string]runtime.Application{
 		"still starting":                         {State: runtime.Starting},
 		"has not returned":                       {State: runtime.Started},
 		"REFUSING_TRAFFIC":                       {State: runtime.Refusing},
 		"closed its Spring context":              {State: runtime.Closed},
 		"background work did not start: no room": {State: runtime.Ready, Work: runtime.WorkFailed, Failure: runtime.Failure{Causes: []string{"no room"}}},
 	} {
-		facts.Protocol, facts.Spring = 1, "3.5.16"
-		_, err := springsWord(app, facts)
+		said.Spring = "3.5.16"
+		_, err := springsWord(app, runtime.Facts{Protocol: 1, Application: said})
 		assert.ErrorContains(t, err, says)
 	}
 }

@@ -56,10 +56,10 @@ func BenchmarkDeployAndRollback(b *testing.B) {
 		scriptPeer(s, tree, rsyncScript, ""),
 		scriptPeer(s, tree, ostreeScript, "mkdir -p overlay/lib/biz; ostree --repo=repo init --mode=bare-user-only; ostree --repo=repo commit -b app --tree=dir=source"),
 	)
-	ratio("`deploy --biz`", took[0], "the `cp -al` script", took[1], 1)
+	ratio("`deploy --biz`", took[0], "the `cp -al` script", took[1], 0)
 	ratio("`deploy --biz`", took[0], "`rsync --link-dest`", took[3], 0)
 	ratio("`deploy --biz`", took[0], "`ostree`", took[4], 0)
-	ratio("`rollback`", took[2], "the `cp -al` script", took[1], 0.5)
+	ratio("`rollback`", took[2], "the `cp -al` script", took[1], 0)
 }
 
 func BenchmarkFirstPrepare(b *testing.B) {

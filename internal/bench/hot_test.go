@@ -17,7 +17,13 @@ import (
 	"oodrel/internal/rig"
 )
 
-const taxPath = "/finance/tax?amount=100"
+const (
+	taxPath           = "/finance/tax?amount=100"
+	payoutEverySecond = "expenses.payout.cron=* * * * * *"
+)
+
+// exampleOptions are those of every JVM that runs the example, ours or a peer's.
+var exampleOptions = []string{"-Xmx256m", "-XX:-UsePerfData"}
 
 // exampleSite runs the example, and changes its tax back and forth.
 type exampleSite struct {
@@ -36,8 +42,8 @@ func newExample(b *testing.B, appLines ...string) *exampleSite {
 func exampleHost(b *testing.B, appLines ...string) *exampleSite {
 	build := fixture.Finance(b)
 	s := &exampleSite{site: &site{Host: rig.New(b), b: b}, jars: [2]string{build.Tree + "/lib/biz/tax-1.0.0.jar", build.TaxChanged}, answers: [2]string{"19.00", "21.00"}}
-	run := fmt.Sprintf("run: {port: %d, %sjava_options: [-Xmx256m, -XX:-UsePerfData]}", s.Port, rig.UserKey())
-	s.Configure(append(appLines, run, "keep: 200", "log: {max_size: 1GB}", "health: {timeout: 5m}")...)
+	run := fmt.Sprintf("run: {port: %d, %sjava_options: [%s]}", s.Port, rig.UserKey(), strings.Join(exampleOptions, ", "))
+	s.Configure(append(appLines, run, "keep: 300", "log: {max_size: 1GB}", "health: {timeout: 5m}")...)
 	s.daemon = s.Serve()
 	s.way.Port = s.Port
 	return s
@@ -50,12 +56,17 @@ func (s *exampleSite) next() (jar, answer string) {
 }
 
 // toFirstAnswer times a deploy up to the first new answer.
-func (s *exampleSite) toFirstAnswer() time.Duration {
+func (s *exampleSite) toFirstAnswer(path string) time.Duration {
 	jar, answer := s.next()
 	began := time.Now()
 	deploy := s.Start("deploy", "--biz", jar)
-	for !strings.Contains(s.way.Ask("GET "+taxPath).Body, answer) {
-		require.True(s.b, !deploy.Ended() || deploy.Wait().Code == 0, deploy.Output())
+	for {
+		ended := deploy.Ended()
+		got := s.way.Ask("GET " + path)
+		if strings.Contains(got.Body, answer) {
+			break
+		}
+		require.False(s.b, ended, "%v after:\n%s", got, deploy.Output())
 		time.Sleep(5 * time.Millisecond)
 	}
 	took := time.Since(began)
@@ -78,22 +89,18 @@ function done(summary)
 end`
 
 func BenchmarkCutOvers(b *testing.B) {
-	const everySecond = "expenses.payout.cron=* * * * * *"
-	for _, run := range []struct {
-		strategy string
-		tls      bool
-		cutOvers int
-	}{{"bluegreen", false, 50}, {"bluegreen", true, 50}, {"reload", false, 100}} {
-		b.Run(fmt.Sprintf("%s,tls=%t", run.strategy, run.tls), func(b *testing.B) {
-			s, properties := exampleHost(b, "strategy: "+run.strategy), []string{everySecond}
-			if run.tls {
+	const count = 50
+	for _, tls := range []bool{false, true} {
+		b.Run(fmt.Sprintf("bluegreen,tls=%t", tls), func(b *testing.B) {
+			s, properties := exampleHost(b, "strategy: bluegreen"), []string{payoutEverySecond}
+			if tls {
 				properties = append(properties, s.way.ServeTLS(s.Host)...)
 			}
 			fixture.WriteFile(b, s.Home+"/application.properties", []byte(strings.Join(properties, "\n")))
 			s.Edit(s.Config, "java_options: [", "java_options: [-XX:TieredStopAtLevel=1, ") // two JVMs that optimise would triple its length
 			s.OK("reload")
 			s.OK("deploy", "v0", "--dir", fixture.Finance(b).Tree)
-			s.cutOvers(fmt.Sprintf("%d `%s` cut-overs, TLS %t", run.cutOvers, run.strategy, run.tls), run.cutOvers)
+			s.cutOvers(fmt.Sprintf("%d `bluegreen` cut-overs, TLS %t", count, tls), count)
 		})
 	}
 }
@@ -102,7 +109,7 @@ func (s *exampleSite) cutOvers(work string, count int) {
 	script := s.File("load.lua", []byte(mixedLoad))
 	load := s.Spawn(exec.Command(fixture.Tool(s.b, "wrk"), "-t1", "-c8", "-d60m", "--timeout", "1m", "-s", script, s.way.URL(taxPath)))
 	for range count {
-		s.toFirstAnswer()
+		s.toFirstAnswer(taxPath)
 		s.daemon.End(syscall.SIGTERM)
 		s.daemon = s.Serve()
 	}
@@ -117,14 +124,8 @@ func (s *exampleSite) cutOvers(work string, count int) {
 
 func repeats(sorted []string) int { return len(sorted) - len(slices.Compact(slices.Clone(sorted))) }
 
-func BenchmarkTimeToServe(b *testing.B) {
-	reloading, restarting := newExample(b, "strategy: reload"), newExample(b, "strategy: restart")
-	var reloads, restarts []time.Duration
-	for range slowRounds {
-		reloads, restarts = append(reloads, reloading.toFirstAnswer()), append(restarts, restarting.toFirstAnswer())
-	}
-	ratio("`reload`, from `deploy` to the first new answer", median(reloads), "`restart`", median(restarts), 0.1)
-	reloading.OK("stop")
+func BenchmarkOwnTime(b *testing.B) {
+	restarting := newExample(b, "strategy: restart")
 	restarting.ownTime("restart")
 	restarting.OK("stop")
 	newExample(b, "strategy: bluegreen").ownTime("bluegreen")

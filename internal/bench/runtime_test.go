@@ -6,9 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -23,8 +21,12 @@ import (
 )
 
 // plainStart runs the example with `java -jar`, and returns at the actuator's first answer.
-func (s *exampleSite) plainStart() *rig.Process {
-	command := exec.Command("java", "-Xmx256m", "-XX:-UsePerfData", "-Dloader.path=lib/,lib/domain,lib/biz", fmt.Sprint("-Dserver.port=", s.Port), "-jar", "app.jar")
+func (s *exampleSite) plainStart(properties ...string) *rig.Process {
+	args := slices.Concat(exampleOptions, []string{"-Dloader.path=lib/,lib/domain,lib/biz", fmt.Sprint("-Dserver.port=", s.Port)})
+	for _, property := range properties {
+		args = append(args, "-D"+property)
+	}
+	command := exec.Command("java", append(args, "-jar", "app.jar")...)
 	command.Dir = fixture.Finance(s.b).Tree
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // as under the keeper, since the kernel shares the cores out by session
 	jvm := s.Spawn(command)
@@ -35,13 +37,42 @@ func (s *exampleSite) plainStart() *rig.Process {
 	return jvm
 }
 
+func (s *exampleSite) timePlainStart() time.Duration {
+	began := time.Now()
+	jvm := s.plainStart()
+	took := time.Since(began)
+	jvm.End(syscall.SIGTERM)
+	return took
+}
+
 func (s *exampleSite) rate(connections, length string) float64 {
 	output, err := exec.Command(fixture.Tool(s.b, "wrk"), "-t1", "-c"+connections, "-d"+length, "--timeout", "1m", s.way.URL(taxPath)).Output()
 	require.NoError(s.b, err)
 	require.NotRegexp(s.b, "Non-2xx|Socket errors", string(output))
-	value, err := strconv.ParseFloat(string(regexp.MustCompile(`Requests/sec: +(\S+)`).FindSubmatch(output)[1]), 64)
-	require.NoError(s.b, err)
-	return value
+	return s.figure(`Requests/sec: +(\S+)`, string(output))
+}
+
+// warmRates warms two JVMs alike, and then takes their requests a second in turns.
+func warmRates(managed, plain *exampleSite) (ours, theirs []float64) {
+	// One connection leaves the compiler a core. Under full load it would take many minutes.
+	for range 3 {
+		for _, s := range []*exampleSite{managed, plain} {
+			s.rate("1", "15s")
+			s.rate("32", "3s")
+			s.Get("/actuator/health") // as the daemon asks only one of them, and a new path undoes compiled code
+		}
+	}
+	for range slowRounds {
+		ours = append(ours, managed.rate("32", "2s"))
+		theirs = append(theirs, plain.rate("32", "2s"))
+	}
+	managed.b.Log(ours, theirs)
+	return ours, theirs
+}
+
+func rateAtLeast(work string, ours, theirs, atLeast float64) {
+	value := ours / theirs
+	fmt.Printf("| %s | %.0f, %.3f× a plain start (%.0f) | at least %g×: %s |\n", work, ours, value, theirs, atLeast, verdict(value >= atLeast))
 }
 
 // BenchmarkRequests takes several pairs of JVMs, since no two compile the same code alike.
@@ -52,23 +83,11 @@ func BenchmarkRequests(b *testing.B) {
 	for range pairs {
 		handed.OK("restart")
 		jvm := plain.plainStart()
-		// One connection leaves the compiler a core. Under full load it would take many minutes.
-		for range 3 {
-			for _, s := range []*exampleSite{handed, plain} {
-				s.rate("1", "15s")
-				s.rate("32", "3s")
-				s.Get("/actuator/health") // as the daemon asks only one of them, and a new path undoes compiled code
-			}
-		}
-		for range slowRounds {
-			ours, theirs = append(ours, handed.rate("32", "2s")), append(theirs, plain.rate("32", "2s"))
-		}
-		b.Log(ours[len(ours)-slowRounds:], theirs[len(theirs)-slowRounds:])
+		handedRates, plainRates := warmRates(handed, plain)
+		ours, theirs = append(ours, handedRates...), append(theirs, plainRates...)
 		jvm.End(syscall.SIGTERM)
 	}
-	value := median(ours) / median(theirs)
-	fmt.Printf("| requests a second after a hand-over | %.0f, %.3f× a plain start (%.0f) | at least 0.97×: %s |\n",
-		median(ours), value, median(theirs), verdict(value >= 0.97))
+	rateAtLeast("requests a second after a hand-over", median(ours), median(theirs), 0.97)
 }
 
 // BenchmarkRuntimeStart counts from the JVM's launch to its first healthy answer, so the runtime is charged with oodrel's probes too.
@@ -81,18 +100,14 @@ func BenchmarkRuntimeStart(b *testing.B) {
 		waited := steps[slices.IndexFunc(steps, func(step release.Step) bool { return step.Name == "wait for health" })]
 		ours = append(ours, time.Duration(waited.Seconds*float64(time.Second)))
 		s.OK("stop")
-
-		began := time.Now()
-		jvm := s.plainStart()
-		theirs = append(theirs, time.Since(began))
-		jvm.End(syscall.SIGTERM)
+		theirs = append(theirs, s.timePlainStart())
 	}
 	ratio("a start with the runtime, under `bluegreen`", median(ours), "`java -jar`", median(theirs), 1.03)
 }
 
 func BenchmarkStandby(b *testing.B) {
 	s := newExample(b, "strategy: bluegreen", "bluegreen: {standby: 1h}")
-	took := medians(slowRounds, func() func() { s.toFirstAnswer(); return s.timed("rollback") })[0]
+	took := medians(slowRounds, func() func() { s.toFirstAnswer(taxPath); return s.timed("rollback") })[0]
 	row("`rollback` to a standby JVM", millis(took), "100 ms", false, took < 100*time.Millisecond)
 }
 

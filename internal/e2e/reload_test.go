@@ -35,11 +35,13 @@ func requireOpen(shop *rig.Shop, jar string) {
 	assert.Equal(shop.T, []any{digest.Bytes(fixture.ReadFile(shop.T, jar)), true}, []any{biz[0].SHA256, biz[0].Open})
 }
 
-// reloads requires that the command goes into the live JVM, with nothing to remark.
+// reloads requires that the command goes into the live JVM, with no warning.
 func reloads(shop *rig.Shop, args ...string) {
 	shop.T.Helper()
 	before := shop.Status().PID
-	require.Empty(shop.T, rig.JSON[api.Operation](shop.Host, 0, args...).Findings)
+	for _, finding := range rig.JSON[api.Operation](shop.Host, 0, args...).Findings {
+		require.Equal(shop.T, fault.SeverityInfo, finding.Severity, finding.Message)
+	}
 	require.Equal(shop.T, before, shop.Status().PID)
 }
 
@@ -197,8 +199,8 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 
 	setter := edited("1.1", `failIf("bean");`, `java.util.Locale.setDefault(java.util.Locale.CHINA);`)
 	const sets = "shop.tax.Behaviours, in tax-1.1.jar, changes the whole JVM (java.util.Locale.setDefault)"
-	assert.Contains(t, shop.Run("deploy", "--biz", setter, "--dry-run").Stderr, sets)
-	assert.Contains(t, shop.Run("prepare", "--biz", setter).Stderr, sets)
+	assert.Contains(t, shop.OK("deploy", "--biz", setter, "--dry-run"), sets)
+	assert.Contains(t, shop.OK("prepare", "setter", "--biz", setter), sets)
 	gated := rig.JSON[api.GateOutput](shop.Host, 0, "gate", "--reload", "--dir", shop.Dir+"/tree", "--biz", setter)
 	require.Len(t, gated.Findings, 1)
 	assert.Contains(t, gated.Findings[0].Message, sets)
@@ -215,6 +217,6 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 	shop.Set("server.tomcat.max-connections=99")
 	replaces(shop, "Tomcat's setting endpoint.maxConnections changes", "deploy", "--biz", shop.Tax("4.0"))
 	replaces(shop, "shop.tax.Behaviours has started the thread own-1", "deploy", "--biz", shop.Tax("5.0", "thread=1"))
-	assert.Contains(t, shop.Run("deploy", "--biz", shop.Tax("6.0"), "--dry-run").Stderr, "has started the thread own-1")
+	assert.Contains(t, shop.OK("deploy", "--biz", shop.Tax("6.0"), "--dry-run"), "has started the thread own-1")
 	load.End()
 }

@@ -16,7 +16,7 @@ import (
 // runningAs is a JVM that was started as the configuration now says.
 func runningAs(t *testing.T, kept *Kept) Process {
 	launch := Launch{Release: "v1", Tree: "/v1"}
-	ports, err := pickPorts(kept.app, launch)
+	ports, err := pickPorts(kept.app)
 	require.NoError(t, err)
 	spec, err := kept.spec(launch, ports, "token")
 	require.NoError(t, err)
@@ -34,10 +34,10 @@ func TestFindReadsTheKeepersRecord(t *testing.T) {
 		pid           int
 		release, note string
 	}{
-		"running":            {keeper.Kept{Spec: v1, JVM: alive}, alive.PID, "v1", ""},
+		"running":              {keeper.Kept{Spec: v1, JVM: alive}, alive.PID, "v1", ""},
 		"reloaded a newer one": {keeper.Kept{Spec: v1, JVM: alive, Next: &keeper.Spec{Release: "v2", Tree: "/v2"}}, alive.PID, "v2", ""},
-		"to be restarted":    {keeper.Kept{Spec: v1, JVM: ended, Supervised: true}, 0, "v1", "the JVM ended and the keeper will start it again"},
-		"never healthy":      {keeper.Kept{Spec: v1, JVM: ended, LastExit: "exit status 1"}, 0, "", "the JVM ended before it was healthy (exit status 1)"},
+		"to be restarted":      {keeper.Kept{Spec: v1, JVM: ended, Supervised: true}, 0, "v1", "the JVM ended and the keeper will start it again"},
+		"never healthy":        {keeper.Kept{Spec: v1, JVM: ended, LastExit: "exit status 1"}, 0, "", "the JVM ended before it was healthy (exit status 1)"},
 	} {
 		kept := keptOf(t, newApp(t))
 		record, err := json.Marshal(keeper.Record{Kept: c.jvm})
@@ -116,9 +116,9 @@ func TestCheckRefusesAStartThatIsBoundToFail(t *testing.T) {
 
 func TestPrivatePortsArePickedForWhatNeedsThem(t *testing.T) {
 	for name, c := range map[string]struct {
-		strategy                 config.Strategy
+		strategy          config.Strategy
 		nginx, management bool
-		picked                   int
+		picked            int
 	}{
 		"restart":           {strategy: config.Restart},
 		"bluegreen":         {strategy: config.BlueGreen},

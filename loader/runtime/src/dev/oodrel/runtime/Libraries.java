@@ -24,7 +24,7 @@ final class Libraries extends JarLoader {
         registerAsParallelCapable();
     }
 
-    private static final Pattern LOGGING = Pattern.compile("(ch\\.qos\\.logback|org\\.apache\\.logging)\\..*");
+    private static final Pattern LOGGING = Pattern.compile("(ch\\.qos\\.logback\\.core|org\\.apache\\.logging\\.log4j\\.core\\.config)\\..*");
 
     /** The platform's part of the first class path, by its text. */
     final Map<String, URL> entries = new HashMap<>();

@@ -18,7 +18,7 @@ func runningAs(t *testing.T, kept *Kept) Process {
 	launch := Launch{Release: "v1", Tree: "/v1"}
 	ports, err := pickPorts(kept.app)
 	require.NoError(t, err)
-	spec, err := kept.spec(launch, ports, "token")
+	spec, err := kept.spec(launch, ports)
 	require.NoError(t, err)
 	spec.Runtime, spec.Moves = kept.runtime, kept.moves()
 	return processOf(keeper.Kept{Spec: spec, JVM: self(t).ID})

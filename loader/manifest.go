@@ -2,6 +2,7 @@ package loader
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,10 +20,11 @@ type manifest map[string]string
 func bearsOnLoading(name string) bool {
 	switch name {
 	case "class-path", "main-class", "spring-boot-classpath-index", "loader-path", "loader-home",
-		"loader-config-name", "loader-config-location", "loader-system", "loader-classloader":
+		"loader-config-name", "loader-config-location", "loader-system", "loader-classloader",
+		"start-class", "loader-args":
 		return true
 	}
-	return false
+	return slices.Contains(onlyWithJar, name)
 }
 
 // parseManifest accepts what java.util.jar.Manifest accepts. Like it, it ignores a last line

@@ -45,6 +45,7 @@ type Launcher string
 const (
 	LauncherClassic Launcher = "classic" // Spring Boot up to 3.1
 	LauncherNew     Launcher = "new"     // Spring Boot 3.2 and later
+	LauncherFlat    Launcher = "flat"    // none, but a class path that Flatten has made of what it would load
 	LauncherNone    Launcher = "none"    // another main class, for which loader.path does nothing
 )
 

@@ -51,6 +51,15 @@ type resolution struct {
 // Resolve works out what the launch loads, given the files as they are now. What is wrong with
 // the files comes back as findings. It fails only if it cannot tell which application is started.
 func (r *Resolver) Resolve(l Launch) (*Model, error) {
+	s, err := r.resolve(l)
+	if err != nil {
+		return nil, err
+	}
+	model := s.model // A copy, so that a model that is kept does not keep the rest alive.
+	return &model, nil
+}
+
+func (r *Resolver) resolve(l Launch) (*resolution, error) {
 	s, err := r.begin(l)
 	if err != nil {
 		return nil, err
@@ -63,6 +72,8 @@ func (r *Resolver) Resolve(l Launch) (*Model, error) {
 	}
 	class, found := s.findApplication(mainClass)
 	switch {
+	case s.isFlat():
+		s.launchFlat()
 	case !isLauncher(mainClass, "PropertiesLauncher"):
 		s.launchOther(mainClass, class)
 	case found:
@@ -77,8 +88,7 @@ func (r *Resolver) Resolve(l Launch) (*Model, error) {
 	for name := range s.command.properties {
 		s.model.Properties[name], _ = s.command.property(name)
 	}
-	model := s.model // A copy, so that a model that is kept does not keep the rest alive.
-	return &model, nil
+	return s, nil
 }
 
 func (r *Resolver) begin(l Launch) (*resolution, error) {

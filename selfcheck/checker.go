@@ -102,6 +102,11 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 	}
 	v.judge()
 	report := v.report()
+	classes, err := v.classesFindings()
+	if err != nil {
+		return Report{}, err
+	}
+	report.Add(classes...)
 	report.Spring = v.spring(facts)
 	unscanned, err := v.unscannedFindings(report.Spring, &c.declarations)
 	report.Add(fold(unscanned)...)

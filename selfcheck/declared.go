@@ -38,7 +38,7 @@ func (v *view) manifestFindings() (findings []fault.Finding) {
 		file, isDeclared := files[name]
 		loaded[name] = true
 		switch {
-		case j.drifted():
+		case j.drifted(), v.isClassesJar(j.Path):
 		case isDeclared && j.sha256() != file.SHA256:
 			findings = append(findings, v.wrongContent(j, file))
 		case isDeclared, j.state == StateSkipped:

@@ -12,6 +12,8 @@ type memory struct {
 	held       map[inode]sighting
 	// others were held outside the class path at the last look, so no later edit has dropped them.
 	others map[inode]bool
+	// classes is the digest that the jar of the application's classes must have, after a flat start.
+	classes string
 }
 
 // sighting is the first look at a class-path file that the JVM holds.

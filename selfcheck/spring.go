@@ -104,6 +104,9 @@ func (v *view) spring(facts runtime.Facts) Spring {
 // pathOf returns the launcher's name for a class's source. A link on the way may have moved since, so the file name comes second.
 func (v *view) pathOf(source runtime.Source) string {
 	name := path.Clean(source.Path())
+	if v.isClassesJar(name) {
+		return v.model.Application
+	}
 	for _, fits := range []func(*jar) bool{
 		func(j *jar) bool { return j.Path == name || j.Real == name || (j.held != nil && j.held.path == name) },
 		func(j *jar) bool {

@@ -63,7 +63,7 @@ apps:
       env: {TZ: Europe/Berlin}        # wins over env_file
       stop_timeout: 90s               # default; from SIGTERM to SIGKILL
       umask: "027"                    # else that of the JVM that was adopted
-      class_sharing: false            # default; true starts from an archive of classes
+      class_sharing: false            # default; true starts from an archive of the platform's classes
       runtime: true                   # default; the Java agent that asks Spring; see docs/runtime.md
     health:
       type: http                      # default; or tcp

@@ -11,11 +11,12 @@ import (
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/daemon/internal/jvm/keeper"
+	"oodrel/daemon/internal/jvm/sharing"
 	"oodrel/sandbox"
 	"oodrel/sandbox/worker"
 )
 
-// Hidden runs the verbs under which this binary owns a JVM, confines a build or works in a sandbox.
+// Hidden runs the verbs under which this binary owns a JVM, makes its archive, confines a build or works in a sandbox.
 // It reports whether the arguments were one of them.
 func Hidden(args []string) (bool, error) {
 	if len(args) == 0 {
@@ -24,6 +25,8 @@ func Hidden(args []string) (bool, error) {
 	switch args[0] {
 	case keeper.Verb:
 		return true, keeper.Main(args[1:])
+	case sharing.Verb:
+		return true, sharing.Main(args[1:])
 	case worker.Verb:
 		return true, worker.Main(args[1:])
 	case sandbox.Verb:

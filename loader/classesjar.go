@@ -46,8 +46,8 @@ func ClassesJar(application io.ReaderAt, size int64) ([]byte, error) {
 
 // copyEntry does not compress again, since another version of Go might give other bytes.
 func copyEntry(to *zip.Writer, name string, from *zipArchive, entry zipEntry) error {
-	const february1980 = 2<<5 | 1                                     // the date that Gradle gives to entries
-	header := &zip.FileHeader{Name: name, ModifiedDate: february1980} //nolint:staticcheck // CreateRaw ignores Modified
+	const february1980 = 2<<5 | 1 // the date that Gradle gives to entries
+	header := &zip.FileHeader{Name: name, ModifiedDate: february1980}
 	if strings.HasSuffix(name, "/") {
 		_, err := to.CreateRaw(header)
 		return err

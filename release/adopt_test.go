@@ -12,6 +12,7 @@ import (
 
 	"oodrel/internal/digest"
 	"oodrel/internal/fixture"
+	"oodrel/loader"
 )
 
 const privateSettings = "lib/secret.properties"
@@ -163,6 +164,8 @@ func TestTheHomesCopyOfTheJarIsRenewedAndAHotfixKept(t *testing.T) {
 	require.NoError(t, s.Point(Info{}))
 	require.NoError(t, s.SweepHomeJars(keeping(1, placed)))
 	assert.FileExists(t, placed, "a JVM runs from it")
+	fixture.WriteFile(t, placed+loader.ClassesSuffix, nil)
 	require.NoError(t, s.SweepHomeJars(keeping(1)))
 	assert.NoFileExists(t, placed)
+	assert.NoFileExists(t, placed+loader.ClassesSuffix)
 }

@@ -12,6 +12,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/disk"
 	"oodrel/internal/fault"
+	"oodrel/loader"
 )
 
 // A JVM follows every link to its jar, and Spring's ApplicationHome is the directory that it ends in.
@@ -152,7 +153,11 @@ func (s *Session) SweepHomeJars(retention Retention) error {
 	for _, name := range unused {
 		held := slices.ContainsFunc(inUse, func(path string) bool { return filepath.Base(path) == name })
 		if !held && s.hasBytes(filepath.Join(s.home.Dir, name), name[len(homeJarPrefix):][:homeJarDigits]) {
-			err = errors.Join(err, s.store.fs.Inside(root).Remove(name))
+			home := s.store.fs.Inside(root)
+			if _, absent := root.Lstat(name + loader.ClassesSuffix); absent == nil { // class sharing has made it of the copy
+				err = errors.Join(err, home.Remove(name+loader.ClassesSuffix))
+			}
+			err = errors.Join(err, home.Remove(name))
 		}
 	}
 	return err

@@ -2,7 +2,7 @@ package bench
 
 import (
 	"fmt"
-	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,26 +11,25 @@ import (
 	"oodrel/internal/rig"
 )
 
-// BenchmarkClassSharing times the whole of `oodrel start`, so the check of the archive is paid for.
+// BenchmarkClassSharing times the whole of `oodrel start`, so the proof of the class path and the self-check are paid for.
 func BenchmarkClassSharing(b *testing.B) {
 	const rounds = 5
-	build := fixture.Finance(b)
-	running := func(sharing bool) *site {
-		s := &site{Host: rig.New(b), b: b}
-		s.Configure(fmt.Sprintf("run: {port: %d, %sjava_options: [-Xmx256m, -XX:-UsePerfData], class_sharing: %t}", s.Port, rig.UserKey(), sharing), "health: {timeout: 5m}")
-		s.daemon = s.Serve()
-		s.OK("deploy", "v0", "--dir", build.Tree)
-		return s
-	}
-	shared := running(true)
-	shared.OK("deploy", "--biz", build.TaxChanged)
-	archives, err := filepath.Glob(shared.AppPath("sharing", "*", "*.jsa"))
-	require.NoError(b, err)
-	require.Len(b, archives, 1)
-	plain := running(false)
-	alone := func(s *site) side {
-		return func() func() { shared.OK("stop"); plain.OK("stop"); return s.timed("start") }
-	}
-	took := medians(rounds, alone(shared), alone(plain))
-	ratio("`start` with `class_sharing`, after a business release", took[0], "without", took[1], 0.9)
+	build, s := fixture.Finance(b), &exampleSite{site: &site{Host: rig.New(b), b: b}}
+	s.Configure(fmt.Sprintf("run: {port: %d, %sjava_options: [-Xmx256m, -XX:-UsePerfData], class_sharing: true}", s.Port, rig.UserKey()), "health: {timeout: 5m}")
+	s.daemon = s.Serve()
+	s.OK("deploy", "v0", "--dir", build.Tree)
+	archive := s.AwaitArchive()
+	s.OK("deploy", "--biz", build.TaxChanged)
+	require.Contains(b, s.OK("logs", "-n", "1000"), " uses "+archive)
+	require.NotContains(b, s.OK("logs", "-n", "1000"), "left out of the archive")
+
+	var plain *rig.Process
+	took := medians(rounds, func() func() {
+		s.OK("stop")
+		return func() { plain = s.plainStart() }
+	}, func() func() {
+		plain.End(syscall.SIGTERM)
+		return s.timed("start")
+	})
+	ratio("`start` with the platform's archive, after a business release", took[1], "`java -jar`", took[0], 0.7)
 }

@@ -1,10 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"syscall"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,114 +15,108 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/internal/rig"
+	"oodrel/loader"
 )
+
+func mapsArchive(h *rig.Host) bool {
+	return strings.Contains(string(fixture.ReadFile(h.T, fmt.Sprintf("/proc/%d/maps", h.Status().PID))), "/platform.jsa")
+}
 
 func TestClassSharing(t *testing.T) {
 	t.Parallel()
-	for _, strategy := range []string{"restart", "bluegreen", "reload"} {
-		t.Run(strategy, func(t *testing.T) {
-			t.Parallel()
-			h := rig.New(t)
-			configure := func(keys string, options ...string) {
-				h.Configure("strategy: "+strategy, "keep: 1", h.RunSection(keys, append(options, "-Xlog:class+load:file=classes-%p.log")...))
-			}
-			glob := func(pattern string) []string {
-				paths, err := filepath.Glob(h.AppPath("sharing", "*", pattern))
-				require.NoError(t, err)
-				return paths
-			}
-			logged := func(text string) { assert.Contains(t, h.OK("logs"), "class sharing: "+text) }
-			requireShared := func(want bool) {
-				t.Helper()
-				loaded := string(fixture.ReadFile(t, h.Home+"/classes-"+strconv.Itoa(h.Status().PID)+".log"))
-				if want {
-					require.Regexp(t, `light\.LightApp source: shared objects file \(top\)`, loaded, h.OK("logs"))
-				} else {
-					require.Regexp(t, `light\.LightApp source: jar:`, loaded)
-				}
-				require.Empty(t, rig.JSON[api.Report](h, 0, "check").Findings)
-			}
-			deploy := func(version string) {
-				h.OK("deploy", version, "--biz", h.Jar("tax", version))
-				h.Serves("tax", version)
-			}
-			crash := func(version string) {
-				h.Kill(h.JVMs()...)
-				fixture.Eventually(t, "the keeper has restarted the JVM", func() bool { return h.Get("/biz/tax").Body == version })
-			}
-			stopAndStart := func(between func()) {
-				h.OK("stop")
-				between()
-				h.OK("start")
-			}
-
-			configure("class_sharing: true")
-			h.OK("deploy", "v1", "--dir", h.LightTree())
-			requireShared(false)
-			logged("no archive fits yet")
-			deploy("2.0")
-			crash("2.0")
-			if strategy == "reload" {
-				requireShared(false)
-				h.OK("restart")
-			}
-			deploy("3.0")
-			deploy("4.0")
-			h.OK("restart")
-			deploy("5.0")
-			h.OK("prune")
-			require.NoDirExists(t, h.AppPath("releases", "v1"))
-			require.NoDirExists(t, h.AppPath("releases", "2.0"))
-			requireShared(true)
-			crash("5.0")
-			requireShared(true)
-			require.Len(t, glob("*.jsa"), 1)
-			if strategy != "restart" {
-				return
-			}
-
-			halve := func(pattern string) func() {
-				return func() {
-					path := glob(pattern)[0]
-					data := fixture.ReadFile(t, path)
-					overwrite(t, path, data[:len(data)/2])
-				}
-			}
-			daemon := h.Serve()
-			jvms := h.JVMs()
-			halve("*.jsa")()
-			h.Kill(jvms...)
-			fixture.Eventually(t, "the JVM is back without its archive", func() bool { return h.Get("/biz/tax").Body == "5.0" })
-			logged("the archive is dropped")
-			daemon.End(syscall.SIGTERM)
-			h.OK("restart")
-
-			stopAndStart(halve("out/dump.jsa"))
-			requireShared(false)
-			logged("the archive that a JVM wrote is dropped: java -version")
-			stopAndStart(func() {
-				dump := glob("out/dump.jsa")[0]
-				require.NoError(t, os.Rename(dump, dump+".moved"))
-				require.NoError(t, os.Symlink(dump+".moved", dump))
-			})
-			requireShared(false)
-			logged("the archive that a JVM wrote is dropped: open")
-			h.OK("restart")
-			requireShared(true)
-			stopAndStart(halve("*.jsa"))
-			requireShared(false)
-
-			failure := h.Fails(fault.RolledBack, "activation_failed", "deploy", "--biz", h.Jar("tax", "6.0", "crash"))
-			assert.Contains(t, failure.Message, "tax 6.0 crashed at start")
-			requireShared(true)
-
-			configure("class_sharing: true", "-XX:ObjectAlignmentInBytes=16")
-			h.OK("restart")
-			requireShared(false)
-			logged("not used, since no archive can be written")
-			configure("")
-			h.OK("restart")
-			assert.Empty(t, glob("*"))
-		})
+	h := rig.New(t)
+	configure := func(keys string, options ...string) {
+		h.Configure("strategy: restart", "keep: 1", h.RunSection(keys, options...))
 	}
+	logged := func(text string) { assert.Contains(t, h.OK("logs", "-n", "1000"), "class sharing: "+text) }
+	crash := func(version string) {
+		h.Kill(h.JVMs()...)
+		h.AwaitServing("tax", version)
+	}
+	checked := func() api.Report {
+		report := rig.JSON[api.Report](h, 0, "check")
+		require.Empty(t, report.Findings)
+		return report
+	}
+
+	configure("class_sharing: true")
+	earlier := h.AppPath("sharing", "0123-ABCDEFGH", "89abcdef.jsa")
+	h.OK("deploy", "v1", "--dir", h.LightTree())
+	fixture.WriteFile(t, earlier, nil)
+	assert.Equal(t, loader.LauncherFlat, checked().Launcher)
+	archive := h.AwaitArchive()
+	assert.NotContains(t, h.OK("logs", "-n", "1000"), " uses ")
+
+	// The archive outlasts the tree that it was made from.
+	h.OK("deploy", "v2", "--biz", h.Jar("tax", "2.0"))
+	h.OK("deploy", "v3", "--biz", h.Jar("tax", "3.0"))
+	h.OK("prune")
+	require.NoDirExists(t, h.AppPath("releases", "v1"))
+	assert.NoFileExists(t, earlier)
+	logged(fmt.Sprintf("pid %d uses %s", h.Status().PID, archive))
+	crash("3.0")
+	require.True(t, mapsArchive(h))
+	checked()
+
+	whole := fixture.ReadFile(t, archive)
+	require.NoError(t, os.Remove(archive))
+	fixture.WriteFile(t, archive, slices.Concat(whole[:len(whole)/4], make([]byte, len(whole)/2), whole[len(whole)/4+len(whole)/2:]))
+	crash("3.0")
+	require.False(t, mapsArchive(h))
+	h.OK("restart")
+	assert.Contains(t, h.OK("logs", "-n", "1000"), "did not take "+archive)
+	assert.NoFileExists(t, archive)
+
+	// A restart by the keeper is unchecked, so the self-check has to tell.
+	classes, err := filepath.Glob(h.Home + "/.oodrel-*" + loader.ClassesSuffix)
+	require.NoError(t, err)
+	require.Len(t, classes, 1)
+	overwrite(t, classes[0], append(fixture.ReadFile(t, classes[0]), 0))
+	crash("3.0")
+	assert.Contains(t, h.Run("check").Stdout, "the classes in the application jar give")
+	h.OK("restart")
+	checked()
+
+	configure("class_sharing: true", "--patch-module=java.sql=absent")
+	h.OK("restart")
+	fixture.Eventually(t, "the dump has failed", func() bool { return strings.Contains(h.OK("logs"), "no archive was made: java -Xshare:dump") })
+
+	fixture.WriteFile(t, h.Home+"/loader.properties", []byte("loader.args=first"))
+	h.OK("restart")
+	logged("not used: loader.args is set")
+	assert.Equal(t, "first", strings.TrimSpace(h.Get("/args").Body))
+
+	configure("")
+	h.OK("restart")
+	assert.NoDirExists(t, filepath.Dir(archive))
+}
+
+func TestClassSharingKeepsWhatSpringSees(t *testing.T) {
+	t.Parallel()
+	s := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+	s.RunKeys = "class_sharing: true, "
+	s.Set()
+	s.Use("strategy: bluegreen")
+	s.OK("deploy", "v1", "--dir", s.Tree())
+	s.AwaitArchive()
+	assert.NotContains(t, s.OK("logs", "-n", "1000"), "left out of the archive")
+
+	// The hand-over and the inventory rest on classes that the runtime changes as they come from the archive.
+	s.OK("deploy", "v2", "--biz", s.Tax("2.0"))
+	s.Serves("2.0")
+	require.True(t, mapsArchive(s.Host))
+	assert.Contains(t, s.OK("logs", "-n", "1000"), "("+s.Home+"/.oodrel-", "Spring names the source that ApplicationHome goes by")
+	report := rig.JSON[api.Report](s.Host, 0, "check")
+	assert.Empty(t, report.Findings)
+	assert.Equal(t, []string{s.State + "/runtime.jar"}, report.OtherJars)
+	beans := map[string][]string{}
+	for _, jar := range report.Spring.Jars {
+		assert.NotContains(t, jar.Path, "/sharing/")
+		beans[filepath.Base(jar.Path)] = jar.Beans
+	}
+	assert.NotEmpty(t, beans["tax-2.0.jar"])
+	assert.Contains(t, beans[filepath.Base(report.ClassPath[0].Path)], "shop")
+
+	failure := s.Fails(fault.RolledBack, "activation_failed", "deploy", "v3", "--biz", s.Tax("3.0", "fail=bean"))
+	assert.Contains(t, failure.Message, "in tax-3.0.jar")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -24,6 +25,18 @@ func (h *Host) archiveOptions(runKeys string) []string {
 		return nil
 	}
 	return []string{"-XX:SharedArchiveFile=" + archivePath()}
+}
+
+// AwaitArchive returns an archive of class sharing once the background has made it.
+func (h *Host) AwaitArchive() (path string) {
+	h.T.Helper()
+	var archives []string
+	for deadline := time.Now().Add(10 * time.Minute); len(archives) == 0; time.Sleep(250 * time.Millisecond) {
+		require.NotContains(h.T, h.OK("logs"), "no archive was made")
+		require.True(h.T, time.Now().Before(deadline), "no archive was made in time")
+		archives, _ = filepath.Glob(h.AppPath("sharing", "*", "platform.jsa")) // the pattern is well formed
+	}
+	return archives[0]
 }
 
 func (h *Host) inBenchmark() bool {

@@ -127,7 +127,7 @@ func (h *Host) killAll() {
 	}
 }
 
-// leftovers lists the keepers, then whatever has the home as its directory or writes to the app's logs.
+// leftovers lists the keepers, then whatever has the home as its directory, writes to the app's logs or makes its archive.
 func (h *Host) leftovers() []proc.ID {
 	left := h.Keepers()
 	all, err := procfs.AllProcs()
@@ -135,7 +135,10 @@ func (h *Host) leftovers() []proc.ID {
 	for _, process := range all {
 		cwd, _ := process.Cwd()
 		output, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/1", process.PID))
-		if id, err := proc.Identify(process.PID); err == nil && id.Alive() && (cwd == h.Home || strings.HasPrefix(output, h.Dir+"/")) && !slices.Contains(left, id) {
+		line, _ := process.CmdLine()
+		archives := len(line) > 2 && line[1] == "make-archive" && strings.HasPrefix(line[2], h.Dir+"/")
+		ours := cwd == h.Home || strings.HasPrefix(output, h.Dir+"/") || archives
+		if id, err := proc.Identify(process.PID); err == nil && id.Alive() && ours && !slices.Contains(left, id) {
 			left = append(left, id)
 		}
 	}

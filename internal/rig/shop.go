@@ -19,6 +19,8 @@ type Shop struct {
 	App fixture.Shop
 	// Java is run.java, unless it is "".
 	Java string
+	// RunKeys are more keys of `run`, each followed by a comma.
+	RunKeys string
 	// Way is how its clients connect.
 	Way Way
 }
@@ -40,8 +42,8 @@ func (s *Shop) ServeTLS() (properties []string) { return s.Way.ServeTLS(s.Host) 
 
 // Use writes the configuration: the app's lines, and `run`.
 func (s *Shop) Use(appLines ...string) {
-	run := fmt.Sprintf(`run: {port: %d, %sjava: %q, java_options: [-XX:TieredStopAtLevel=1, -XX:+UseSerialGC, -Xmx256m, "-Djava.io.tmpdir=%s"]}`,
-		s.Port, UserKey(), cmp.Or(s.Java, "java"), s.Home)
+	run := fmt.Sprintf(`run: {port: %d, %sjava: %q, %sjava_options: [-XX:TieredStopAtLevel=1, -XX:+UseSerialGC, -Xmx256m, "-Djava.io.tmpdir=%s"]}`,
+		s.Port, UserKey(), cmp.Or(s.Java, "java"), s.RunKeys, s.Home)
 	if s.As != nil {
 		run = strings.Replace(run, UserKey(), "", 1)
 	}

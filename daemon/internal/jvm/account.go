@@ -60,16 +60,7 @@ func LookupAccount(name string, app *config.App) (Account, error) {
 }
 
 // Credential is what a child process needs to run as the account, or nil if that is oodrel's own.
-func (a Account) Credential() *syscall.Credential {
-	if a.User == nil {
-		return nil
-	}
-	credential := &syscall.Credential{Uid: uint32(a.User.UID), Gid: uint32(a.User.GID)}
-	for _, group := range a.User.Groups {
-		credential.Groups = append(credential.Groups, uint32(group))
-	}
-	return credential
-}
+func (a Account) Credential() *syscall.Credential { return a.User.Credential() }
 
 func numericIDs(account *user.User) (*keeper.User, error) {
 	groups, err := account.GroupIds()

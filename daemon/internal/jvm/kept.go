@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os/exec"
-	"sync/atomic"
 	"time"
 
 	"oodrel/daemon/config"
@@ -21,8 +20,7 @@ type Kept struct {
 	app     *config.App
 	account Account
 	keeper  keeper.Client
-	runtime string       // the jar's path
-	tended  atomic.Value // the last JVM whose archive tendSharing has seen to
+	runtime string // the jar's path
 }
 
 func processOf(jvm keeper.Kept) Process {
@@ -219,6 +217,5 @@ func (k *Kept) Stop(string) ([]fault.Finding, error) {
 }
 
 func (k *Kept) Tend(string) error {
-	k.tendSharing()
 	return k.keeper.Revive()
 }

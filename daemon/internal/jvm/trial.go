@@ -28,9 +28,9 @@ func optionVariables() []string {
 	return []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 }
 
-// try runs `java -version` with the configured options, which fails on whatever would fail the JVM's creation.
-func (k *Kept) try(spec keeper.Spec, more ...string) error {
-	options, env := slices.Clone(k.app.Run.JavaOptions), []string{}
+// trialOptions are those that shape a JVM, for one that is not to run the application.
+func (k *Kept) trialOptions(spec keeper.Spec) (options, env []string) {
+	options, env = slices.Clone(k.app.Run.JavaOptions), []string{}
 	for _, pair := range spec.Env {
 		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(optionVariables(), name) {
 			env = append(env, pair)
@@ -38,6 +38,12 @@ func (k *Kept) try(spec keeper.Spec, more ...string) error {
 			options = append(strings.Fields(value), options...)
 		}
 	}
+	return slices.DeleteFunc(options, notForTrials().MatchString), env
+}
+
+// try runs `java -version` with the configured options, which fails on whatever would fail the JVM's creation.
+func (k *Kept) try(spec keeper.Spec) error {
+	options, env := k.trialOptions(spec)
 	quiet := []string{"-XX:-AlwaysPreTouch", "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash", "-version"}
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
@@ -47,9 +53,8 @@ func (k *Kept) try(spec keeper.Spec, more ...string) error {
 		java.SysProcAttr = &syscall.SysProcAttr{Credential: k.account.Credential()}
 		return java.CombinedOutput()
 	}
-	options = slices.DeleteFunc(options, notForTrials().MatchString)
-	output, err := run(slices.Concat(options, more, quiet)...)
-	if err != nil && len(more) == 0 && strings.Contains(string(output), "CreateCoredumpOnCrash") { // Java 8 knows it by another name
+	output, err := run(slices.Concat(options, quiet)...)
+	if err != nil && strings.Contains(string(output), "CreateCoredumpOnCrash") { // Java 8 knows it by another name
 		output, err = run(slices.Concat(options, quiet[:2], quiet[3:])...)
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"oodrel/daemon/internal/releases/phase"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/loader"
 	"oodrel/release"
 )
 
@@ -188,7 +189,7 @@ func noteOwnThreads(c *Change, fresh jvm.Process) {
 	for _, maker := range fresh.Facts().Threads {
 		path := maker.Source.Path()
 		inTree, _ := strings.CutPrefix(path, fresh.Spec.Tree+"/")
-		if path == fresh.Spec.Jar || (inTree != path && release.LayerOf(inTree) != release.Platform) {
+		if strings.TrimSuffix(path, loader.ClassesSuffix) == fresh.Spec.Jar || (inTree != path && release.LayerOf(inTree) != release.Platform) {
 			c.Note(fault.Finding{
 				Code: codes.WorkNotHeld, Severity: fault.SeverityWarning,
 				Message: fmt.Sprintf("%.200s, in %s, starts threads of its own; those run in both JVMs until the old one has ended", maker.Class, filepath.Base(path)),

@@ -115,10 +115,13 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		class, err := Parse(data)
 		shape, shapeErr := ParseShape(data)
+		texts, textsErr := Texts(data)
 		if err != nil {
 			return
 		}
 		require.NoError(t, shapeErr)
+		require.NoError(t, textsErr)
+		require.Contains(t, texts, class.Name)
 		require.LessOrEqual(t, len(class.Uses), maxUses)
 		class.Uses, class.Texts, class.Strings = nil, nil, nil
 		require.Equal(t, shape, class)

@@ -85,7 +85,11 @@ final class Attributes extends ConcurrentHashMap<String, Object> {
             } catch (Exception | LinkageError | StackOverflowError e) {
                 if (!(e instanceof ConcurrentModificationException) || tried == TRIES) {
                     String cause = e instanceof Obstacle ? e.getMessage() : e.toString();
-                    throw new Obstacle("the session attribute " + attribute.getKey() + " cannot be carried over: " + cause);
+                    throw new Obstacle(
+                            "the session attribute "
+                                    + attribute.getKey()
+                                    + " cannot be carried over: "
+                                    + cause);
                 }
             }
         }

@@ -57,7 +57,9 @@ final class Binds {
         // Beans that a filter needs are made inside Tomcat's start too, and may have ports.
         boolean tomcat =
                 caller.startsWith("org.apache.tomcat.") && caller.contains(".TomcatWebServer ");
-        if (!(tomcat || management || spring.property("server.port").equals(String.valueOf(port)))) {
+        if (!(tomcat
+                || management
+                || spring.property("server.port").equals(String.valueOf(port)))) {
             return given;
         }
         String address = textOf(((InetSocketAddress) given).getAddress());
@@ -123,7 +125,9 @@ final class Binds {
         if (generation.servers.configuresTls(management)) {
             return "TLS";
         }
-        return generation.spring.property("server.http2.enabled").equalsIgnoreCase("true") ? "HTTP/2" : "";
+        return generation.spring.property("server.http2.enabled").equalsIgnoreCase("true")
+                ? "HTTP/2"
+                : "";
     }
 
     /** Lists the classes that have led to the bind, the nearest first. */

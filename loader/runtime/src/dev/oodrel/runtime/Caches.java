@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The caches in which the shared libraries keep classes, and so their loaders. Each fills again as it is asked. */
+/**
+ * The caches in which the shared libraries keep classes, and so their loaders. Each fills again as
+ * it is asked.
+ */
 final class Caches {
     /** These have static caches with strong references. */
     private static final String[] KEEPERS = {

@@ -7,11 +7,13 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One generation's Tomcat connectors. The first generation's protocol handlers own the ports and the
- * connections for good. A candidate's listen on trial ports of loopback, until it takes those over.
+ * One generation's Tomcat connectors. The first generation's protocol handlers own the ports and
+ * the connections for good. A candidate's listen on trial ports of loopback, until it takes those
+ * over.
  */
 final class Connectors {
-    private static final String VIRTUAL_THREADS = "org.apache.tomcat.util.threads.VirtualThreadExecutor";
+    private static final String VIRTUAL_THREADS =
+            "org.apache.tomcat.util.threads.VirtualThreadExecutor";
 
     /** One port as one generation has it. */
     static final class Port {
@@ -56,7 +58,9 @@ final class Connectors {
         }
         Object executor = Reflect.call(handler, "getExecutor");
         if (executor != null && !Reflect.is(executor, VIRTUAL_THREADS)) {
-            generation.obstruct("Tomcat's threads come from the application's " + executor.getClass().getName());
+            generation.obstruct(
+                    "Tomcat's threads come from the application's "
+                            + executor.getClass().getName());
         }
         Port port = new Port(generation, handler);
         ports.put(number, port);
@@ -82,9 +86,14 @@ final class Connectors {
         return !generation.serves() && ports.containsKey(number);
     }
 
-    /** Returns the property to read in place of the given one. The application must not learn of a trial port. */
+    /**
+     * Returns the property to read in place of the given one. The application must not learn of a
+     * trial port.
+     */
     Object propertyFor(Object connector, Object name) {
-        boolean onTrial = !generation.serves() && ports.values().stream().anyMatch(port -> port.connector == connector);
+        boolean onTrial =
+                !generation.serves()
+                        && ports.values().stream().anyMatch(port -> port.connector == connector);
         return onTrial && name.equals("localPort") ? "port" : name;
     }
 
@@ -93,25 +102,37 @@ final class Connectors {
             return;
         }
         List<Json> trials = new ArrayList<>();
-        ports.forEach((number, port) -> trials.add(Json.object("port", number, "trial", Reflect.call(port.handler, "getLocalPort"))));
+        ports.forEach(
+                (number, port) ->
+                        trials.add(
+                                Json.object(
+                                        "port",
+                                        number,
+                                        "trial",
+                                        Reflect.call(port.handler, "getLocalPort"))));
         generation.report.add("trial_ports", trials);
     }
 
     /** The handlers stay, so they must be what this generation would have made. */
     void checkAgainst(Connectors old) {
         if (!ports.keySet().equals(old.ports.keySet())) {
-            throw new Obstacle("Tomcat's ports change from " + old.ports.keySet() + " to " + ports.keySet());
+            throw new Obstacle(
+                    "Tomcat's ports change from " + old.ports.keySet() + " to " + ports.keySet());
         }
         ports.forEach(
                 (number, port) -> {
-                    String changed = Settings.firstDifference(old.ports.get(number).settings, port.settings);
+                    String changed =
+                            Settings.firstDifference(old.ports.get(number).settings, port.settings);
                     if (changed != null) {
-                        throw new Obstacle("Tomcat's setting " + changed + " changes, on port " + number);
+                        throw new Obstacle(
+                                "Tomcat's setting " + changed + " changes, on port " + number);
                     }
                 });
     }
 
-    /** The connectors exchange their handlers, so that the old one's end closes only the trial port. */
+    /**
+     * The connectors exchange their handlers, so that the old one's end closes only the trial port.
+     */
     void takeOver(Connectors old) throws IllegalAccessException {
         attachSessions();
         for (Map.Entry<Integer, Port> entry : ports.entrySet()) {
@@ -124,7 +145,8 @@ final class Connectors {
 
     private void attachSessions() throws IllegalAccessException {
         for (Map.Entry<String, Object> context : contexts.entrySet()) {
-            Sessions.attach(context.getKey(), Reflect.call(context.getValue(), "getManager"), generation);
+            Sessions.attach(
+                    context.getKey(), Reflect.call(context.getValue(), "getManager"), generation);
         }
     }
 
@@ -138,7 +160,9 @@ final class Connectors {
     boolean busy() throws IllegalAccessException {
         boolean busy = requests.get() > 0;
         for (Object context : contexts.values()) {
-            busy |= (Long) Reflect.call(context, "getInProgressAsyncCount") > 0 || hasWebSockets(context);
+            busy |=
+                    (Long) Reflect.call(context, "getInProgressAsyncCount") > 0
+                            || hasWebSockets(context);
         }
         return busy;
     }
@@ -146,7 +170,11 @@ final class Connectors {
     private static boolean hasWebSockets(Object context) throws IllegalAccessException {
         Object servletContext = Reflect.call(context, "getServletContext");
         for (String api : new String[] {"jakarta", "javax"}) {
-            Object container = Reflect.call(servletContext, "getAttribute", api + ".websocket.server.ServerContainer");
+            Object container =
+                    Reflect.call(
+                            servletContext,
+                            "getAttribute",
+                            api + ".websocket.server.ServerContainer");
             if (container != null && !((Map<?, ?>) Reflect.get(container, "sessions")).isEmpty()) {
                 return true;
             }

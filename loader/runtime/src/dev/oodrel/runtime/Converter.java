@@ -18,9 +18,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Makes one generation's objects into another's. An object whose class has kept its fields is copied
- * field by field, a bean becomes the bean of that name, and the rest is left to Java's serialization.
- * What holds nothing of a generation stays the object that it is.
+ * Makes one generation's objects into another's. An object whose class has kept its fields is
+ * copied field by field, a bean becomes the bean of that name, and the rest is left to Java's
+ * serialization. What holds nothing of a generation stays the object that it is.
  */
 final class Converter {
     private final Generation from;
@@ -86,7 +86,8 @@ final class Converter {
     }
 
     private boolean isOwn(Class<?> type) {
-        return type.getClassLoader() instanceof GenerationLoader && type.getClassLoader() != to.loader;
+        return type.getClassLoader() instanceof GenerationLoader
+                && type.getClassLoader() != to.loader;
     }
 
     private Class<?> counterpart(Class<?> type) throws ClassNotFoundException {
@@ -100,10 +101,14 @@ final class Converter {
         }
         boolean open = base != type && !type.isArray() && (base == Object.class || isRecord(type));
         // The names of generated classes mean nothing in another generation.
-        if (!open || type.isSynthetic() || type.getName().matches(".*(\\$\\$|\\$HibernateProxy).*")) {
+        if (!open
+                || type.isSynthetic()
+                || type.getName().matches(".*(\\$\\$|\\$HibernateProxy).*")) {
             return false;
         }
-        return isOwn(type) ? layoutOf(type).equals(layoutOf(counterpart(type))) : !Serializable.class.isAssignableFrom(type);
+        return isOwn(type)
+                ? layoutOf(type).equals(layoutOf(counterpart(type)))
+                : !Serializable.class.isAssignableFrom(type);
     }
 
     private static boolean isRecord(Class<?> type) {
@@ -113,7 +118,12 @@ final class Converter {
     private static List<String> layoutOf(Class<?> type) {
         List<String> layout = new ArrayList<>();
         for (Field field : Reflect.fields(type)) {
-            layout.add(field.getDeclaringClass().getName() + " " + field.getGenericType().getTypeName() + " " + field.getName());
+            layout.add(
+                    field.getDeclaringClass().getName()
+                            + " "
+                            + field.getGenericType().getTypeName()
+                            + " "
+                            + field.getName());
         }
         return layout;
     }
@@ -137,7 +147,9 @@ final class Converter {
         }
         List<Field> fields = Reflect.fields(type);
         if (copy == null) {
-            Constructor<?> canonical = type.getDeclaredConstructor(fields.stream().map(Field::getType).toArray(Class<?>[]::new));
+            Constructor<?> canonical =
+                    type.getDeclaredConstructor(
+                            fields.stream().map(Field::getType).toArray(Class<?>[]::new));
             canonical.setAccessible(true);
             return canonical.newInstance(values.toArray());
         }
@@ -148,7 +160,10 @@ final class Converter {
     }
 
     private static Object allocate(Class<?> type) throws ReflectiveOperationException {
-        return Reflect.call(Reflect.make("org.springframework.objenesis.ObjenesisStd", false), "newInstance", type);
+        return Reflect.call(
+                Reflect.make("org.springframework.objenesis.ObjenesisStd", false),
+                "newInstance",
+                type);
     }
 
     private Object serialize(Object value) throws IOException, ClassNotFoundException {
@@ -196,7 +211,10 @@ final class Converter {
                 return value;
             }
             try {
-                if (value instanceof Serializable && !done.containsKey(value) && from.spring.nameOf(value) == null && !isCopied(value.getClass())) {
+                if (value instanceof Serializable
+                        && !done.containsKey(value)
+                        && from.spring.nameOf(value) == null
+                        && !isCopied(value.getClass())) {
                     return value;
                 }
                 Object converted = convert(value);
@@ -222,7 +240,12 @@ final class Converter {
 
         @Override
         protected Class<?> resolveClass(ObjectStreamClass described) throws ClassNotFoundException {
-            return (Class<?>) Reflect.call(Reflect.type("org.springframework.util.ClassUtils"), "forName", described.getName(), to.loader);
+            return (Class<?>)
+                    Reflect.call(
+                            Reflect.type("org.springframework.util.ClassUtils"),
+                            "forName",
+                            described.getName(),
+                            to.loader);
         }
 
         @Override
@@ -231,7 +254,8 @@ final class Converter {
             for (int i = 0; i < names.length; i++) {
                 interfaces[i] = Class.forName(names[i], false, to.loader);
             }
-            return Proxy.newProxyInstance(to.loader, interfaces, (self, method, args) -> null).getClass();
+            return Proxy.newProxyInstance(to.loader, interfaces, (self, method, args) -> null)
+                    .getClass();
         }
 
         @Override

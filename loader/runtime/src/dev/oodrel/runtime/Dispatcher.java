@@ -9,8 +9,9 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * Stands between one port's connections and Tomcat's containers. Each request goes to the generation
- * that serves when it arrives, and stays there through its error page and its asynchronous steps.
+ * Stands between one port's connections and Tomcat's containers. Each request goes to the
+ * generation that serves when it arrives, and stays there through its error page and its
+ * asynchronous steps.
  */
 final class Dispatcher implements InvocationHandler {
     /** The note in which Tomcat keeps a container's own request and response objects. */
@@ -30,7 +31,10 @@ final class Dispatcher implements InvocationHandler {
     static void install(int number, Object handler) throws NoSuchMethodException {
         Class<?> adapter = Reflect.type("org.apache.coyote.Adapter");
         ClassLoader tomcat = adapter.getClassLoader();
-        Reflect.call(handler, "setAdapter", Proxy.newProxyInstance(tomcat, new Class<?>[] {adapter}, new Dispatcher(number)));
+        Reflect.call(
+                handler,
+                "setAdapter",
+                Proxy.newProxyInstance(tomcat, new Class<?>[] {adapter}, new Dispatcher(number)));
         // The server's own, which times asynchronous requests out, ends with its generation.
         ThreadFactory daemons =
                 body -> {

@@ -43,7 +43,9 @@ final class Generation {
         work = new Work(report, Work.beside || !isFirst());
     }
 
-    /** Returns the generation that this thread works for. Threads of none work for the serving one. */
+    /**
+     * Returns the generation that this thread works for. Threads of none work for the serving one.
+     */
     static Generation current() {
         Generation own = of(Thread.currentThread().getContextClassLoader());
         return own == null ? Generations.serving : own;
@@ -86,6 +88,7 @@ final class Generation {
     }
 
     Json describe() {
-        return Json.object("number", number, "descriptor", descriptor, "tree", tree, "loaded_at", loadedAt);
+        return Json.object(
+                "number", number, "descriptor", descriptor, "tree", tree, "loaded_at", loadedAt);
     }
 }

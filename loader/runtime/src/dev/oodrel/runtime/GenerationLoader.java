@@ -10,8 +10,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Has a release's whole class path, in the launcher's order. It defines every class but those of the
- * shared libraries, so that packages stay whole and static fields begin anew.
+ * Has a release's whole class path, in the launcher's order. It defines every class but those of
+ * the shared libraries, so that packages stay whole and static fields begin anew.
  */
 public final class GenerationLoader extends JarLoader {
     static {
@@ -48,7 +48,8 @@ public final class GenerationLoader extends JarLoader {
         }
         Class<?> proxy = libraries.defineProxy(name, bytes, domain);
         if (proxy == null) {
-            throw generation.refuse("Spring's proxy " + name + " differs from the one that the JVM has");
+            throw generation.refuse(
+                    "Spring's proxy " + name + " differs from the one that the JVM has");
         }
         proxies.add(name);
         return proxy;

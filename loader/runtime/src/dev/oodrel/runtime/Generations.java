@@ -7,7 +7,9 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
-/** Takes the steps of a reload: a candidate starts beside the serving generation, and takes over. */
+/**
+ * Takes the steps of a reload: a candidate starts beside the serving generation, and takes over.
+ */
 final class Generations {
     /** Each leaves a few lines in the JVM's report, which every reader goes through. */
     private static final int MOST = 1000;
@@ -44,7 +46,9 @@ final class Generations {
             obstacle = "the runtime failed to " + words[2] + ": " + e;
         }
         long order = Long.parseLong(words[1]);
-        Channel.report("answer", Json.object("order", order, "obstacle", obstacle, "leaked", Leaks.count()));
+        Channel.report(
+                "answer",
+                Json.object("order", order, "obstacle", obstacle, "leaked", Leaks.count()));
     }
 
     private static void take(String step, String[] values) throws Exception {

@@ -150,11 +150,31 @@ final class Hook {
                 new Hook("arguments", launcher, "launch", arguments + ")", 0, 1, null),
                 new Hook("arguments", classic, "launch", arguments + ")", 0, 1, null),
                 new Hook("loader", launcher, "launch", "(L" + LOADER + ";", 0, 1, LOADER),
-                new Hook("loader", classic, "launch", arguments + "L" + STRING + ";L" + LOADER + ";", 0, 3, LOADER),
+                new Hook(
+                        "loader",
+                        classic,
+                        "launch",
+                        arguments + "L" + STRING + ";L" + LOADER + ";",
+                        0,
+                        3,
+                        LOADER),
                 on("protocol", "org.apache.coyote.AbstractProtocol", "start"),
-                new Hook("connector", "org/apache/catalina/connector/Connector", "getProperty", "(L" + STRING + ";)", 0, 1, STRING),
-                on("logging", "org.springframework.boot.context.logging.LoggingApplicationListener", "cleanupLoggingSystem"),
-                on("cache", "org.springframework.util.ConcurrentReferenceHashMap", "createReferenceManager"));
+                new Hook(
+                        "connector",
+                        "org/apache/catalina/connector/Connector",
+                        "getProperty",
+                        "(L" + STRING + ";)",
+                        0,
+                        1,
+                        STRING),
+                on(
+                        "logging",
+                        "org.springframework.boot.context.logging.LoggingApplicationListener",
+                        "cleanupLoggingSystem"),
+                on(
+                        "cache",
+                        "org.springframework.util.ConcurrentReferenceHashMap",
+                        "createReferenceManager"));
     }
 
     private static List<Hook> onSockets() {
@@ -225,7 +245,8 @@ final class Hook {
         Map<String, ClassDefinition> patched = new HashMap<>();
         for (Hook hook : hooks) {
             Class<?> type = Class.forName(hook.type.replace('/', '.'), false, null);
-            patched.put(hook.type, new ClassDefinition(type, patch(hooks, hook.type, read(hook.type))));
+            patched.put(
+                    hook.type, new ClassDefinition(type, patch(hooks, hook.type, read(hook.type))));
         }
         instrumentation.redefineClasses(patched.values().toArray(new ClassDefinition[0]));
     }

@@ -20,7 +20,10 @@ abstract class JarLoader extends URLClassLoader {
 
     JarLoader(URL[] classPath, ClassLoader parent) {
         super(classPath, parent);
-        nested = Arrays.stream(classPath).filter(url -> url.getProtocol().equals("jar")).toArray(URL[]::new);
+        nested =
+                Arrays.stream(classPath)
+                        .filter(url -> url.getProtocol().equals("jar"))
+                        .toArray(URL[]::new);
     }
 
     static String packageOf(String className) {
@@ -46,7 +49,10 @@ abstract class JarLoader extends URLClassLoader {
     /** The JDK reads no manifest for a nested entry, so its packages would have no version. */
     private void describePackage(String className) {
         String name = packageOf(className);
-        URL found = described.contains(name) ? null : findResource(className.replace('.', '/') + ".class");
+        URL found =
+                described.contains(name)
+                        ? null
+                        : findResource(className.replace('.', '/') + ".class");
         if (found == null) {
             return;
         }
@@ -60,7 +66,8 @@ abstract class JarLoader extends URLClassLoader {
 
     private void describePackage(String name, URL entry) {
         try {
-            Manifest manifest = ((JarURLConnection) entry.openConnection()).getJarFile().getManifest();
+            Manifest manifest =
+                    ((JarURLConnection) entry.openConnection()).getJarFile().getManifest();
             if (manifest != null) {
                 definePackage(name, manifest, entry);
             }

@@ -9,7 +9,10 @@ import java.net.URLClassLoader;
 import java.nio.file.Paths;
 import java.util.Arrays;
 
-/** Starts a generation as Spring Boot's launcher starts an application, on the class path that it finds. */
+/**
+ * Starts a generation as Spring Boot's launcher starts an application, on the class path that it
+ * finds.
+ */
 final class Launcher {
     private static final String PATH = "loader.path";
     private static final String EXPECT = "ooder.biz.expect";
@@ -34,7 +37,9 @@ final class Launcher {
 
     /** Returns the loader to use in place of the one that the launcher has made. */
     static Object replace(Object launcher, Object made) throws Exception {
-        if (!launcher.getClass().getName().matches("org\\.springframework\\..*\\.PropertiesLauncher")
+        if (!launcher.getClass()
+                        .getName()
+                        .matches("org\\.springframework\\..*\\.PropertiesLauncher")
                 || !made.getClass().getName().startsWith("org.springframework.boot.loader.")) {
             return made;
         }
@@ -45,7 +50,11 @@ final class Launcher {
         firstPath = System.getProperty(PATH);
         first.properties.put(PATH, firstPath);
         first.properties.put(EXPECT, System.getProperty(EXPECT, ""));
-        libraries = new Libraries(platformOf(classPath), Paths.get(System.getenv("OODREL_LIBRARIES")), mainClass);
+        libraries =
+                new Libraries(
+                        platformOf(classPath),
+                        Paths.get(System.getenv("OODREL_LIBRARIES")),
+                        mainClass);
         first.loader = new GenerationLoader(first, classPath, libraries);
         first.threads.add(Thread.currentThread(), mainClass);
         Channel.report("serving", first.describe());
@@ -77,7 +86,9 @@ final class Launcher {
     private static URL[] findClassPath() throws Exception {
         Object launcher = type.getConstructor().newInstance();
         boolean classic = !type.getName().contains(".launch.");
-        Object entries = Reflect.call(launcher, classic ? "getClassPathArchivesIterator" : "getClassPathUrls");
+        Object entries =
+                Reflect.call(
+                        launcher, classic ? "getClassPathArchivesIterator" : "getClassPathUrls");
         return ((URLClassLoader) Reflect.call(launcher, "createClassLoader", entries)).getURLs();
     }
 
@@ -86,10 +97,17 @@ final class Launcher {
         String name = "/" + new File(tree).getName() + "/lib/";
         String text = entry.toString();
         int at = text.lastIndexOf(name);
-        if (at < 0 || isOwn(entry, tree) || (entry.getProtocol().equals("file") && text.endsWith("/"))) {
+        if (at < 0
+                || isOwn(entry, tree)
+                || (entry.getProtocol().equals("file") && text.endsWith("/"))) {
             return entry;
         }
-        String first = text.substring(0, at) + "/" + new File(firstTree()).getName() + "/lib/" + text.substring(at + name.length());
+        String first =
+                text.substring(0, at)
+                        + "/"
+                        + new File(firstTree()).getName()
+                        + "/lib/"
+                        + text.substring(at + name.length());
         return libraries.entries.getOrDefault(first, entry);
     }
 
@@ -106,7 +124,11 @@ final class Launcher {
         try {
             Method main = mainOf(Class.forName(mainClass, false, next.loader));
             main.setAccessible(true);
-            main.invoke(null, main.getParameterCount() == 0 ? new Object[0] : new Object[] {arguments.clone()});
+            main.invoke(
+                    null,
+                    main.getParameterCount() == 0
+                            ? new Object[0]
+                            : new Object[] {arguments.clone()});
         } catch (InvocationTargetException e) {
             next.spring.fails(e.getCause());
         } catch (Throwable e) {

@@ -44,15 +44,22 @@ final class Leaks {
         }
         MemoryPoolMXBean full = fullPool();
         if (full != null) {
-            throw new Obstacle("the JVM's " + full.getName() + " is over three quarters full, so a second generation may not fit");
+            throw new Obstacle(
+                    "the JVM's "
+                            + full.getName()
+                            + " is over three quarters full, so a second generation may not fit");
         }
     }
 
     private static MemoryPoolMXBean fullPool() {
         for (MemoryPoolMXBean pool : ManagementFactory.getMemoryPoolMXBeans()) {
             MemoryUsage usage = pool.getUsage();
-            boolean lasting = pool.isUsageThresholdSupported() && !pool.getName().startsWith("Code");
-            if (lasting && usage != null && usage.getMax() > 0 && usage.getUsed() > FULL * usage.getMax()) {
+            boolean lasting =
+                    pool.isUsageThresholdSupported() && !pool.getName().startsWith("Code");
+            if (lasting
+                    && usage != null
+                    && usage.getMax() > 0
+                    && usage.getUsed() > FULL * usage.getMax()) {
                 return pool;
             }
         }
@@ -83,7 +90,10 @@ final class Leaks {
                 continue;
             }
             try {
-                String jar = entry.getProtocol().equals("jar") ? entry.toString() : "jar:" + entry + "!/";
+                String jar =
+                        entry.getProtocol().equals("jar")
+                                ? entry.toString()
+                                : "jar:" + entry + "!/";
                 ((JarURLConnection) URI.create(jar).toURL().openConnection()).getJarFile().close();
             } catch (IOException | IllegalArgumentException e) {
                 // It was not open, and cannot be opened any more.

@@ -16,15 +16,18 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 
 /**
- * Defines the classes that all generations share: Spring, and what Spring refers to. They are loaded
- * and compiled once, which makes a reload quick. For all else it asks the caller's generation.
+ * Defines the classes that all generations share: Spring, and what Spring refers to. They are
+ * loaded and compiled once, which makes a reload quick. For all else it asks the caller's
+ * generation.
  */
 final class Libraries extends JarLoader {
     static {
         registerAsParallelCapable();
     }
 
-    private static final Pattern LOGGING = Pattern.compile("(ch\\.qos\\.logback\\.core|org\\.apache\\.logging\\.log4j\\.core\\.config)\\..*");
+    private static final Pattern LOGGING =
+            Pattern.compile(
+                    "(ch\\.qos\\.logback\\.core|org\\.apache\\.logging\\.log4j\\.core\\.config)\\..*");
 
     /** The platform's part of the first class path, by its text. */
     final Map<String, URL> entries = new HashMap<>();
@@ -87,7 +90,12 @@ final class Libraries extends JarLoader {
         borrowed.forEach(
                 (name, asker) -> {
                     if (findLoadedClass(name) != null || LOGGING.matcher(asker).matches()) {
-                        throw new Obstacle("the library class " + asker + " has loaded " + name + ", and would keep it");
+                        throw new Obstacle(
+                                "the library class "
+                                        + asker
+                                        + " has loaded "
+                                        + name
+                                        + ", and would keep it");
                     }
                 });
     }
@@ -101,7 +109,10 @@ final class Libraries extends JarLoader {
         return proxies.containsKey(name);
     }
 
-    /** A proxy must be in its class's loader to reach all its methods. Returns null if the name is taken by another. */
+    /**
+     * A proxy must be in its class's loader to reach all its methods. Returns null if the name is
+     * taken by another.
+     */
     Class<?> defineProxy(String name, byte[] bytes, ProtectionDomain domain) {
         synchronized (getClassLoadingLock(name)) {
             Class<?> earlier = findLoadedClass(name);

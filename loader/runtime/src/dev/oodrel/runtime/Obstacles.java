@@ -2,9 +2,14 @@ package dev.oodrel.runtime;
 
 import java.util.Map;
 
-/** Finds what keeps a generation that has started from giving way to another, or from taking over. */
+/**
+ * Finds what keeps a generation that has started from giving way to another, or from taking over.
+ */
 final class Obstacles {
-    /** Their libraries keep these in static fields, so that a second start would find the first one's. */
+    /**
+     * Their libraries keep these in static fields, so that a second start would find the first
+     * one's.
+     */
     private static final String[] JVM_WIDE = {
         "javax.cache.CacheManager",
         "net.sf.ehcache.CacheManager",
@@ -29,7 +34,8 @@ final class Obstacles {
             throw new Obstacle("a reload takes a started application of Spring Boot 2.7 or later");
         }
         if (generation.work.quartz.hasDatabaseStore()) {
-            throw new Obstacle("Quartz keeps its jobs in a database, through connections that are the whole JVM's");
+            throw new Obstacle(
+                    "Quartz keeps its jobs in a database, through connections that are the whole JVM's");
         }
         checkBeans(generation.spring);
         Launcher.libraries.checkBorrowed();
@@ -43,7 +49,12 @@ final class Obstacles {
             beans.forEach(
                     (bean, object) -> {
                         if (type != null && type.isInstance(object)) {
-                            throw new Obstacle("the bean " + bean + " is a " + name + ", which is the whole JVM's");
+                            throw new Obstacle(
+                                    "the bean "
+                                            + bean
+                                            + " is a "
+                                            + name
+                                            + ", which is the whole JVM's");
                         }
                     });
         }

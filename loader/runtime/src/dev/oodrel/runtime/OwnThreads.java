@@ -17,8 +17,12 @@ final class OwnThreads {
             Pattern.compile(
                     "(java|jdk|sun|org\\.springframework\\.(scheduling\\.concurrent|util|core\\.task))\\..*|dev\\.oodrel\\.runtime\\.(Hooks|OwnThreads).*");
 
-    private static final Pattern JVM = Pattern.compile("(java|javax|jdk|sun|com\\.sun|dev\\.oodrel\\.runtime|org\\.springframework\\.boot\\.loader)\\..*");
-    private static final Pattern TIMER = Pattern.compile("java\\.util\\.(TimerThread|concurrent\\.ScheduledThreadPoolExecutor.*)");
+    private static final Pattern JVM =
+            Pattern.compile(
+                    "(java|javax|jdk|sun|com\\.sun|dev\\.oodrel\\.runtime|org\\.springframework\\.boot\\.loader)\\..*");
+    private static final Pattern TIMER =
+            Pattern.compile(
+                    "java\\.util\\.(TimerThread|concurrent\\.ScheduledThreadPoolExecutor.*)");
 
     /** A thread that is seen at rest within this time does no work of its own. */
     private static final long PATIENCE_MILLIS = 1000;
@@ -26,7 +30,8 @@ final class OwnThreads {
     private static final long POLL_MILLIS = 2;
 
     /** Those of all generations, each with the class that started it. */
-    private static final Map<Thread, String> STARTED = Collections.synchronizedMap(new WeakHashMap<>());
+    private static final Map<Thread, String> STARTED =
+            Collections.synchronizedMap(new WeakHashMap<>());
 
     private final Generation generation;
     private final Set<String> makersInStart = new ConcurrentSkipListSet<>();
@@ -94,7 +99,11 @@ final class OwnThreads {
         }
         working.forEach(
                 (thread, maker) -> {
-                    throw new Obstacle(maker + " has started the thread " + thread.getName() + ", which a reload cannot end");
+                    throw new Obstacle(
+                            maker
+                                    + " has started the thread "
+                                    + thread.getName()
+                                    + ", which a reload cannot end");
                 });
     }
 

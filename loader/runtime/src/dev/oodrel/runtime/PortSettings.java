@@ -11,10 +11,13 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 
-/** Reads how a protocol handler of Tomcat is set up. It reads fields, since some getters change it. */
+/**
+ * Reads how a protocol handler of Tomcat is set up. It reads fields, since some getters change it.
+ */
 final class PortSettings {
     private static final Pattern PART =
-            Pattern.compile("endpoint|socketProperties|compressionConfig|upgradeProtocols|sslHostConfigs|certificates");
+            Pattern.compile(
+                    "endpoint|socketProperties|compressionConfig|upgradeProtocols|sslHostConfigs|certificates");
 
     /** These tell two handlers of one JVM apart, or hold a value until it is used. */
     private static final Pattern NO_SETTING = Pattern.compile("domain|name|nameIndex");
@@ -59,10 +62,16 @@ final class PortSettings {
                 text.append(alias).append(Objects.hashCode(store.getCertificate(alias)));
             }
         } else if (value instanceof Collection || value instanceof Object[]) {
-            for (Object member : value instanceof Collection ? ((Collection<?>) value).toArray() : (Object[]) value) {
+            for (Object member :
+                    value instanceof Collection
+                            ? ((Collection<?>) value).toArray()
+                            : (Object[]) value) {
                 text.append(textOf(member));
             }
-        } else if (Converter.isPlain(value) || value instanceof Enum || value instanceof Pattern || value instanceof InetAddress) {
+        } else if (Converter.isPlain(value)
+                || value instanceof Enum
+                || value instanceof Pattern
+                || value instanceof InetAddress) {
             text.append(value).append(' ');
         }
         return text.toString();

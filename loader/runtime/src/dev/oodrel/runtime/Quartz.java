@@ -66,7 +66,8 @@ final class Quartz {
 
     /** Such a store finds its connections by a name that is the whole JVM's. */
     boolean hasDatabaseStore() {
-        return started.stream().anyMatch(scheduler -> Reflect.test(scheduler, "supportsPersistence"));
+        return started.stream()
+                .anyMatch(scheduler -> Reflect.test(scheduler, "supportsPersistence"));
     }
 
     boolean busy() {

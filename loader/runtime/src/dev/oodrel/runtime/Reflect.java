@@ -128,7 +128,12 @@ final class Reflect {
     private static boolean fits(Class<?>[] parameters, Object[] args) {
         boolean fit = parameters.length == args.length;
         for (int i = 0; fit && i < args.length; i++) {
-            fit = args[i] == null || MethodType.methodType(parameters[i]).wrap().returnType().isInstance(args[i]);
+            fit =
+                    args[i] == null
+                            || MethodType.methodType(parameters[i])
+                                    .wrap()
+                                    .returnType()
+                                    .isInstance(args[i]);
         }
         return fit;
     }
@@ -147,7 +152,9 @@ final class Reflect {
         return null;
     }
 
-    /** Lists the instance fields of a class and its superclasses, as far as those are not the JDK's. */
+    /**
+     * Lists the instance fields of a class and its superclasses, as far as those are not the JDK's.
+     */
     static List<Field> fields(Class<?> type) {
         List<Field> fields = new ArrayList<>();
         for (Class<?> at = type; at != null && !isOfTheJvm(at); at = at.getSuperclass()) {

@@ -28,7 +28,8 @@ final class Retirement {
     /** Main is the thread of a start that may not have ended, or null. */
     static void begin(Generation old, Thread main, long drainMillis) {
         Leaks.watch(old);
-        Channel.daemon("oodrel-retire-" + old.number, () -> new Retirement(old).run(main, drainMillis));
+        Channel.daemon(
+                "oodrel-retire-" + old.number, () -> new Retirement(old).run(main, drainMillis));
     }
 
     private void run(Thread main, long drainMillis) {
@@ -56,7 +57,8 @@ final class Retirement {
     }
 
     private void drain(long deadline) throws Exception {
-        while (System.currentTimeMillis() < deadline && (WorkOrders.isWith(old) || old.connectors.busy())) {
+        while (System.currentTimeMillis() < deadline
+                && (WorkOrders.isWith(old) || old.connectors.busy())) {
             Thread.sleep(POLL_MILLIS);
         }
     }
@@ -65,14 +67,19 @@ final class Retirement {
         if (old.spring.context == null) {
             return;
         }
-        Collection<Object> beans = Reflect.test(old.spring.context, "isActive") ? old.spring.singletons().values() : Collections.emptyList();
+        Collection<Object> beans =
+                Reflect.test(old.spring.context, "isActive")
+                        ? old.spring.singletons().values()
+                        : Collections.emptyList();
         for (Object bean : beans) {
             if (Reflect.is(bean, REACTOR) && Reflect.test(bean, "isUseGlobalResources")) {
                 // It would shut down the event loops that the serving generation's clients use too.
                 Reflect.call(bean, "setUseGlobalResources", false);
             }
         }
-        for (Object context = old.spring.context; context != null; context = Reflect.call(context, "getParent")) {
+        for (Object context = old.spring.context;
+                context != null;
+                context = Reflect.call(context, "getParent")) {
             Reflect.call(context, "close");
         }
         for (Object bean : beans) {
@@ -80,18 +87,27 @@ final class Retirement {
                 dropDatabase((String) Reflect.get(bean, "uniqueName"));
             }
         }
-        // Spring finds a serialized bean factory by an id, which the end of another has just taken away.
+        // Spring finds a serialized bean factory by an id, which the end of another has just taken
+        // away.
         Object factory = Reflect.call(Generations.serving.spring.context, "getBeanFactory");
         Reflect.call(factory, "setSerializationId", Reflect.call(factory, "getSerializationId"));
     }
 
-    /** Boot makes up an H2 in memory for an application without a URL, and leaves its end to the JVM's. */
+    /**
+     * Boot makes up an H2 in memory for an application without a URL, and leaves its end to the
+     * JVM's.
+     */
     private static void dropDatabase(String name) {
         Class<?> driver = Reflect.type("org.h2.Driver");
         if (name == null || driver == null) {
             return;
         }
-        Object connection = Reflect.call(Reflect.call(driver, "load"), "connect", "jdbc:h2:mem:" + name + ";USER=sa", new Properties());
+        Object connection =
+                Reflect.call(
+                        Reflect.call(driver, "load"),
+                        "connect",
+                        "jdbc:h2:mem:" + name + ";USER=sa",
+                        new Properties());
         Reflect.call(Reflect.call(connection, "createStatement"), "execute", "SHUTDOWN");
     }
 }

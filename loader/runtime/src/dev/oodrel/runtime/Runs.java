@@ -32,7 +32,6 @@ final class Runs {
 
     private final List<Future<?>> due = new CopyOnWriteArrayList<>();
 
-
     private static <T> Set<T> weakSet() {
         return Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
     }

@@ -84,7 +84,9 @@ final class Servers {
     private void addPort(int port, boolean tls, boolean management) {
         boolean clientAuth =
                 tls
-                        && generation.spring.property(sslPrefix(management) + "client-auth")
+                        && generation
+                                .spring
+                                .property(sslPrefix(management) + "client-auth")
                                 .equalsIgnoreCase("need");
         ports.add(
                 Json.object(
@@ -115,7 +117,8 @@ final class Servers {
 
     boolean configuresTls(boolean management) {
         String prefix = sslPrefix(management);
-        return hasKey(prefix) && !generation.spring.property(prefix + "enabled").equalsIgnoreCase("false");
+        return hasKey(prefix)
+                && !generation.spring.property(prefix + "enabled").equalsIgnoreCase("false");
     }
 
     void reportHealth() {
@@ -131,9 +134,13 @@ final class Servers {
                         Reflect.type("org.springframework.boot.actuate.endpoint.EndpointId"),
                         "of",
                         "health");
-        for (Object name : Reflect.list(generation.spring.context, "getBeanNamesForType", exposed)) {
+        for (Object name :
+                Reflect.list(generation.spring.context, "getBeanNamesForType", exposed)) {
             Object path =
-                    Reflect.call(Reflect.call(generation.spring.context, "getBean", name), "getPath", health);
+                    Reflect.call(
+                            Reflect.call(generation.spring.context, "getBean", name),
+                            "getPath",
+                            health);
             if (path != null) {
                 generation.report.add(
                         "health_port",
@@ -149,7 +156,8 @@ final class Servers {
         if (managementPort != 0) {
             parts.add(generation.spring.property("management.server.base-path"));
         } else if (Reflect.is(
-                generation.spring.context, "org.springframework.web.context.WebApplicationContext")) {
+                generation.spring.context,
+                "org.springframework.web.context.WebApplicationContext")) {
             parts.add(
                     (String)
                             Reflect.call(

@@ -4,8 +4,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * The HTTP sessions of one of Tomcat's contexts. The managers of all generations keep theirs in this
- * one map, so a login that ends on the old code is known to the new.
+ * The HTTP sessions of one of Tomcat's contexts. The managers of all generations keep theirs in
+ * this one map, so a login that ends on the old code is known to the new.
  */
 final class Sessions extends ConcurrentHashMap<String, Object> {
     private static final long serialVersionUID = 1;
@@ -17,14 +17,16 @@ final class Sessions extends ConcurrentHashMap<String, Object> {
 
     private Sessions() {}
 
-    static void attach(String context, Object manager, Generation generation) throws IllegalAccessException {
+    static void attach(String context, Object manager, Generation generation)
+            throws IllegalAccessException {
         if (!manager.getClass().getName().equals(MANAGER)) {
             generation.obstruct("its sessions are kept by " + manager.getClass().getName());
             return;
         }
         Sessions shared = ALL.computeIfAbsent(context, first -> new Sessions());
         if (generation.isFirst()) { // it may have read some from a file
-            ((Map<?, ?>) Reflect.get(manager, "sessions")).forEach((id, session) -> shared.put((String) id, session));
+            ((Map<?, ?>) Reflect.get(manager, "sessions"))
+                    .forEach((id, session) -> shared.put((String) id, session));
         }
         Reflect.set(manager, "sessions", shared);
         shared.manager = manager;
@@ -33,7 +35,10 @@ final class Sessions extends ConcurrentHashMap<String, Object> {
 
     /** Takes all from a generation that is about to close, which would end its sessions. */
     static void detach(Object manager, Generation old) throws IllegalAccessException {
-        Object kept = Reflect.field(manager, "sessions") == null ? null : Reflect.get(manager, "sessions");
+        Object kept =
+                Reflect.field(manager, "sessions") == null
+                        ? null
+                        : Reflect.get(manager, "sessions");
         if (!(kept instanceof Sessions) || ((Sessions) kept).manager == manager) {
             ALL.values().removeIf(sessions -> sessions == kept); // no later context has its path
             return;

@@ -12,14 +12,27 @@ import java.util.regex.Pattern;
 final class Settings {
     /** Each row is a pattern for NAME=VALUE, and what is wrong with it. */
     private static final String[][] HAZARDS = {
-        {".*=jdbc:(h2:mem:\\w|hsqldb:mem:|derby:memory:).*", "names a database in memory, which a start would find empty"},
-        {"spring\\.datasource\\.generate.?unique.?name=false", "names a database in memory, which a start would find empty"},
-        {"(spring\\.jmx|server\\.tomcat\\.mbeanregistry)\\.enabled=true", "registers MBeans, whose names are the whole JVM's"},
+        {
+            ".*=jdbc:(h2:mem:\\w|hsqldb:mem:|derby:memory:).*",
+            "names a database in memory, which a start would find empty"
+        },
+        {
+            "spring\\.datasource\\.generate.?unique.?name=false",
+            "names a database in memory, which a start would find empty"
+        },
+        {
+            "(spring\\.jmx|server\\.tomcat\\.mbeanregistry)\\.enabled=true",
+            "registers MBeans, whose names are the whole JVM's"
+        },
         {".*\\.cache\\.region\\.factory.class=.+", "sets up a cache that is the whole JVM's"},
-        {"spring\\.ssl\\.bundle\\..*\\.reload.?on.?update=true", "watches a certificate for a connector that a reload replaces"},
+        {
+            "spring\\.ssl\\.bundle\\..*\\.reload.?on.?update=true",
+            "watches a certificate for a connector that a reload replaces"
+        },
     };
 
-    private static final Pattern DROPS_TABLES = Pattern.compile(".*\\.(ddl.?auto|hbm2ddl\\.auto|database\\.action)=(create|.*drop.*)");
+    private static final Pattern DROPS_TABLES =
+            Pattern.compile(".*\\.(ddl.?auto|hbm2ddl\\.auto|database\\.action)=(create|.*drop.*)");
 
     /** The logging system is set up once, by the first generation. */
     private static Map<String, String> logging;
@@ -30,7 +43,12 @@ final class Settings {
     static void check(Generation generation) {
         Map<String, String> properties = read(generation.spring.environment);
         String why = hazardIn(properties);
-        properties.keySet().removeIf(name -> !name.matches("logging\\..*|debug|trace|spring\\.application\\.name|spring\\.output\\.ansi\\..*"));
+        properties
+                .keySet()
+                .removeIf(
+                        name ->
+                                !name.matches(
+                                        "logging\\..*|debug|trace|spring\\.application\\.name|spring\\.output\\.ansi\\..*"));
         if (generation.isFirst()) {
             logging = properties;
         }
@@ -47,11 +65,14 @@ final class Settings {
 
     private static String hazardIn(Map<String, String> properties) {
         // Without a URL, each generation has a database of its own.
-        boolean sharesDatabase = properties.values().stream().anyMatch(value -> value.startsWith("jdbc:"));
+        boolean sharesDatabase =
+                properties.values().stream().anyMatch(value -> value.startsWith("jdbc:"));
         for (Map.Entry<String, String> property : properties.entrySet()) {
             String line = property.toString().toLowerCase(Locale.ROOT);
             if (sharesDatabase && DROPS_TABLES.matcher(line).matches()) {
-                return "the property " + property.getKey() + " drops the tables that the other generation uses";
+                return "the property "
+                        + property.getKey()
+                        + " drops the tables that the other generation uses";
             }
             for (String[] hazard : HAZARDS) {
                 if (line.matches(hazard[0])) {
@@ -74,7 +95,8 @@ final class Settings {
                 if (text.contains("${")) {
                     text = (String) Reflect.call(environment, "resolvePlaceholders", text);
                 }
-                properties.putIfAbsent(name.toString().toLowerCase(Locale.ROOT).replace('_', '.'), text.trim());
+                properties.putIfAbsent(
+                        name.toString().toLowerCase(Locale.ROOT).replace('_', '.'), text.trim());
             }
         }
         return properties;

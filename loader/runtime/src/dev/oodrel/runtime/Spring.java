@@ -175,7 +175,9 @@ final class Spring {
 
     /** Returns null for an object that is no singleton. */
     synchronized String nameOf(Object bean) {
-        int count = (Integer) Reflect.call(Reflect.call(context, "getBeanFactory"), "getSingletonCount");
+        int count =
+                (Integer)
+                        Reflect.call(Reflect.call(context, "getBeanFactory"), "getSingletonCount");
         if (count != named) {
             named = count;
             singletons().forEach((name, singleton) -> names.put(singleton, name));

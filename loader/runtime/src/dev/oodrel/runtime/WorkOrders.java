@@ -76,11 +76,17 @@ final class WorkOrders {
                 hold(number);
             }
             worker.report.add(
-                    "work_order", number, "work", run ? "running" : "held", "held_at", worker.work.heldAt);
+                    "work_order",
+                    number,
+                    "work",
+                    run ? "running" : "held",
+                    "held_at",
+                    worker.work.heldAt);
         } catch (Exception | LinkageError e) {
             System.err.println("oodrel: the background work did not move");
             e.printStackTrace();
-            worker.report.add("work_order", number, "work", "failed", "failure", Failure.describe(e));
+            worker.report.add(
+                    "work_order", number, "work", "failed", "failure", Failure.describe(e));
         }
         return number;
     }

@@ -102,7 +102,7 @@ apps:
       keep: 3                         # default; rotated files
       retain: 720h                    # default; how long a pruned release's log stays
 
-  # This one changes with no gap: business jars in the live JVM, anything else in a second JVM.
+  # This one changes with no gap: business and domain jars in the live JVM, anything else in a second JVM.
   payroll:
     home: /opt/payroll
     strategy: reload

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // host stands for a production host: one temporary directory, in which every command runs.
@@ -17,6 +18,7 @@ type host struct {
 	token            string
 	apiPort, appPort int
 	daemon           *daemon
+	startTime        time.Duration
 }
 
 func newHost() (*host, error) {
@@ -47,7 +49,7 @@ sandbox: {workspace_roots: [workspaces]}
 apps:
   finance:
     home: home
-    strategy: reload                  # business jars go into the live JVM
+    strategy: reload                  # business and domain jars go into the live JVM
     reload: {otherwise: bluegreen}    # for anything else, a new JVM starts beside it
     health: {timeout: 3m}
     run:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"oodrel/internal/fault"
 )
@@ -23,7 +24,7 @@ func tell(ctx context.Context, h *host) error {
 		{"Build the example, a changed tax jar and a broken one (Maven's first run downloads Spring Boot)", build},
 		{"Start the daemon", startDaemon},
 		{"Activate v1, a whole tree", activateFirst},
-		{"Push the changed tax jar over HTTP, as CI would", pushChange},
+		{"Push the changed tax jar over HTTP, as CI would: an ordinary Spring jar goes into the live JVM", pushChange},
 		{"Deploy the broken jar: the old code goes on serving", deployBroken},
 		{"Roll back by hand", rollBack},
 		{"Deploy under load: into the live JVM, then into a new one", deployUnderLoad},
@@ -81,16 +82,22 @@ func activateFirst(ctx context.Context, h *host) error {
 	if err := h.oodrel(ctx, done, "prepare", "v1", "--dir", "finance/target/tree"); err != nil {
 		return err
 	}
+	began := time.Now()
 	if err := h.oodrel(ctx, done, "activate", "v1"); err != nil {
 		return err
 	}
+	h.startTime = time.Since(began)
 	return h.expectServing(ctx, "v1", oldTax)
 }
 
 func pushChange(ctx context.Context, h *host) error {
+	began := time.Now()
 	if err := h.push(ctx, "v2", changedJar); err != nil {
 		return err
 	}
+	took := time.Since(began)
+	fmt.Printf("(%.1f s from the push to serving, %.2f× the start of %.1f s; a JVM's first reload is its slowest)\n",
+		took.Seconds(), took.Seconds()/h.startTime.Seconds(), h.startTime.Seconds())
 	if err := h.expectServing(ctx, "v2", newTax); err != nil {
 		return err
 	}

@@ -40,21 +40,21 @@ abstract class JarLoader extends URLClassLoader {
             try {
                 return getSystemClassLoader().loadClass(name);
             } catch (ClassNotFoundException notTheJvms) {
-                describePackage(name);
+                describePackageOf(name);
                 return findClass(name);
             }
         }
     }
 
     /** The JDK reads no manifest for a nested entry, so its packages would have no version. */
-    private void describePackage(String className) {
+    private void describePackageOf(String className) throws ClassNotFoundException {
         String name = packageOf(className);
-        URL found =
-                described.contains(name)
-                        ? null
-                        : findResource(className.replace('.', '/') + ".class");
-        if (found == null) {
+        if (nested.length == 0 || described.contains(name)) {
             return;
+        }
+        URL found = findResource(className.replace('.', '/') + ".class");
+        if (found == null) {
+            throw new ClassNotFoundException(className);
         }
         for (URL entry : nested) {
             if (found.toString().startsWith(entry.toString())) {

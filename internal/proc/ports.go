@@ -92,11 +92,18 @@ func (l Listener) HeldBeyond(processes ...ID) bool {
 			return false
 		}
 	}
-	all, _ := procfs.AllProcs() // whoever cannot be seen is another user, and cannot share a port
-	return slices.ContainsFunc(all, func(process procfs.Proc) bool {
-		held, _ := l.HeldBy(process.PID)
-		return held
-	})
+	return l.holder() != 0 // whoever cannot be seen is another user, and cannot share a port
+}
+
+// holder returns the pid of a process that has the socket, or 0 if none can be seen.
+func (l Listener) holder() int {
+	all, _ := procfs.AllProcs() // then none can be seen
+	for _, process := range all {
+		if held, _ := l.HeldBy(process.PID); held {
+			return process.PID
+		}
+	}
+	return 0
 }
 
 // DescriptorIn returns the number under which the process has the socket, or -1.
@@ -137,11 +144,8 @@ func ListenersOf(pid int) (own, others []Listener, err error) {
 
 // Owner names the process that holds the socket, for a message.
 func (l Listener) Owner() string {
-	all, _ := procfs.AllProcs() // without a list, the answer below is still true
-	for _, process := range all {
-		if held, _ := l.HeldBy(process.PID); held {
-			return Describe(process.PID)
-		}
+	if pid := l.holder(); pid != 0 {
+		return Describe(pid)
 	}
 	return "a process that oodrel may not look at"
 }

@@ -49,13 +49,22 @@ func (r *Resolver) Flatten(l Launch, tree string, stable func(path string) bool)
 		return Flat{}, err
 	}
 	paths := slices.Concat(flat.Front, back)
-	classPath := strings.Join(paths, ":") + ":" + s.model.Application + ClassesSuffix
+	classPath := strings.Join(slices.Concat(paths[:1], rootOf(entries), paths[1:]), ":") + ":" + s.model.Application + ClassesSuffix
 	if len(classPath) > maxClassPathBytes {
 		return Flat{}, errors.New("the class path is too long for a command line")
 	}
 	flat.Args = slices.Concat(l.Args[:option], []string{"-cp", classPath, startClass}, l.Args[option+2:])
 	l.Args = flat.Args
 	return flat, r.confirm(l, paths)
+}
+
+// rootOf keeps a directory in front, where getResource("") must find it before a multi-release jar. A JVM takes no
+// archive behind a directory, so this is a name that the kernel cannot follow, and that the class loader shortens as text.
+func rootOf(entries []Entry) []string {
+	if len(entries) == 0 || !entries[0].Dir {
+		return nil
+	}
+	return []string{entries[0].Path + "/.absent/.."}
 }
 
 // onlyWithJar are the attributes that a JVM minds only in the jar after -jar.
@@ -139,6 +148,9 @@ func (s *resolution) moveUp(entries []Entry, stable func(string) bool) (flat Fla
 				providers[name] = entry.Path
 			}
 		}
+		if rootOf(entries) != nil {
+			delete(providers, "")
+		}
 	}
 	return flat, back, nil
 }
@@ -179,17 +191,12 @@ func (s *resolution) namesIn(entry Entry) (names []string, err error) {
 	return names, err
 }
 
-// namesBelow includes the root, "", if loose files may be reached through it. A multi-release jar answers to that name too.
-func namesBelow(dir string) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
+// namesBelow includes the root, "". A multi-release jar answers to that name too.
+func namesBelow(dir string) ([]string, error) {
+	names := []string{""}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		names = append(names, name)
-		if !entry.IsDir() && !IsArchive(name) {
-			names = append(names, "")
-		}
-		return nil
+		return err
 	})
 	return names, err
 }

@@ -27,6 +27,8 @@ type flatCase struct {
 	manifests      map[string]string
 	options        []string
 	loaderProperty string
+	// first is a jar that loader.path names before the directories.
+	first string
 }
 
 func (c flatCase) flatten(t *testing.T) (Flat, Launch, error) {
@@ -52,7 +54,11 @@ func (c flatCase) flatten(t *testing.T) (Flat, Launch, error) {
 		fixture.WriteFile(t, home+"/"+name, fixture.Zip(t, entries...))
 	}
 	fixture.WriteFile(t, home+"/loader.properties", []byte(c.loaderProperty))
-	launch := Launch{Dir: home, Args: []string{"java", "-Dloader.path=" + home + "/tree/lib," + home + "/tree/lib/biz"}}
+	loaderPath := home + "/tree/lib," + home + "/tree/lib/biz"
+	if c.first != "" {
+		loaderPath = home + "/tree/lib/" + c.first + "," + loaderPath
+	}
+	launch := Launch{Dir: home, Args: []string{"java", "-Dloader.path=" + loaderPath}}
 	launch.Args = append(append(launch.Args, c.options...), "-jar", home+"/app.jar", "argument")
 	flat, err := new(Resolver).Flatten(launch, home+"/tree", func(name string) bool { return !strings.Contains(name, "/biz/") })
 	return flat, launch, err
@@ -69,7 +75,7 @@ func baseNames(paths []string) string {
 func TestAFlatStartIsKnownAgain(t *testing.T) {
 	flat, launch, err := flatCase{}.flatten(t)
 	require.NoError(t, err)
-	assert.Equal(t, "app.jar a.jar m.jar z.jar lib tax.jar biz app.jar.classes.jar", baseNames(strings.Split(flat.Args[3], ":")))
+	assert.Equal(t, "app.jar .. a.jar m.jar z.jar lib tax.jar biz app.jar.classes.jar", baseNames(strings.Split(flat.Args[3], ":")))
 	assert.Equal(t, []string{"shop.Shop", "argument"}, flat.Args[4:])
 
 	launch.Args = flat.Args
@@ -97,7 +103,7 @@ func TestAJarMovesUpOnlyPastThoseThatShareNoName(t *testing.T) {
 		"a file and a directory":   {map[string]string{"biz/tax.jar": "db", "m.jar": "db/"}, "a.jar z.jar"},
 		"a versioned class":        {map[string]string{"biz/tax.jar": "x/A.class", "m.jar": "META-INF/versions/11/x/A.class"}, "a.jar z.jar"},
 		"a loose file":             {map[string]string{"logback.xml": "", "a.jar": "logback.xml"}, "m.jar z.jar"},
-		"the root of loose files":  {map[string]string{"notes.txt": "", "a.jar": "META-INF/versions/9/"}, "m.jar z.jar"},
+		"a root that stays first":  {map[string]string{"notes.txt": "", "a.jar": "META-INF/versions/9/"}, "a.jar m.jar z.jar"},
 		"a jar that stayed behind": {map[string]string{"biz/tax.jar": "one", "m.jar": "one two", "z.jar": "two"}, "a.jar"},
 	} {
 		flat, _, err := flatCase{files: c.files}.flatten(t)
@@ -105,6 +111,12 @@ func TestAJarMovesUpOnlyPastThoseThatShareNoName(t *testing.T) {
 		assert.Equal(t, "app.jar "+c.front, baseNames(flat.Front), name)
 		assert.Len(t, flat.Behind, 4-len(flat.Front), name)
 	}
+}
+
+func TestAMultiReleaseJarPassesNoRootThatCannotStayFirst(t *testing.T) {
+	flat, _, err := flatCase{first: "z.jar", files: map[string]string{"m.jar": "META-INF/versions/9/"}}.flatten(t)
+	require.NoError(t, err)
+	assert.Equal(t, "app.jar z.jar a.jar lib tax.jar m.jar biz app.jar.classes.jar", baseNames(strings.Split(flat.Args[3], ":")))
 }
 
 func TestWhatRulesOutAFlatStart(t *testing.T) {

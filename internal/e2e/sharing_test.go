@@ -93,9 +93,25 @@ func TestClassSharing(t *testing.T) {
 
 func TestClassSharingKeepsWhatSpringSees(t *testing.T) {
 	t.Parallel()
-	s := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+	for i, stack := range []stack{
+		{fixture.Boot, "17", fixture.Tomcat, false, false},
+		{fixture.Boot2, "17", fixture.Tomcat, false, true},
+		{fixture.Boot4, "25", fixture.Tomcat, false, true},
+	} {
+		t.Run(stack.String(), func(t *testing.T) {
+			if i > 0 {
+				onlyWithAllStacks(t)
+			}
+			s, _ := stack.newShop(t)
+			shareUnderBlueGreen(t, s)
+		})
+	}
+}
+
+func shareUnderBlueGreen(t *testing.T, s *rig.Shop) {
 	s.RunKeys = "class_sharing: true, "
-	s.Set()
+	s.App.Edits = []string{"SpringApplication.run(", `System.out.println("root " + Shop.class.getResource("/")); SpringApplication.run(`}
+	s.Set("server.address=127.0.0.1")
 	s.Use("strategy: bluegreen")
 	s.OK("deploy", "v1", "--dir", s.Tree())
 	s.AwaitArchive()
@@ -105,6 +121,7 @@ func TestClassSharingKeepsWhatSpringSees(t *testing.T) {
 	s.OK("deploy", "v2", "--biz", s.Tax("2.0"))
 	s.Serves("2.0")
 	require.True(t, mapsArchive(s.Host))
+	assert.Contains(t, s.OK("logs", "-n", "1000"), "root file:"+s.AppPath("releases", "v2", "lib")+"/\n")
 	assert.Contains(t, s.OK("logs", "-n", "1000"), "("+s.Home+"/.oodrel-", "Spring names the source that ApplicationHome goes by")
 	report := rig.JSON[api.Report](s.Host, 0, "check")
 	assert.Empty(t, report.Findings)

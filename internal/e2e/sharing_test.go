@@ -91,6 +91,20 @@ func TestClassSharing(t *testing.T) {
 	assert.NoDirExists(t, filepath.Dir(archive))
 }
 
+// Until it had an archive, the released version started a JVM from a jar in the directory of archives.
+func TestAFailedDeployGoesBackToTheReleasedVersionsSharing(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.Program = fixture.Released(t, releasedCommit)
+	h.Configure("strategy: restart", h.RunSection("class_sharing: true"))
+	h.OK("deploy", "v1", "--dir", h.LightTree())
+
+	h.Program = ""
+	h.Configure("strategy: restart", h.RunSection("class_sharing: true", "-Dchanged=true"))
+	h.Fails(fault.RolledBack, "activation_failed", "deploy", "v2", "--biz", h.Jar("tax", "2.0", "crash"))
+	h.AwaitServing("tax", "1.0")
+}
+
 func TestClassSharingKeepsWhatSpringSees(t *testing.T) {
 	t.Parallel()
 	for i, stack := range []stack{

@@ -2,7 +2,6 @@ package jvm
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,34 +10,41 @@ import (
 	"oodrel/daemon/internal/jvm/sharing"
 )
 
+func (k *Kept) archives() sharing.Store { return sharing.StoreOf(filepath.Dir(k.keeper.Dir)) }
+
 // shared returns the spec with class sharing, or as it is if anything stands in the way.
-// live is the JVM that the spec is to restart, if it is not for a start now.
+// live is the JVM that the spec is to restart, if it is not for a start now. Only reload asks for that.
 func (k *Kept) shared(spec keeper.Spec, _ Launch, live *Process) keeper.Spec {
-	if live != nil { // only reload asks for that
+	if live != nil || !k.app.Run.ClassSharing {
 		return spec
 	}
-	store, spare := sharing.StoreOf(filepath.Dir(k.keeper.Dir)), 0
-	var err error
-	switch {
-	case !k.app.Run.ClassSharing:
-	case k.app.Strategy.Reloads():
-		err = errors.New("the strategy is reload")
-	default:
-		options, env := k.trialOptions(spec)
-		spec.Argv, err = store.Command(spec, options, env)
-		spare = 1 // for the rollback of a platform
+	if k.app.Strategy.Reloads() {
+		sharing.Note(spec.Log, "not used: the strategy is reload")
+		return spec
 	}
+	options, env := k.trialOptions(spec)
+	command, err := k.archives().Command(spec, options, env)
 	if err != nil {
 		sharing.Note(spec.Log, "not used: %v", err)
 	}
-	inUse, err := k.commandsInUse(spec)
+	spec.Argv = command
+	return spec
+}
+
+// Proved tells class sharing that a JVM is healthy. Nothing is swept before that, since a failed start may go back to an earlier command.
+func (k *Kept) Proved(jvm Process) {
+	k.archives().Proved(jvm.Spec, jvm.PID)
+	spare := 0
+	if k.app.Run.ClassSharing && !k.app.Strategy.Reloads() {
+		spare = 1 // for the rollback of a platform
+	}
+	inUse, err := k.commandsInUse(jvm.Spec)
 	if err == nil {
-		err = store.Sweep(inUse, spare)
+		err = k.archives().Sweep(inUse, spare)
 	}
 	if err != nil {
-		sharing.Note(spec.Log, "old archives were not removed: %v", err)
+		sharing.Note(jvm.Spec.Log, "old archives were not removed: %v", err)
 	}
-	return spec
 }
 
 // commandsInUse joins the spec's command with those that JVMs run, or would be restarted with.
@@ -55,9 +61,4 @@ func (k *Kept) commandsInUse(spec keeper.Spec) (string, error) {
 		}
 	}
 	return strings.Join(args, " "), err
-}
-
-// Proved tells class sharing that a JVM is healthy.
-func Proved(jvm Process) {
-	sharing.StoreOf(filepath.Dir(filepath.Dir(jvm.Spec.Tree))).Proved(jvm.Spec, jvm.PID)
 }

@@ -107,7 +107,9 @@ func (c *Change) Prove(started *jvm.Started, r apps.Release) error {
 	if !started.Alive() {
 		return fmt.Errorf("the JVM exited just after it was healthy (%s)", started.Ending())
 	}
-	jvm.Proved(started.Process)
+	if c.App.Kept != nil {
+		c.App.Kept.Proved(started.Process)
+	}
 	return nil
 }
 

@@ -31,10 +31,23 @@ const (
 	verify = "-XX:+VerifySharedSpaces"
 	// oldestJava is known to take a jar under another of its names.
 	oldestJava = 17
+	// anyPathJava is known to archive a jar whose path a URL would escape. Java 17 leaves it out without a word.
+	anyPathJava = 21
 )
 
-// Another agent may count on the launcher. The others are the user's own sharing.
-var against = lazy.Regexp(`-javaagent|-agentlib|-agentpath|-Xrun|-Xshare|SharedArchiveFile|ArchiveClassesAtExit|DumpLoadedClassList|-XX:AOT`)
+var (
+	against = lazy.Regexp(strings.Join([]string{
+		// Another agent may count on the launcher.
+		`-javaagent|-agentlib|-agentpath|-Xrun`,
+		// The user's own sharing.
+		`-Xshare|SharedArchiveFile|ArchiveClassesAtExit|DumpLoadedClassList|-XX:AOT`,
+		// A file of options may hold either.
+		`(^| |_OPTIONS=)@|-XX:VMOptionsFile|-XX:Flags`,
+		// The archive would hold other versions of a multi-release jar's classes.
+		`-Djdk\.util\.jar\.`,
+	}, "|"))
+	escapedInURL = lazy.Regexp(`[^-\w./+@,~]`)
+)
 
 // Note writes to a release's log.
 func Note(log, format string, args ...any) {
@@ -71,10 +84,10 @@ func (s Store) Command(spec keeper.Spec, options, env []string) ([]string, error
 
 func flatten(spec keeper.Spec) (loader.Flat, error) {
 	jvmOptions := slices.DeleteFunc(slices.Concat(spec.Argv[1:], spec.Env), func(word string) bool {
-		return word == spec.Agent() || !strings.HasPrefix(word, "-") && !strings.Contains(word, "_OPTIONS=")
+		return word == spec.Agent() || strings.IndexAny(word, "-@") != 0 && !strings.Contains(word, "_OPTIONS=")
 	})
 	if option := against().FindString(strings.Join(jvmOptions, " ")); option != "" {
-		return loader.Flat{}, fmt.Errorf("the JVM's options have %s", option)
+		return loader.Flat{}, fmt.Errorf("the JVM's options have %s", strings.TrimSpace(option))
 	}
 	jdk, err := gate.JDKOf(spec.Argv[0])
 	switch {
@@ -82,6 +95,8 @@ func flatten(spec keeper.Spec) (loader.Flat, error) {
 		return loader.Flat{}, fmt.Errorf("run.java is not a JDK's own java: %w", err)
 	case jdk.Release < oldestJava:
 		return loader.Flat{}, fmt.Errorf("it needs Java %d or later", oldestJava)
+	case jdk.Release < anyPathJava && escapedInURL().MatchString(filepath.Dir(spec.Tree)):
+		return loader.Flat{}, fmt.Errorf("it needs Java %d or later, or a state_dir without %q", anyPathJava, escapedInURL().FindString(spec.Tree))
 	case filepath.Dir(spec.Jar) == spec.Tree:
 		return loader.Flat{}, errors.New("the home has no copy of the application jar")
 	}

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -123,6 +124,10 @@ func (s *resolution) entriesIn(tree string) (entries []Entry, err error) {
 
 // moveUp lets a stable jar pass the entries before it only if it shares no name with them.
 func (s *resolution) moveUp(entries []Entry, stable func(string) bool) (flat Flat, back []string, err error) {
+	own, err := s.namesIn(Entry{Path: s.model.Application})
+	if err := cmp.Or(err, needsLauncher(own, bootClasses)); err != nil {
+		return flat, nil, fmt.Errorf("the application jar: %w", err)
+	}
 	flat.Front = []string{s.model.Application}
 	providers := map[string]string{}
 	for _, entry := range entries {
@@ -130,8 +135,8 @@ func (s *resolution) moveUp(entries []Entry, stable func(string) bool) (flat Fla
 		if err != nil {
 			return flat, nil, fmt.Errorf("%s: %w", entry.Path, err)
 		}
-		if slices.Contains(names, "org/springframework/boot/devtools/restart/Restarter.class") {
-			return flat, nil, errors.New("DevTools would take a start without the launcher for development")
+		if err := needsLauncher(names, ""); err != nil {
+			return flat, nil, fmt.Errorf("%s: %w", path.Base(entry.Path), err)
 		}
 		if !entry.Dir && stable(entry.Path) {
 			shared := slices.IndexFunc(names, func(name string) bool { return providers[name] != "" })
@@ -153,6 +158,24 @@ func (s *resolution) moveUp(entries []Entry, stable func(string) bool) (flat Fla
 		}
 	}
 	return flat, back, nil
+}
+
+// systemService matches the services that the JDK looks up with the system class loader, which sees nothing behind the launcher.
+var systemService = lazy.Regexp(`^META-INF/services/java\.(lang|net|nio|time\.zone)\.`)
+
+// needsLauncher fails if a name below root has another effect on the JVM's own class path.
+func needsLauncher(names []string, root string) error {
+	for _, name := range names {
+		name, below := strings.CutPrefix(name, root)
+		switch {
+		case !below:
+		case name == "org/springframework/boot/devtools/restart/Restarter.class":
+			return errors.New("DevTools would take a start without the launcher for development")
+		case systemService().MatchString(name):
+			return fmt.Errorf("the JDK would begin to use its %s", path.Base(name))
+		}
+	}
+	return nil
 }
 
 // orderless matches what unrelated jars have in common, and whose order decides nothing.

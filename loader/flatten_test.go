@@ -129,6 +129,8 @@ func TestWhatRulesOutAFlatStart(t *testing.T) {
 		`loader.path has "config"`:   {options: []string{"-Dloader.path=config"}},
 		"BOOT-INF/lib/x.jar inside":  {files: map[string]string{"../../app.jar": "BOOT-INF/lib/x.jar"}},
 		"DevTools":                   {files: map[string]string{"m.jar": "org/springframework/boot/devtools/restart/Restarter.class"}},
+		"FileTypeDetector":           {files: map[string]string{"biz/tax.jar": "META-INF/services/java.nio.file.spi.FileTypeDetector"}},
+		"CharsetProvider":            {files: map[string]string{"../../app.jar": bootClasses + "META-INF/services/java.nio.charset.spi.CharsetProvider"}},
 		"o.jar is on the class path": {files: map[string]string{"../../o.jar": ""}, manifests: map[string]string{"m.jar": "Class-Path: ../../o.jar\n"}},
 		"z.jar would not keep":       {manifests: map[string]string{"m.jar": "Class-Path: biz/tax.jar\n"}},
 		"n:o.jar would not keep":     {files: map[string]string{"n:o.jar": ""}},

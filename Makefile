@@ -61,7 +61,7 @@ faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user, and with brokers and registries
-	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|Listener|Eureka|Nacos' -v ./internal/e2e
+	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
 
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
 	OODREL_SOAK_ROUNDS=$(or $(ROUNDS),1000) go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e

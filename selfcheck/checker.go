@@ -107,6 +107,7 @@ func (c *Checker) look(t Target, proc process) (Report, error) {
 		return Report{}, err
 	}
 	report.Add(classes...)
+	report.Add(v.outlivedFindings(facts)...)
 	report.Spring = v.spring(facts)
 	unscanned, err := v.unscannedFindings(report.Spring, &c.declarations)
 	report.Add(fold(unscanned)...)

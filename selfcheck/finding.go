@@ -28,6 +28,7 @@ var (
 	jarDeleted     = kind{codes.JarDeleted, fault.SeverityError}
 	jarAdded       = kind{codes.JarAdded, fault.SeverityError}
 	jarTouched     = kind{codes.JarTouched, fault.SeverityWarning}
+	oldCodeRuns    = kind{codes.OldCodeRuns, fault.SeverityError}
 	jarForbidden   = kind{codes.JarForbidden, fault.SeverityError}
 	inputChanged   = kind{codes.LaunchInputChanged, fault.SeverityWarning}
 

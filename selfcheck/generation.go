@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"oodrel/internal/fault"
 	"oodrel/loader"
 	"oodrel/loader/runtime"
 )
@@ -85,4 +86,12 @@ func (v *view) placesIn(tree string) map[inode]string {
 		}
 	}
 	return places
+}
+
+// outlivedFindings does not count against a candidate, which has no part in it.
+func (v *view) outlivedFindings(facts runtime.Facts) []fault.Finding {
+	if facts.Outlived == "" || v.target.Generation != 0 {
+		return nil
+	}
+	return []fault.Finding{oldCodeRuns.at("", "`oodrel restart` ends it", "code of an earlier release has outlasted its reload: %.500s", facts.Outlived)}
 }

@@ -112,6 +112,7 @@ var (
 	NotTidied               = declare("not_tidied")
 	NotTraversable          = declare("not_traversable")
 	ObjectRestored          = declare("object_restored")
+	OldCodeRuns             = declare("old_code_runs")
 	OperationInProgress     = declare("operation_in_progress")
 	OperationRecovered      = declare("operation_recovered")
 	OptionalReferences      = declare("optional_references")

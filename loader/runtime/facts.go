@@ -25,6 +25,8 @@ type Facts struct {
 	// Serving has the number 0 in a JVM that does not reload, and Candidate unless a reload is under way.
 	Serving   Generation `json:"serving"`
 	Candidate Generation `json:"candidate"`
+	// Outlived names code of a closed generation that still runs.
+	Outlived string `json:"outlived"`
 
 	Application
 }

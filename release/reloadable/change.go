@@ -45,7 +45,7 @@ func (l Libraries) WhyNot(from, to release.Manifest, open release.Opener) string
 		}
 	}
 	changed := slices.Concat(coming, leaving)
-	return cmp.Or(l.Obstacle, firstObstacle(changed, open, l.whySplit, l.whyLookedFor, whyOutlastsContext), l.whyReadOnce(leaving, coming, open))
+	return cmp.Or(l.Obstacle, firstObstacle(changed, open, l.whySplit, l.whyLookedFor, l.whyOutlastsContext), l.whyReadOnce(leaving, coming, open))
 }
 
 func firstObstacle(files []release.File, open release.Opener, rules ...func(*jar) string) string {
@@ -90,7 +90,7 @@ var (
 )
 
 // whyOutlastsContext reports code whose effect the end of its Spring context does not undo.
-func whyOutlastsContext(j *jar) string {
+func (l Libraries) whyOutlastsContext(j *jar) string {
 	var found []string
 	j.eachClass(func(name string, data []byte) {
 		class, err := classfile.Parse(data)
@@ -98,7 +98,7 @@ func whyOutlastsContext(j *jar) string {
 			return // no JVM could load it
 		}
 		for _, use := range class.Uses {
-			if effect := effectOf(use); effect != "" {
+			if effect := l.effectOf(use); effect != "" {
 				found = append(found, fmt.Sprintf("%.200s, in %s, %s (%s.%s)", dotted(name), j.name, effect, dotted(use.Class), use.Name))
 			}
 		}
@@ -107,7 +107,11 @@ func whyOutlastsContext(j *jar) string {
 	return cmp.Or(found...)
 }
 
-func effectOf(use classfile.Use) string {
+func (l Libraries) effectOf(use classfile.Use) string {
+	setsGlobally := use.Kind == classfile.InvokeStatic && (strings.HasPrefix(use.Name, "setDefault") || strings.HasPrefix(use.Name, "setGlobal"))
+	if (use.Kind == classfile.PutStatic || setsGlobally) && l.Packages[packageOf(use.Class)] {
+		return "changes a library that all generations share"
+	}
 	if use.Kind < classfile.InvokeVirtual || !suspectClass().MatchString(use.Class) {
 		return ""
 	}

@@ -14,12 +14,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"oodrel/internal/digest"
+	"oodrel/internal/lazy"
+	"oodrel/loader"
 	"oodrel/loader/classfile"
 	"oodrel/release"
 )
 
 // rules changes whenever Libraries would come out otherwise for the same platform.
-const rules = "1"
+const rules = "2"
 
 // Libraries is the part of a platform that all generations of one JVM share.
 type Libraries struct {
@@ -45,7 +47,7 @@ func Key(files release.Manifest) string {
 func ReadLibraries(files release.Manifest, open release.Opener) (Libraries, error) {
 	s := &shelf{open: open}
 	defer s.close()
-	c := &closure{Libraries: Libraries{Packages: map[string]bool{}, Missing: map[string]bool{}}, shared: map[*jar]bool{}, classes: map[string]bool{}}
+	c := &closure{Libraries: Libraries{Packages: map[string]bool{}, Missing: map[string]bool{}}, shared: map[*jar]bool{}, homes: map[string]*jar{}}
 	for _, file := range files {
 		if file.Layer() != release.Platform {
 			continue
@@ -56,7 +58,7 @@ func ReadLibraries(files release.Manifest, open release.Opener) (Libraries, erro
 		}
 		c.add(jars)
 	}
-	if !c.classes["org/springframework/boot/SpringApplication"] {
+	if c.homes["org/springframework/boot/SpringApplication"] == nil {
 		return Libraries{Obstacle: "the release's platform does not have Spring Boot"}, nil
 	}
 	for next := c.due(); len(next) > 0; next = c.due() {
@@ -76,15 +78,17 @@ type closure struct {
 	Libraries
 	jars   []*jar
 	shared map[*jar]bool
-	// classes are those of all libraries.
-	classes map[string]bool
+	// homes has a jar for each class of the libraries.
+	homes map[string]*jar
 }
 
 func (c *closure) add(jars []*jar) {
 	c.jars = append(c.jars, jars...)
 	for _, j := range jars {
 		for class := range j.classes {
-			c.classes[class] = c.classes[class] || !j.isApplication
+			if !j.isApplication {
+				c.homes[class] = j
+			}
 		}
 	}
 }
@@ -109,13 +113,15 @@ func (c *closure) mustShare(j *jar) bool {
 	return false
 }
 
+var jdkService = lazy.Regexp(`^(java|javax\.(imageio|management|naming|print|script|security|sound|sql|xml\.(parsers|transform|stream|xpath|validation|datatype)))\.`)
+
 // isSharedService reports the file that lists providers for the JDK or a shared library. Most read it only once.
 func (l Libraries) isSharedService(resource string) bool {
 	service, isService := strings.CutPrefix(resource, services)
-	if !isService || strings.HasPrefix(service, "javax.annotation.processing.") {
+	if !isService {
 		return false
 	}
-	return strings.HasPrefix(service, "java.") || strings.HasPrefix(service, "javax.") || l.Packages[service[:max(0, strings.LastIndexByte(service, '.'))]]
+	return jdkService().MatchString(service) || l.Packages[service[:max(0, strings.LastIndexByte(service, '.'))]]
 }
 
 func (c *closure) share(jars []*jar) {
@@ -128,38 +134,75 @@ func (c *closure) share(jars []*jar) {
 	_ = reading.Wait() // none fails
 	for i, j := range jars {
 		c.shared[j] = true
-		c.Obstacle = cmp.Or(c.Obstacle, scans[i].obstacle)
+		c.Obstacle = cmp.Or(c.Obstacle, scans[i].obstacle, whyKeepsClasses(j))
 		for class := range j.classes {
 			c.Packages[packageOf(class)] = true
 		}
 		for class := range scans[i].named {
-			if c.classes[class] {
-				c.Packages[packageOf(class)] = true
-			} else {
+			switch home := c.homes[class]; {
+			case home == nil:
 				c.Missing[class] = true
+			case !scans[i].optional[loader.NameIdentity(home.name).Artifact]:
+				c.Packages[packageOf(class)] = true
 			}
 		}
 	}
 }
 
+// keepClasses are parts of libraries that keep the application's classes by name, or its objects, in static fields.
+var keepClasses = []string{
+	"org/apache/ibatis/scripting/xmltags/OgnlCache", "com/alibaba/fastjson/parser/ParserConfig", "com/alibaba/fastjson2/JSONFactory", "org/apache/shiro/SecurityUtils",
+}
+
+func whyKeepsClasses(j *jar) string {
+	if i := slices.IndexFunc(keepClasses, func(class string) bool { return j.classes[class] != nil }); i >= 0 {
+		return fmt.Sprintf("%s, in %s, keeps the application's classes, and Spring or a driver leads to that jar, so all generations share it", dotted(keepClasses[i]), j.name)
+	}
+	return ""
+}
+
 // scan is what the classes of one shared jar say.
 type scan struct {
-	named    map[string]bool
+	named map[string]bool
+	// optional has the artifacts that need not be shared with it. If it does use one, the runtime sees that.
+	optional map[string]bool
 	obstacle string
 }
 
 func scanOf(j *jar) scan {
-	s := scan{named: map[string]bool{}}
+	s := scan{named: map[string]bool{}, optional: optionalOfDriver(j)}
 	j.eachClass(func(name string, data []byte) {
 		texts, _ := classfile.Texts(data) // no JVM could load it
+		ofSpring := strings.HasPrefix(name, "org/springframework/")
+		// Elsewhere a name in a string is data, as in Jackson's list of forbidden classes.
+		loadsByName := ofSpring || slices.ContainsFunc(texts, func(text string) bool { return text == "forName" || text == "loadClass" })
 		for _, text := range texts {
-			s.noteNames(text)
+			if loadsByName || strings.Contains(text, "/") {
+				s.noteNames(text)
+			}
 		}
-		if !strings.HasPrefix(name, "org/springframework/") && slices.ContainsFunc(texts, isContext) && holdsContext(data) {
-			s.obstacle = fmt.Sprintf("%s, in %s, keeps Spring's context in a static field, and all generations share that jar", dotted(name), j.name)
+		if !ofSpring && slices.ContainsFunc(texts, isContext) && holdsContext(data) {
+			s.obstacle = fmt.Sprintf("%s, in %s, keeps Spring's context in a static field, and Spring or a driver leads to that jar, so all generations share it", dotted(name), j.name)
 		}
 	})
 	return s
+}
+
+// optionalOfDriver lists what a JDBC driver or pool can do without, by its POM. Druid has adapters for half the libraries that there are.
+func optionalOfDriver(j *jar) map[string]bool {
+	optional := map[string]bool{}
+	if _, isDriver := j.resources[services+"java.sql.Driver"]; !isDriver {
+		return optional
+	}
+	for name, member := range j.resources {
+		if strings.HasPrefix(name, "META-INF/maven/") && path.Base(name) == "pom.xml" {
+			maps.Copy(optional, j.archive.Dependencies(member))
+		}
+	}
+	for artifact, needed := range optional {
+		optional[artifact] = !needed
+	}
+	return optional
 }
 
 // noteNames finds classes in a name, a descriptor, a signature or a string for Class.forName.

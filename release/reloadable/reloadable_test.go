@@ -21,32 +21,36 @@ import (
 var sources = map[string]string{
 	"org.springframework.boot.SpringApplication":     `{ lib.used.Used used; String optional = "lib.optional.Maybe"; }`,
 	"org.springframework.context.ApplicationContext": `{}`,
-	"lib.used.Used":          `{ java.util.List<lib.deep.Deep> deep; }`,
-	"lib.used.Holder":        `{ static org.springframework.context.ApplicationContext context; }`,
-	"lib.used.Patch":         `{}`,
-	"lib.deep.Deep":          `{}`,
-	"lib.apart.Apart":        `{ static org.springframework.context.ApplicationContext context; lib.used.Used used; }`,
-	"lib.driver.Driver":      `{}`,
-	"lib.optional.Maybe":     `{}`,
-	"lib.optional.Unnamed":   `{}`,
-	"acme.tax.Plain":         `{ String zone() { return java.util.TimeZone.getDefault().getID() + System.getProperty("a"); } }`,
-	"acme.tax.Pooled":        `{ Object pool = java.util.concurrent.Executors.newCachedThreadPool(task -> new Thread(task, "a")); }`,
-	"acme.tax.Looping":       `{ void start() { new Thread(() -> {}).start(); } }`,
-	"acme.tax.Timed":         `{ Object timer = java.util.concurrent.Executors.newSingleThreadScheduledExecutor(); }`,
-	"acme.tax.SetsAZone":     `{ static { java.util.TimeZone.setDefault(null); } }`,
-	"acme.tax.SetsAProperty": `{ java.util.function.BiFunction<String, String, String> set = System::setProperty; }`,
+	"lib.used.Used":                  `{ java.util.List<lib.deep.Deep> deep; public static int limit; String forbidden = "lib.apart.Apart"; }`,
+	"lib.used.Holder":                `{ static org.springframework.context.ApplicationContext context; }`,
+	"lib.used.Patch":                 `{}`,
+	"lib.deep.Deep":                  `{}`,
+	"lib.apart.Apart":                `{ static org.springframework.context.ApplicationContext context; lib.used.Used used; }`,
+	"lib.driver.Driver":              `{ lib.apart.Apart adapter; }`,
+	"org.apache.shiro.SecurityUtils": `{}`,
+	"acme.tax.SetsALibrary":          `{ static { lib.used.Used.limit = 1; } }`,
+	"lib.optional.Maybe":             `{}`,
+	"lib.optional.Unnamed":           `{}`,
+	"acme.tax.Plain":                 `{ String zone() { return java.util.TimeZone.getDefault().getID() + System.getProperty("a"); } }`,
+	"acme.tax.Pooled":                `{ Object pool = java.util.concurrent.Executors.newCachedThreadPool(task -> new Thread(task, "a")); }`,
+	"acme.tax.Looping":               `{ void start() { new Thread(() -> {}).start(); } }`,
+	"acme.tax.Timed":                 `{ Object timer = java.util.concurrent.Executors.newSingleThreadScheduledExecutor(); }`,
+	"acme.tax.SetsAZone":             `{ static { java.util.TimeZone.setDefault(null); } }`,
+	"acme.tax.SetsAProperty":         `{ java.util.function.BiFunction<String, String, String> set = System::setProperty; }`,
 }
 
 // tree has the entries of each jar: a class by its name, or a resource as NAME=CONTENT. Any other file is its first entry.
 type tree map[string][]string
+
+const driversPOM = "<project><dependencies><dependency><artifactId>apart</artifactId><scope>provided</scope></dependency></dependencies></project>"
 
 var base = tree{
 	release.AppJar:      {"META-INF/MANIFEST.MF=Manifest-Version: 1.0\n"},
 	"lib/spring.jar":    {"org.springframework.boot.SpringApplication", "org.springframework.context.ApplicationContext"},
 	"lib/used.jar":      {"lib.used.Used"},
 	"lib/deep.jar":      {"lib.deep.Deep"},
-	"lib/apart.jar":     {"lib.apart.Apart"},
-	"lib/driver.jar":    {"lib.driver.Driver", "META-INF/services/java.sql.Driver=lib.driver.Driver"},
+	"lib/apart.jar":     {"lib.apart.Apart", "META-INF/services/javax.ws.rs.ext.Providers=lib.apart.Apart"},
+	"lib/driver.jar":    {"lib.driver.Driver", "META-INF/services/java.sql.Driver=lib.driver.Driver", "META-INF/maven/lib/driver/pom.xml=" + driversPOM},
 	"lib/biz/tax-1.jar": {"acme.tax.Plain", "logback-spring.xml=one"},
 }
 
@@ -118,6 +122,7 @@ func TestWhatTheFilesShowTakesANewJVM(t *testing.T) {
 	const added, tax = "lib/biz/new.jar", "lib/biz/tax-1.jar"
 	holding, looping := base.with("lib/used.jar", "lib.used.Used", "lib.used.Holder"), base.with(added, "acme.tax.Looping")
 	tied, bare := base.with("lib/apart.jar", "META-INF/MANIFEST.MF=Class-Path: biz/tax-1.jar\n"), base.with("lib/spring.jar")
+	keeping := base.with("lib/used.jar", "lib.used.Used", "org.apache.shiro.SecurityUtils")
 	s := newStore(t)
 	for _, c := range []struct {
 		from, to tree
@@ -138,6 +143,8 @@ func TestWhatTheFilesShowTakesANewJVM(t *testing.T) {
 		{base, base.with("lib/biz/log4j2.xml", "loose"), "log4j2.xml changes"},
 		{base, base.with(added, "META-INF/services/lib.used.Used=acme.tax.Plain"), "META-INF/services/lib.used.Used changes"},
 		{holding, holding.with(tax), "lib.used.Holder, in used.jar, keeps Spring's context in a static field"},
+		{keeping, keeping.with(tax), "org.apache.shiro.SecurityUtils, in used.jar, keeps the application's classes"},
+		{base, base.with(added, "acme.tax.SetsALibrary"), "changes a library that all generations share (lib.used.Used.limit)"},
 		{tied, tied.with(tax), "the manifest of apart.jar has biz/tax-1.jar on its Class-Path"},
 		{bare, bare.with(tax), "does not have Spring Boot"},
 	} {

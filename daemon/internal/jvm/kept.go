@@ -145,7 +145,7 @@ func (k *Kept) start(launch Launch, ask func(keeper.Spec) (proc.ID, error)) (*St
 		spec = *launch.Again
 		spec.Launch, spec.Forwards = fresh, nil
 	} else {
-		spec = k.shared(k.forReloads(k.withRuntime(spec), launch), launch, nil)
+		spec = k.shared(k.forReloads(k.withRuntime(spec), launch))
 	}
 	started := k.Watch(processOf(keeper.Kept{Spec: spec}))
 	started.ID, err = ask(spec)

@@ -8,6 +8,7 @@ import (
 
 	"oodrel/daemon/internal/jvm/keeper"
 	"oodrel/internal/digest"
+	"oodrel/loader"
 )
 
 func (k *Kept) configuredPorts() keeper.Ports {
@@ -17,13 +18,39 @@ func (k *Kept) configuredPorts() keeper.Ports {
 // settings is a digest of all that the configuration puts into a JVM's command, whatever its release.
 func (k *Kept) settings() (string, error) {
 	plain, err := Command(k.app, k.account, Launch{})
-	return digest.Bytes([]byte(strings.Join(slices.Concat(plain.Args, plain.Env), "\x00"))), err
+	return digestOf(plain), err
+}
+
+func digestOf(launch loader.Launch) string {
+	return digest.Bytes([]byte(strings.Join(slices.Concat(launch.Args, launch.Env), "\x00")))
 }
 
 // Outdated reports a JVM that would be started with other options or another environment today.
 func (k *Kept) Outdated(jvm Process) bool {
 	settings, err := k.settings()
 	return err != nil || settings != jvm.Spec.Settings
+}
+
+// changedSetting names what is Outdated, or returns "". It allows for the PATH that oodrel passes on, which differs from shell to shell.
+func (k *Kept) changedSetting(jvm Process) string {
+	plain, err := Command(k.app, k.account, Launch{})
+	if err != nil {
+		return "settings that cannot be read today: " + err.Error()
+	}
+	for i, pair := range plain.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		then := slices.IndexFunc(jvm.Spec.Env, func(old string) bool { return strings.HasPrefix(old, name+"=") })
+		switch {
+		case name == "PATH" && value == os.Getenv(name) && k.app.Run.Env[name] == "" && then >= 0:
+			plain.Env[i] = jvm.Spec.Env[then]
+		case then < 0 || jvm.Spec.Env[then] != pair:
+			return "another value of " + name
+		}
+	}
+	if digestOf(plain) != jvm.Spec.Settings {
+		return "other options or variables"
+	}
+	return ""
 }
 
 // Moved reports a JVM that is not reached where the configuration now says.

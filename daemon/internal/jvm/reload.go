@@ -20,7 +20,7 @@ func (c CannotReload) Error() string { return string(c) }
 
 // WhyNoReload says why this JVM takes no reload at all, or returns "".
 func (k *Kept) WhyNoReload(running Process) string {
-	facts := running.Facts()
+	facts, changed := running.Facts(), k.changedSetting(running)
 	switch {
 	case !k.app.Run.Runtime:
 		return "run.runtime is off"
@@ -30,8 +30,8 @@ func (k *Kept) WhyNoReload(running Process) string {
 		return "the JVM was not started for reloads"
 	case k.Moved(running):
 		return "the JVM was started with other ports, another address or another bluegreen.hold_work"
-	case k.Outdated(running):
-		return "the JVM was started with other options or another environment"
+	case changed != "":
+		return "the JVM was started with " + changed
 	case facts.State != runtime.Ready && facts.State != runtime.Started && facts.State != runtime.Refusing:
 		return "the application in the JVM has not started"
 	}
@@ -124,5 +124,5 @@ func (k *Kept) Next(jvm Process, launch Launch) error {
 		return err
 	}
 	spec.Launch, spec.Forwards = jvm.Spec.Launch, jvm.Spec.Forwards
-	return k.keeper.Next(k.shared(k.forReloads(k.withRuntime(spec), launch), launch, &jvm))
+	return k.keeper.Next(k.forReloads(k.withRuntime(spec), launch))
 }

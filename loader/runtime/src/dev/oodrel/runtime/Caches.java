@@ -5,8 +5,10 @@ import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -20,6 +22,7 @@ final class Caches {
         "org.springframework.data.util.TypeDiscoverer",
         "org.springframework.data.core.ClassTypeInformation",
         "org.springframework.data.core.TypeDiscoverer",
+        "org.springframework.security.core.annotation.SecurityAnnotationScanners",
     };
 
     /** A map's hash follows its contents, so the maps themselves cannot be in a set. */
@@ -27,7 +30,15 @@ final class Caches {
 
     private static volatile Reference<Map<?, ?>> last = new WeakReference<>(null);
 
+    /** SpEL's property accessors. Thymeleaf has one in a static field. */
+    private static final Set<Object> ACCESSORS =
+            Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
     private Caches() {}
+
+    static void noteAccessor(Object accessor) {
+        ACCESSORS.add(accessor);
+    }
 
     /** Called for each segment of one of Spring's maps that is being made. */
     static void note(Map<?, ?> map) throws IllegalAccessException {
@@ -50,6 +61,13 @@ final class Caches {
         for (String name : KEEPERS) {
             clearFieldsOf(Launcher.libraries.loaded(name));
         }
+        for (Object accessor : ACCESSORS.toArray()) {
+            for (Field field : Reflect.fields(accessor.getClass())) {
+                if (field.getName().endsWith("Cache") && field.get(accessor) instanceof Map) {
+                    ((Map<?, ?>) field.get(accessor)).clear();
+                }
+            }
+        }
         Introspector.flushCaches();
     }
 
@@ -58,7 +76,8 @@ final class Caches {
             return;
         }
         for (Field field : keeper.getDeclaredFields()) {
-            if (Modifier.isStatic(field.getModifiers()) && field.getName().matches("(?i).*cache")) {
+            if (Modifier.isStatic(field.getModifiers())
+                    && field.getName().matches("(?i).*(cache|scanners)")) {
                 field.setAccessible(true);
                 Object cache = field.get(null);
                 if (cache instanceof Map) {

@@ -18,6 +18,7 @@ final class Generation {
     final Servers servers = new Servers(this);
     final Connectors connectors = new Connectors(this);
     final OwnThreads threads = new OwnThreads(this);
+    final OwnWork own = new OwnWork(this);
 
     /** The system properties that name its release. */
     final Map<String, String> properties = new HashMap<>();

@@ -93,18 +93,33 @@ final class Hook {
                         "schedule",
                         "org.springframework.scheduling.config.ScheduledTaskRegistrar",
                         "scheduleTasks"),
-                new Hook(
-                        "async",
-                        "org/springframework/aop/interceptor/AsyncExecutionAspectSupport",
-                        "doSubmit",
-                        "(L" + CALLABLE + ";",
-                        1,
-                        1,
-                        CALLABLE),
                 on("job", Runs.TASKS[0], "run"),
                 on("job", Runs.TASKS[1], "run"),
                 on("quartz", "org.quartz.core.QuartzScheduler", "start"),
                 on("quartz-turn", "org.quartz.core.QuartzSchedulerResources", "getThreadPool"));
+    }
+
+    private static Hook onAsync() {
+        return new Hook(
+                "async",
+                "org/springframework/aop/interceptor/AsyncExecutionAspectSupport",
+                "doSubmit",
+                "(L" + CALLABLE + ";",
+                1,
+                1,
+                CALLABLE);
+    }
+
+    private static List<Hook> onRecurringTasks() {
+        List<Hook> hooks = new ArrayList<>();
+        String trigger = "(Ljava/lang/Runnable;Lorg/springframework/scheduling/Trigger;";
+        for (String kind : new String[] {"ThreadPool", "SimpleAsync", "Concurrent"}) {
+            String type = "org/springframework/scheduling/concurrent/" + kind + "TaskScheduler";
+            hooks.add(new Hook("recur", type, "schedule", trigger, 0, 0, null));
+            hooks.add(new Hook("recur", type, "scheduleAtFixedRate", "(", 0, 0, null));
+            hooks.add(new Hook("recur", type, "scheduleWithFixedDelay", "(", 0, 0, null));
+        }
+        return hooks;
     }
 
     /** For a method that takes nothing. The hook gets its object. */
@@ -158,6 +173,14 @@ final class Hook {
                         0,
                         3,
                         LOADER),
+                new Hook(
+                        "accessor",
+                        "org/springframework/expression/spel/support/ReflectivePropertyAccessor",
+                        "getSortedMethods",
+                        "(",
+                        0,
+                        0,
+                        null),
                 on("protocol", "org.apache.coyote.AbstractProtocol", "start"),
                 new Hook(
                         "connector",
@@ -219,6 +242,7 @@ final class Hook {
             WANTED.addAll(working());
         }
         if (Work.moves || reloads) {
+            WANTED.add(onAsync());
             inTheJdk.add(on("thread", "java.lang.Thread", "start"));
         }
         if (Binds.move) {
@@ -229,6 +253,16 @@ final class Hook {
         }
         if (reloads) {
             WANTED.addAll(reloading());
+            WANTED.addAll(onRecurringTasks());
+            inTheJdk.add(
+                    new Hook(
+                            "pool",
+                            "java/util/concurrent/ThreadPoolExecutor",
+                            "addWorker",
+                            "(",
+                            0,
+                            0,
+                            null));
             inTheJdk.add(new Hook("exit", "java/lang/Runtime", "exit", "(I)", 0, 0, null));
         }
         instrumentation = given;

@@ -34,7 +34,7 @@ public final class Hooks implements Function<Object[], Object> {
             case "netty":
                 return NettyServer.observe(second);
             case "async":
-                return work.runs.leaves((Callable<?>) second);
+                return generation.own.watched(work.runs.leaves((Callable<?>) second));
             case "loader":
                 return Launcher.replace(first, second);
             case "connector":
@@ -60,6 +60,12 @@ public final class Hooks implements Function<Object[], Object> {
             case "thread":
                 generation.threads.starts((Thread) first);
                 break;
+            case "pool":
+                generation.own.grows(first);
+                break;
+            case "recur":
+                generation.own.recurs();
+                break;
             case "arguments":
                 Launcher.launches((String[]) second);
                 break;
@@ -71,6 +77,9 @@ public final class Hooks implements Function<Object[], Object> {
                 break;
             case "cache":
                 Caches.note((Map<?, ?>) first);
+                break;
+            case "accessor":
+                Caches.noteAccessor(first);
                 break;
             case "exit":
                 Generations.exits();

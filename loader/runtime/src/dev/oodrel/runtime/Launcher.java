@@ -56,7 +56,7 @@ final class Launcher {
                         Paths.get(System.getenv("OODREL_LIBRARIES")),
                         mainClass);
         first.loader = new GenerationLoader(first, classPath, libraries);
-        first.threads.add(Thread.currentThread(), mainClass);
+        first.own.add(Thread.currentThread(), mainClass);
         Channel.report("serving", first.describe());
         return first.loader;
     }
@@ -116,7 +116,7 @@ final class Launcher {
         main.setDaemon(false); // the threads that it starts take after it
         main.setContextClassLoader(next.loader);
         main.start();
-        next.threads.add(main, mainClass);
+        next.own.add(main, mainClass);
         return main;
     }
 

@@ -60,9 +60,10 @@ final class Libraries extends JarLoader {
         if (name.startsWith("java.")) {
             return getParent().loadClass(name);
         }
-        Class<?> found = caller().loadClass(name);
+        URLClassLoader caller = caller();
+        Class<?> found = caller.loadClass(name);
         if (found.getClassLoader() instanceof GenerationLoader && !name.equals(mainClass)) {
-            borrowed.computeIfAbsent(name, first -> asker());
+            lend(name, Generation.of(caller));
         }
         return found;
     }
@@ -71,6 +72,24 @@ final class Libraries extends JarLoader {
     private static URLClassLoader caller() {
         Generation caller = Generation.current();
         return (URLClassLoader) (caller.retired ? Generations.serving : caller).loader;
+    }
+
+    /**
+     * After Class.forName, the serving generation would get a candidate's class too, even if that
+     * fails.
+     */
+    private void lend(String name, Generation lender) {
+        String asker = borrowed.computeIfAbsent(name, first -> asker());
+        if (!lender.serves()
+                && Arrays.stream(new Throwable().getStackTrace())
+                        .limit(5)
+                        .anyMatch(frame -> frame.getMethodName().equals("forName0"))) {
+            throw lender.refuse(keeps(asker, name));
+        }
+    }
+
+    private static String keeps(String asker, String name) {
+        return "the library class " + asker + " has loaded " + name + ", and would keep it";
     }
 
     private static String asker() {
@@ -90,12 +109,7 @@ final class Libraries extends JarLoader {
         borrowed.forEach(
                 (name, asker) -> {
                     if (findLoadedClass(name) != null || LOGGING.matcher(asker).matches()) {
-                        throw new Obstacle(
-                                "the library class "
-                                        + asker
-                                        + " has loaded "
-                                        + name
-                                        + ", and would keep it");
+                        throw new Obstacle(keeps(asker, name));
                     }
                 });
     }

@@ -39,7 +39,7 @@ final class Obstacles {
         }
         checkBeans(generation.spring);
         Launcher.libraries.checkBorrowed();
-        OwnThreads.checkNoneWorks();
+        generation.own.checkNoneLasts();
     }
 
     private static void checkBeans(Spring spring) {

@@ -44,6 +44,7 @@ final class Retirement {
             close();
             old.closed = true;
             Generations.serving.enter();
+            old.own.end();
             Leaks.release(old);
             if (!old.isFirst()) {
                 old.report.close();
@@ -58,7 +59,7 @@ final class Retirement {
 
     private void drain(long deadline) throws Exception {
         while (System.currentTimeMillis() < deadline
-                && (WorkOrders.isWith(old) || old.connectors.busy())) {
+                && (WorkOrders.isWith(old) || old.connectors.busy() || old.own.hasTasks())) {
             Thread.sleep(POLL_MILLIS);
         }
     }

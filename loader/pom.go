@@ -27,7 +27,7 @@ func (a *Archive) Dependencies(pom Member) (needed map[string]bool) {
 	needed = map[string]bool{}
 	for _, dependency := range project.Dependencies {
 		shipped := dependency.Scope == "" || dependency.Scope == "compile" || dependency.Scope == "runtime"
-		needed[dependency.Artifact] = shipped && dependency.Optional != "true"
+		needed[dependency.Artifact] = needed[dependency.Artifact] || (shipped && dependency.Optional != "true")
 	}
 	return needed
 }

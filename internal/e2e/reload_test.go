@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -184,6 +185,12 @@ func replaces(shop *rig.Shop, reason string, args ...string) {
 	require.NotEqual(shop.T, strconv.Itoa(before), shop.Way.Ask("GET /pid").Body)
 }
 
+func edited(shop *rig.Shop, version string, edits ...string) string {
+	app := shop.App
+	app.Edits = edits
+	return shop.File("tax-"+version+".jar", app.Jar(shop.T, version))
+}
+
 func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 	t.Parallel()
 	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Basket)
@@ -191,13 +198,8 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 	shop.Use(reload, "reload: {otherwise: bluegreen, max_leaked: 2}")
 	shop.OK("deploy", "v1", "--dir", shop.Tree())
 	load := shop.Load(shop.Way)
-	edited := func(version string, edits ...string) string {
-		app := shop.App
-		app.Edits = edits
-		return shop.File("tax-"+version+".jar", app.Jar(t, version))
-	}
 
-	setter := edited("1.1", `failIf("bean");`, `java.util.Locale.setDefault(java.util.Locale.CHINA);`)
+	setter := edited(shop, "1.1", `failIf("bean");`, `java.util.Locale.setDefault(java.util.Locale.CHINA);`)
 	const sets = "shop.tax.Behaviours, in tax-1.1.jar, changes the whole JVM (java.util.Locale.setDefault)"
 	assert.Contains(t, shop.OK("deploy", "--biz", setter, "--dry-run"), sets)
 	assert.Contains(t, shop.OK("prepare", "setter", "--biz", setter), sets)
@@ -207,7 +209,7 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 
 	visitor(shop)("/basket?add=tea")
 	replaces(shop, "the session attribute basket cannot be carried over: shop.tax.Basket",
-		"deploy", "--biz", edited("2.0", "private final TaxController tax;\n    private final Map", "int more;\nprivate final TaxController tax;\nprivate final Map"))
+		"deploy", "--biz", edited(shop, "2.0", "private final TaxController tax;\n    private final Map", "int more;\nprivate final TaxController tax;\nprivate final Map"))
 
 	reloads(shop, "deploy", "--biz", shop.Tax("3.0", "leak=1"))
 	reloads(shop, "deploy", "--biz", shop.Tax("3.1", "leak=1"))
@@ -219,4 +221,32 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 	replaces(shop, "shop.tax.Behaviours has started the thread own-1", "deploy", "--biz", shop.Tax("5.0", "thread=1"))
 	assert.Contains(t, shop.OK("deploy", "--biz", shop.Tax("6.0"), "--dry-run"), "has started the thread own-1")
 	load.End()
+}
+
+func TestReloadSeesWorkAndClassesThatWouldOutlastIt(t *testing.T) {
+	t.Parallel()
+	const async = "@org.springframework.scheduling.annotation."
+	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+	shop.Set()
+	shop.Use(reload)
+	shop.OK("deploy", "v1", "--dir", shop.Tree())
+
+	task, endTask := shop.Gate("task")
+	loop, endLoop := shop.Gate("loop")
+	reloads(shop, "deploy", "--biz", edited(shop, "2.0",
+		"public class Behaviours", async+"EnableAsync(proxyTargetClass = true) public class Behaviours",
+		`failIf("listener");`, fmt.Sprintf(`Tax.await(%q); }
+			@jakarta.annotation.PreDestroy public void end() { new SimpleAsyncTaskExecutor("late-").execute(() -> Tax.await(%q));`, task, loop),
+		"@EventListener", async+"Async @EventListener"))
+	assert.Regexp(t, `shop.tax.Behaviours\S* keeps the thread \S+ at work`, shop.OK("deploy", "--biz", shop.Tax("3.0"), "--dry-run"))
+	endTask()
+	reloads(shop, "deploy", "--biz", shop.Tax("3.0"))
+	fixture.Eventually(t, "the self-check sees the old code", func() bool { return strings.Contains(shop.Run("check").Stdout, "has started the thread late-1") })
+	endLoop()
+	fixture.Eventually(t, "the self-check is clean", func() bool { return shop.Run("check").Code == 0 })
+
+	replaces(shop, "has loaded shop.tax.Behaviours$Cloned, and would keep it", "deploy", "--biz", shop.Tax("4.0", "clone=1"))
+	shop.OK("deploy", "--biz", edited(shop, "5.0", `failIf("bean");`,
+		`new org.springframework.scheduling.concurrent.ConcurrentTaskScheduler().scheduleAtFixedRate(() -> {}, java.time.Duration.ofHours(1));`))
+	assert.Contains(t, shop.OK("deploy", "--biz", shop.Tax("6.0"), "--dry-run"), "shop.tax.Behaviours gives a TaskScheduler a recurring task")
 }

@@ -211,7 +211,7 @@ final class OwnWork {
     }
 
     /** A pool's thread rests while it waits for a task. That of a java.util.Timer never does. */
-    private static boolean works(Object work) {
+    private boolean works(Object work) {
         if (work instanceof ScheduledThreadPoolExecutor) {
             return ((ScheduledThreadPoolExecutor) work)
                     .getQueue().stream().anyMatch(task -> !((Future<?>) task).isDone());
@@ -225,10 +225,11 @@ final class OwnWork {
      * Returns the outermost class of the application's, or null if there is none or the work will
      * be drained.
      */
-    private static String ownFrame(StackTraceElement[] stack) {
+    private String ownFrame(StackTraceElement[] stack) {
         String outermost = null;
         for (StackTraceElement frame : stack) {
-            if (frame.getMethodName().equals("run")
+            if (!generation.closed
+                    && frame.getMethodName().equals("run")
                     && DRAINED.matcher(frame.getClassName()).matches()) {
                 return null;
             }

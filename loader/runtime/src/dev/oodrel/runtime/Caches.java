@@ -54,7 +54,7 @@ final class Caches {
             Map<?, ?> map = reference.get();
             if (map == null) {
                 SOFT.remove(reference);
-            } else {
+            } else if (Reflect.get(map, "segments") != null) { // else it is still being made
                 map.clear();
             }
         }

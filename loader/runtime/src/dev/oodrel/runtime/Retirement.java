@@ -8,6 +8,8 @@ import java.util.Properties;
 final class Retirement {
     private static final long POLL_MILLIS = 20;
 
+    private static final String METERS = "io.micrometer.core.instrument.";
+
     /** Each of these has moved between two versions. */
     private static final String[] REACTOR = {
         "org.springframework.http.client.ReactorResourceFactory",
@@ -86,6 +88,9 @@ final class Retirement {
         for (Object bean : beans) {
             if (Reflect.is(bean, DATA_SOURCE)) {
                 dropDatabase((String) Reflect.get(bean, "uniqueName"));
+            } else if (Reflect.is(bean, METERS + "MeterRegistry")) {
+                // Boot adds it to Micrometer's global registry, and never takes it out.
+                Reflect.call(Reflect.type(METERS + "Metrics"), "removeRegistry", bean);
             }
         }
         // Spring finds a serialized bean factory by an id, which the end of another has just taken

@@ -16,6 +16,7 @@ var classPathChecks = []func(*review, *classPath, []*jar) []problem{
 	func(_ *review, path *classPath, jars []*jar) []problem { return path.shadowed(jars) },
 	wholePath((*classPath).unmetRequirements),
 	(*review).judgeJars,
+	(*review).forbiddenResources,
 	wholePath((*classPath).unreadable), // last: a jar whose index is cached is not opened until it is needed
 }
 

@@ -4,6 +4,7 @@ package gate
 var changeChecks = []func(*review) []problem{
 	(*review).newProblems, // runs classPathChecks
 	(*review).domainShrinks,
+	(*review).brokenKnowledge,
 	(*review).bizChanges,
 	(*review).migrations,
 	func(r *review) []problem { return r.system.doubts() }, // last: the others open the JDK if they need it

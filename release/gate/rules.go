@@ -16,6 +16,7 @@ const (
 	JavaLevel    Rule = "java_level"
 	Direction    Rule = "direction"
 	Domain       Rule = "domain"
+	Knowledge    Rule = "knowledge"
 	BizSize      Rule = "biz_size"
 	BizRemoved   Rule = "biz_removed"
 	BizDowngrade Rule = "biz_downgrade"
@@ -90,6 +91,15 @@ var (
 	badRequirement = declare(Requirements, codes.BadRequirement, "write it like `Oodrel-Requires: finance-domain >= 2.1, < 3; com.acme:rates`")
 	missingService = declare(Services, codes.MissingServiceClass, "correct the name in that file, or send the jar that has the class")
 	migrationNoted = declare(Migrations, codes.Migration, "a rollback does not undo it; if earlier releases cannot run on the new schema, add --irreversible")
+)
+
+var (
+	badKnowledge     = declare(Knowledge, codes.MalformedKnowledge, "correct the file and save it as UTF-8, or split it if it is too large")
+	knowledgeLost    = declare(Knowledge, codes.KnowledgeLost, "put it back, and add what is new beside it; the domain only grows")
+	secondMeaning    = declare(Knowledge, codes.SecondMeaning, "keep the word's meaning, and take another word for the new one")
+	danglingEdge     = declare(Knowledge, codes.DanglingEdge, "correct the id, or add the step")
+	missingFlowClass = declare(Knowledge, codes.MissingFlowClass, "correct the name in that file, or send the jar that has the class")
+	unattendedLoop   = declare(Knowledge, codes.UnattendedLoop, "lead the loop through a HUMAN step, or take one of its edges out")
 )
 
 // These have the code of another kind, and a hint of their own.

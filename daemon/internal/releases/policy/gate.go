@@ -35,7 +35,7 @@ func checkGateAgain(p Proposal) error {
 	}
 	p.Step("gate against %s", active.ID)
 	in := p.App.GateInput(p.Base, p.Target.Manifest, p.Draft.Opener(p.App))
-	in.Settings = in.Only(gate.Domain, gate.BizRemoved)
+	in.Settings = in.Only(gate.Domain, gate.Knowledge, gate.BizRemoved)
 	in.Removed = draft.Union(target.Removed, p.Removed)
 	findings, failing := askGate(p, in, draft.Union(target.Allowed, p.Allow))
 	if failing == "" {

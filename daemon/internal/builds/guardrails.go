@@ -54,7 +54,7 @@ func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 		}
 		refused, _ := record.Judge(active.Config.AllGuardrails(), changes, j.Caller.TokenActor())
 		for _, refusal := range refused[:min(len(refused), 20)] {
-			refusal.Note = "this is so in " + jar.Name() + ", compared with the active release"
+			refusal.Note = strings.TrimPrefix(refusal.Note+"; this is so in "+jar.Name()+", compared with the active release", "; ")
 			refusals = append(refusals, refusal)
 		}
 	}

@@ -57,6 +57,9 @@ func Compare(name string, old, next files.Content) []Change {
 	case !next.Exists():
 		whole.Kind = Delete
 	}
+	if changes := compareKnowledge(name, old, next, whole); changes != nil {
+		return changes
+	}
 	read := readers[path.Ext(name)]
 	if read == nil {
 		if whole.Kind == Modify && old.Whole() && next.Whole() && onlyGainsLines(old.Data, next.Data) &&

@@ -3,6 +3,7 @@ package loader
 import (
 	"archive/zip"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ type Member struct{ entry zipEntry }
 func (m Member) SameBytes(other Member) bool {
 	return m.entry.crc == other.entry.crc && m.entry.size == other.entry.size
 }
+
+// Content is the same for members that have SameBytes.
+func (m Member) Content() string { return fmt.Sprint(m.entry.size, " ", m.entry.crc) }
 
 // OpenArchive locates the zip directory.
 func OpenArchive(r io.ReaderAt, size int64) (*Archive, error) {

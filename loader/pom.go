@@ -1,10 +1,7 @@
 package loader
 
 import (
-	"bytes"
-	"encoding/xml"
-
-	"golang.org/x/net/html/charset"
+	"oodrel/internal/text"
 )
 
 const maxPOMBytes = 1 << 20
@@ -19,9 +16,7 @@ func (a *Archive) Dependencies(pom Member) (needed map[string]bool) {
 		} `xml:"dependencies>dependency"`
 	}
 	data, err := a.Read(pom, maxPOMBytes)
-	decoder := xml.NewDecoder(bytes.NewReader(data))
-	decoder.CharsetReader = charset.NewReaderLabel
-	if err != nil || decoder.Decode(&project) != nil {
+	if err != nil || text.XML(data).Decode(&project) != nil {
 		return nil
 	}
 	needed = map[string]bool{}

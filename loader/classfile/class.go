@@ -37,9 +37,8 @@ type Class struct {
 	// NestHost is the class whose private members it shares: its own name, unless it is nested.
 	NestHost string
 	// Permitted is not nil for a sealed class.
-	Permitted []string
-	// Annotations are the types of those on the class itself that reflection sees.
-	Annotations []string
+	Permitted   []string
+	Annotations Annotations
 
 	// These are left out by ParseShape. Texts holds every name, descriptor and string literal.
 	Uses           []Use

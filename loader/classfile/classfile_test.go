@@ -49,7 +49,11 @@ func TestParse(t *testing.T) {
 	assert.Equal(t, 17, class.Java)
 	assert.Equal(t, []string{"java/lang/Exception", "java/lang/Runnable"}, class.Supertypes())
 	assert.Equal(t, []string{"A$B"}, class.Permitted)
-	assert.Equal(t, []string{"java/lang/Deprecated", "A$Marked"}, class.Annotations)
+	assert.Equal(t, Annotations{
+		{Type: "java/lang/Deprecated", Values: map[string][]string{"since": {"1"}}, Texts: []string{"since"}},
+		{Type: "A$Marked", Values: map[string][]string{"inner": {"java/lang/Deprecated"}, "kinds": {"NEW"}, "type": {"A"}}, Nested: class.Annotations[1].Nested},
+	}, class.Annotations)
+	assert.True(t, class.Annotations[1].Nested.Has("java/lang/Deprecated"))
 	assert.Equal(t, []string{"𝒳"}, class.Strings)
 
 	constructor, run, number := *class.Declared("<init>", "()V"), *class.Declared("run", "()V"), *class.Declared("𝒳", "(I)Ljava/lang/Number;")
@@ -116,6 +120,9 @@ func FuzzParse(f *testing.F) {
 		class, err := Parse(data)
 		shape, shapeErr := ParseShape(data)
 		texts, textsErr := Texts(data)
+		if annotated, err := ParseAnnotated(data); err == nil {
+			require.Equal(t, shape.Name, annotated.Name)
+		}
 		if err != nil {
 			return
 		}

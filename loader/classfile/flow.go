@@ -63,14 +63,19 @@ func effectOf(kind Kind, class, descriptor string) effect {
 func lastTypes(descriptor string) (parameter, result string) {
 	rest := strings.TrimPrefix(descriptor, "(")
 	for rest != "" && rest[0] != ')' {
-		end := len(rest) - len(strings.TrimLeft(rest, "["))
-		if strings.HasPrefix(rest[end:], "L") {
-			end += max(0, strings.IndexByte(rest[end:], ';'))
-		}
-		end = min(end+1, len(rest))
-		parameter, rest = rest[:end], rest[end:]
+		parameter, rest = cutType(rest)
 	}
 	return parameter, strings.TrimPrefix(rest, ")")
+}
+
+// cutType takes the first type from a list of them.
+func cutType(types string) (first, rest string) {
+	end := len(types) - len(strings.TrimLeft(types, "["))
+	if strings.HasPrefix(types[end:], "L") {
+		end += max(0, strings.IndexByte(types[end:], ';'))
+	}
+	end = min(end+1, len(types))
+	return types[:end], types[end:]
 }
 
 // classOf is "" for an array or a primitive type.

@@ -112,7 +112,7 @@ func (p *parser) classAttribute(name string, c *cursor) {
 	case "PermittedSubclasses":
 		p.class.Permitted = p.classes(c)
 	case "RuntimeVisibleAnnotations":
-		p.class.Annotations = p.annotations(c.data)
+		p.class.Annotations = p.annotations(c)
 	case "BootstrapMethods":
 		c.each(func() {
 			bootstrap := []int{c.u2()}

@@ -1,0 +1,189 @@
+// Package properties tells what a Spring application's properties may be, whichever of its files and profiles apply.
+package properties
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"oodrel/internal/lazy"
+	"oodrel/loader"
+)
+
+// MaxBytes is far beyond any file of properties.
+const MaxBytes = 4 << 20
+
+// Source is one file, or the options or variables of a JVM.
+type Source struct {
+	Values map[string]string
+	// Always is set unless a profile, or another file of its name, may keep it from being read.
+	Always bool
+}
+
+var lineOfError = lazy.Regexp(`\bline \d+`)
+
+var configuration = lazy.Regexp(`^(config/([^/]+/)?)?(application|bootstrap)(-[^/]+)?\.(properties|ya?ml)$`)
+
+// IsConfiguration reports a file that Spring Boot reads by itself, from the class path or the working directory.
+func IsConfiguration(name string) bool { return configuration().MatchString(name) }
+
+// Holds reports a file of a kind that Read takes.
+func Holds(name string) bool {
+	return slices.Contains([]string{".properties", ".yml", ".yaml"}, path.Ext(name))
+}
+
+// Read returns a source for each document of the file.
+func Read(name string, data []byte) (sources []Source, err error) {
+	always := IsConfiguration(name) && strings.HasPrefix(path.Base(name), "application.")
+	if path.Ext(name) == ".properties" {
+		values, err := loader.ParseProperties(data)
+		return []Source{newSource(values, always)}, err
+	}
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document any
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return sources, nil
+		} else if err != nil { // the parser's own words may quote a secret
+			return sources, errors.New(strings.TrimSuffix("it is no valid YAML, or has a key twice, at "+lineOfError().FindString(err.Error()), ", at "))
+		}
+		values := map[string]string{}
+		flatten(values, "", document)
+		sources = append(sources, newSource(values, always))
+	}
+}
+
+func newSource(values map[string]string, always bool) Source {
+	for name := range values {
+		always = always && !strings.HasPrefix(name, "spring.config.activate") && name != "spring.profiles"
+	}
+	return Source{values, always}
+}
+
+// flatten joins a list of plain values with commas, as Spring's binder takes either.
+func flatten(values map[string]string, name string, node any) {
+	const maxName = 1024 // or a deep file would take quadratic memory
+	if len(name) > maxName {
+		return
+	}
+	below := func(key any) string { return strings.TrimPrefix(fmt.Sprint(name, ".", key), ".") }
+	switch node := node.(type) {
+	case map[string]any:
+		for key, value := range node {
+			flatten(values, below(key), value)
+		}
+	case map[any]any:
+		for key, value := range node {
+			flatten(values, below(key), value)
+		}
+	case []any:
+		var items []string
+		for i, item := range node {
+			flatten(values, fmt.Sprintf("%s[%d]", name, i), item)
+			items = append(items, values[fmt.Sprintf("%s[%d]", name, i)])
+		}
+		values[name] = strings.Join(items, ",")
+	case nil:
+		values[name] = ""
+	default:
+		values[name] = fmt.Sprint(node)
+	}
+}
+
+// OfCommand reads a JVM's arguments and variables. Options that variables carry count too.
+func OfCommand(arguments, variables []string) Source {
+	values := map[string]string{}
+	for _, pair := range variables {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+		if strings.HasSuffix(name, "_OPTIONS") {
+			arguments = slices.Concat(strings.Fields(value), arguments)
+		}
+	}
+	for _, argument := range arguments {
+		if strings.HasPrefix(argument, "-D") || strings.HasPrefix(argument, "--") {
+			name, value, _ := strings.Cut(argument[2:], "=")
+			values[name] = value
+		} else if strings.HasPrefix(argument, "@") {
+			values["spring.config.import"] = argument // a file of further options
+		}
+	}
+	return Source{values, true}
+}
+
+// Set is all the sources of one application.
+type Set struct {
+	// Unknown says why there may be further properties, or is "". Imports is that too, if the application itself asks for them.
+	Unknown, Imports string
+	values           map[string][]string
+	always           map[string]bool
+}
+
+// key is the same for all the spellings of a name, that of a variable included.
+func key(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(".-_[]", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// Join makes a Set. Unknown is as in Set.
+func Join(sources []Source, unknown string) *Set {
+	s := &Set{Unknown: unknown, values: map[string][]string{}, always: map[string]bool{}}
+	for _, source := range sources {
+		for _, name := range slices.Sorted(maps.Keys(source.Values)) {
+			s.values[key(name)] = append(s.values[key(name)], strings.TrimSpace(source.Values[name]))
+			s.always[key(name)] = s.always[key(name)] || source.Always
+		}
+	}
+	for _, name := range []string{"import", "location", "additional-location", "name"} {
+		if s.HasBelow("spring.config." + name) {
+			s.Imports = "spring.config." + name + " is set"
+		}
+	}
+	if s.Has("spring.application.json") {
+		s.Imports = "spring.application.json is set"
+	}
+	s.Unknown = cmp.Or(s.Imports, s.Unknown)
+	return s
+}
+
+// Has reports a property that some source sets.
+func (s *Set) Has(name string) bool { return len(s.Values(name)) > 0 }
+
+// HasBelow reports a property whose name begins so.
+func (s *Set) HasBelow(prefix string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(s.values)), func(name string) bool { return strings.HasPrefix(name, key(prefix)) })
+}
+
+// Values lists what the sources give for a property.
+func (s *Set) Values(name string) []string { return s.values[key(name)] }
+
+// MayDiffer reports whether some source gives the property another value than this.
+func (s *Set) MayDiffer(name, from string) bool {
+	return slices.ContainsFunc(s.Values(name), func(value string) bool { return !strings.EqualFold(value, from) })
+}
+
+// Value returns what the property is sure to be. That is "" for one that is set nowhere.
+func (s *Set) Value(name string) (value string, sure bool) {
+	value, agreed := s.Written(name)
+	return value, agreed && s.Unknown == ""
+}
+
+// Written is Value as far as the known sources go.
+func (s *Set) Written(name string) (value string, agreed bool) {
+	if !s.Has(name) {
+		return "", true
+	}
+	value = s.Values(name)[0]
+	return value, s.always[key(name)] && !s.MayDiffer(name, value) && !strings.Contains(value, "${")
+}

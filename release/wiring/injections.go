@@ -1,0 +1,222 @@
+package wiring
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"oodrel/internal/codes"
+	"oodrel/loader/classfile"
+)
+
+const (
+	autowired = factory + "Autowired"
+	value     = factory + "Value"
+)
+
+var (
+	injects   = []string{autowired, "jakarta/inject/Inject", "javax/inject/Inject"}
+	resources = []string{"jakarta/annotation/Resource", "javax/annotation/Resource"}
+)
+
+// point is a field or a parameter that Spring fills.
+type point struct {
+	place
+	typeName, name string
+	annotations    classfile.Annotations
+	// early is set if the bean cannot be made without it.
+	early bool
+}
+
+// need is a point with the one bean that it gets.
+type need struct {
+	point
+	gets *bean
+}
+
+// parameterName is "" if Spring cannot tell. From 6.1 on, it no longer reads debug information.
+func (m *model) parameterName(parameter classfile.Parameter) string {
+	if parameter.Name == "" && m.HasClass(spring+"core/LocalVariableTableParameterNameDiscoverer") {
+		return parameter.DebugName
+	}
+	return parameter.Name
+}
+
+func (m *model) parametersOf(at place, early bool) (points []point) {
+	for _, parameter := range at.member.Parameters {
+		points = append(points, point{at, parameter.Type(), m.parameterName(parameter), slices.Concat(parameter.Annotations, at.member.Annotations), early})
+	}
+	return points
+}
+
+// constructorOf returns no member if Spring has a choice, and false if it has none that it can use.
+func (m *model) constructorOf(class *Class) (at place, usable bool) {
+	var all, marked []place
+	for i, member := range class.Members {
+		if member.Name == "<init>" {
+			all = append(all, place{class, &class.Members[i]})
+		}
+		if member.Name == "<init>" && m.expand(member.Annotations).Has(injects...) {
+			marked = append(marked, place{class, &class.Members[i]})
+		}
+	}
+	switch {
+	case len(marked) == 1:
+		return marked[0], true
+	case len(all) == 1:
+		return all[0], true
+	}
+	plain := slices.ContainsFunc(all, func(at place) bool { return len(at.member.Parameters) == 0 })
+	return place{}, plain || len(marked) > 1 || class.Does&AllowsNull != 0
+}
+
+func (m *model) pointsOf(b *bean) (points []point) {
+	if b.member != nil {
+		overloads := slices.ContainsFunc(b.class.Members, func(other classfile.AnnotatedMember) bool {
+			return other.Name == b.member.Name && other.Descriptor != b.member.Descriptor
+		})
+		if overloads {
+			return nil
+		}
+		for _, parameter := range b.member.Parameters {
+			points = append(points, point{b.place, parameter.Type(), m.parameterName(parameter), parameter.Annotations, true})
+		}
+		return points
+	}
+	if at, _ := m.constructorOf(b.class); at.member != nil {
+		points = m.parametersOf(at, true)
+	}
+	for _, at := range m.membersOf(b.class) {
+		marker, marked := at.member.Annotations.Find(slices.Concat(injects, resources, []string{value})...)
+		switch {
+		case !marked || !m.own[at.class.Name] || at.member.Any(classfile.Static) || at.member.Name == "<init>" || m.whyIgnored(marker.Type) != "":
+		case !at.member.IsMethod():
+			points = append(points, point{at, at.member.Type(), at.member.Name, at.member.Annotations, false})
+		case at.class == b.class && !at.member.Annotations.Has(beanMethod): // an override without the annotation ends an inherited one
+			points = append(points, m.parametersOf(at, false)...)
+		}
+	}
+	return points
+}
+
+func (m *model) checkInjections() {
+	needs := map[*bean][]need{}
+	byType := map[string][]*bean{}
+	for _, b := range m.beans {
+		for _, super := range m.ancestry(b.typeName) {
+			byType[super] = append(byType[super], b)
+		}
+	}
+	for _, b := range m.judged() {
+		if b.isDeferred() || b.class.Dependent {
+			continue
+		}
+		if _, usable := m.constructorOf(b.class); b.member == nil && !usable {
+			m.fail(codes.UnusableBean, b.place, b.class.Name, "", "has several constructors, none of them with @Autowired or without parameters")
+		}
+		for _, p := range m.pointsOf(b) {
+			if !m.own[p.typeName] || p.annotations.Has(value, context+"Lazy") {
+				continue // an auto-configuration may give a library's type
+			}
+			if gets := m.resolve(b, p, byType[p.typeName]); gets != nil && !gets.isDeferred() {
+				needs[b] = append(needs[b], need{p, gets})
+			}
+		}
+	}
+	m.checkCycles(needs)
+}
+
+// qualifier returns the bean name that a point asks for. It is not known if there is a qualifier of another kind.
+func (m *model) qualifier(p point) (name string, known bool) {
+	for _, annotation := range p.annotations {
+		switch {
+		case slices.Contains([]string{factory + "Qualifier", "jakarta/inject/Named", "javax/inject/Named"}, annotation.Type):
+			name = cmp.Or(annotation.Of("value")...)
+		case slices.Contains(resources, annotation.Type):
+			name = cmp.Or(annotation.Of("name", "lookup", "mappedName", "type")...)
+		case !slices.Contains(injects, annotation.Type) && !inert().MatchString(annotation.Type):
+			return "", false
+		}
+	}
+	return name, !strings.ContainsAny(name, "{/:")
+}
+
+// resolve returns the bean that a point is sure to get, or nil.
+func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
+	wanted, known := m.qualifier(p)
+	if !known {
+		return nil
+	}
+	if wanted != "" {
+		candidates = slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return !b.mayBeCalled(wanted) })
+	}
+	if others := slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return b == owner }); len(others) > 0 {
+		candidates = others
+	}
+	if slices.ContainsFunc(candidates, func(b *bean) bool { return b.certainty != sure }) || (len(candidates) > 0 && m.find(p.typeName).Generic) {
+		return nil
+	}
+	switch len(candidates) {
+	case 0:
+		m.reportMissing(p, wanted)
+	case 1:
+		return candidates[0]
+	default:
+		m.reportAmbiguous(p, wanted, candidates)
+	}
+	return nil
+}
+
+func (b *bean) mayBeCalled(name string) bool {
+	return slices.Contains(b.names, name) || b.annotations.Has(factory+"Qualifier", "jakarta/inject/Named", "javax/inject/Named")
+}
+
+func (m *model) reportMissing(p point, wanted string) {
+	marker, _ := p.annotations.Find(autowired)
+	if slices.Contains(marker.Of("required"), "false") || p.class.Does&AllowsNull != 0 {
+		return
+	}
+	what, near := "a bean of the type "+classfile.JavaName(p.typeName), ""
+	for _, class := range m.Classes {
+		if !m.is(class.Name, p.typeName) {
+			continue
+		}
+		b := m.components[class.Name]
+		if b == nil && (m.mayBeMade(class.Name) || m.runs(decapitalized(simpleName(class.Name)), strings.ReplaceAll(class.Name, "/", "."))) {
+			return
+		}
+		if b != nil && b.certainty == never {
+			near = "; the profile or condition of " + classfile.JavaName(class.Name) + " does not hold"
+		} else if b == nil && !class.Any(classfile.Interface|classfile.Abstract) && near == "" {
+			near = "; " + classfile.JavaName(class.Name) + " is no component that Spring finds"
+		}
+	}
+	if wanted != "" {
+		what, near = what+" with the name "+wanted, ""
+	}
+	m.fail(codes.MissingBean, p.place, p.typeName+wanted, m.doubtBy(RegistersBeans, "registers beans in code"), "needs %s, which nothing provides%s", what, near)
+}
+
+func (m *model) reportAmbiguous(p point, wanted string, candidates []*bean) {
+	var names []string
+	for _, b := range candidates {
+		made, _ := b.annotations.Find(beanMethod)
+		ranked := b.annotations.Has(context+"Primary", context+"Fallback", "jakarta/annotation/Priority", "javax/annotation/Priority", context+"Scope")
+		replaced := slices.Contains(names, b.names[0]) || slices.Contains(b.names, p.name)
+		if ranked || replaced || made.Of("autowireCandidate", "defaultCandidate") != nil {
+			return
+		}
+		names = append(names, b.names[0])
+	}
+	bySetter := p.member.IsMethod() && p.annotations.Has(resources...)
+	ofLibrary := slices.ContainsFunc(m.Classes, func(class *Class) bool {
+		if class.Name == p.typeName {
+			return slices.ContainsFunc(class.Annotations, m.mayRegister)
+		}
+		return class.Any(classfile.Interface) && m.is(class.Name, p.typeName) && m.mayBeMade(class.Name)
+	})
+	if wanted == "" && !bySetter && !ofLibrary {
+		m.fail(codes.AmbiguousBean, p.place, p.typeName, m.doubtBy(RegistersBeans, "registers beans in code"), "needs one %s, and there are %d: %s",
+			classfile.JavaName(p.typeName), len(names), strings.Join(names, ", "))
+	}
+}

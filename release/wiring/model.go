@@ -1,0 +1,247 @@
+package wiring
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"oodrel/loader/classfile"
+)
+
+const (
+	spring  = "org/springframework/"
+	context = spring + "context/annotation/"
+	factory = spring + "beans/factory/annotation/"
+
+	application   = spring + "boot/autoconfigure/SpringBootApplication"
+	autoConfigure = spring + "boot/autoconfigure/EnableAutoConfiguration"
+	component     = spring + "stereotype/Component"
+	componentScan = context + "ComponentScan"
+	configuration = context + "Configuration"
+	beanMethod    = context + "Bean"
+)
+
+// certainty says whether something will happen. Two conditions together are their min.
+type certainty uint8
+
+const (
+	never certainty = iota
+	maybe
+	sure
+)
+
+// bean is a component, or what a @Bean method makes.
+type bean struct {
+	place
+	names       []string
+	typeName    string
+	annotations classfile.Annotations
+	certainty
+	// scanned marks a component whose name is known to be the default scan's.
+	scanned bool
+}
+
+// model is the state of one Check.
+type model struct {
+	Application
+	classes    map[string]*Class
+	ancestries map[string][]string
+	own        map[string]bool
+	// doers has, for each deed, a class that does it.
+	doers map[Deeds]string
+
+	beans      []*bean
+	components map[string]*bean
+	scans      []scan
+	// named holds the packages and classes that other annotations name, as @MapperScan does.
+	named []string
+
+	faults []Fault
+}
+
+func (m *model) index() {
+	m.classes, m.ancestries, m.own = map[string]*Class{}, map[string][]string{}, map[string]bool{}
+	m.doers, m.components = map[Deeds]string{}, map[string]*bean{}
+	for _, class := range m.Classes {
+		m.classes[class.Name], m.own[class.Name] = class, true
+		for deed := RegistersBeans; deed <= AllowsNull; deed <<= 1 {
+			if class.Does&deed != 0 && m.doers[deed] == "" {
+				m.doers[deed] = classfile.JavaName(class.Name)
+			}
+		}
+		for _, source := range withRepeats(class.Annotations, context+"PropertySource") {
+			if source.Of("factory") != nil || slices.ContainsFunc(source.Of("value"), m.isUnread) {
+				m.doers[SetsProperties] = classfile.JavaName(class.Name)
+			}
+		}
+	}
+}
+
+func (m *model) isUnread(location string) bool {
+	file := strings.TrimPrefix(strings.TrimPrefix(location, "classpath:"), "/")
+	return !strings.HasSuffix(file, ".properties") || !m.HasRead(file)
+}
+
+func newModel(app Application) *model {
+	m := &model{Application: app}
+	m.index()
+	start := m.find(app.StartClass)
+	if start == nil || !m.expand(start.Annotations).Has(autoConfigure) {
+		return nil
+	}
+	m.register(start, sure, false)
+	for _, name := range start.Refers { // main may name further sources
+		if m.own[name] && m.isComponent(m.find(name)) {
+			m.register(m.find(name), maybe, false)
+		}
+	}
+	for _, name := range app.AutoConfigurations {
+		excluded := m.Properties.HasBelow("spring.autoconfigure.exclude") || slices.Contains(m.named, name+"/")
+		if m.own[name] && !excluded {
+			m.register(m.find(name), sure, false)
+		} else {
+			m.register(m.find(name), maybe, false)
+		}
+	}
+	for _, class := range slices.Clone(m.beans) {
+		for _, made := range m.madeBy(class.class) {
+			made.certainty = min(class.certainty, m.conditions(made))
+			m.beans = append(m.beans, made)
+		}
+	}
+	m.beans = slices.DeleteFunc(m.beans, func(b *bean) bool { return b.certainty == never })
+	return m
+}
+
+func (m *model) isComponent(class *Class) bool {
+	return !class.Any(classfile.Interface|classfile.Abstract) && !class.Dependent && m.expand(class.Annotations).Has(component)
+}
+
+// register notes that Spring may come to a class, and follows where that leads.
+func (m *model) register(class *Class, reached certainty, scanned bool) {
+	if class == nil || (!m.own[class.Name] && strings.HasPrefix(class.Name, spring)) {
+		return
+	}
+	b := m.components[class.Name]
+	if b == nil {
+		b = &bean{place: place{class: class}, typeName: class.Name, annotations: m.expand(class.Annotations)}
+		b.names = []string{m.nameOf(class, true), m.nameOf(class, false)}
+		m.components[class.Name], m.beans = b, append(m.beans, b)
+	}
+	b.scanned = b.scanned || scanned
+	reached = min(reached, m.conditions(b))
+	if reached <= b.certainty {
+		return
+	}
+	b.certainty = reached
+	for _, name := range m.ancestry(class.Name) {
+		if super := m.find(name); super != nil && !super.Any(classfile.Interface) {
+			m.follow(super, reached)
+		}
+	}
+}
+
+// follow registers what a class scans for, imports and has nested in it.
+func (m *model) follow(class *Class, reached certainty) {
+	annotations := m.expand(class.Annotations)
+	for _, s := range m.scansOf(class, annotations) {
+		s.certainty = min(s.certainty, reached)
+		m.runScan(s)
+	}
+	for _, annotation := range annotations {
+		if annotation.Type != context+"Import" {
+			m.noteNamed(class, annotation)
+			continue
+		}
+		for _, name := range annotation.Of("value") {
+			m.register(m.find(name), reached, false)
+		}
+	}
+	for _, nested := range m.Classes {
+		if len(nested.Name) > len(class.Name) && nested.Name[len(class.Name)] == '$' && nested.Name == class.Name+"$"+simpleName(nested.Name) {
+			if !nested.Any(classfile.Interface|classfile.Abstract) && (m.expand(nested.Annotations).Has(component) || len(m.madeBy(nested)) > 0) {
+				m.register(nested, reached, false)
+			}
+		}
+	}
+}
+
+func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
+	if annotation.Type == componentScan || strings.HasPrefix(annotation.Type, "kotlin/") || strings.HasPrefix(annotation.Type, spring+"boot/autoconfigure/domain/") {
+		return
+	}
+	if strings.Contains(simpleName(annotation.Type), "Scan") && len(annotation.Of("value", "basePackages", "basePackageClasses")) == 0 && !isScan(annotation) {
+		m.named = append(m.named, classfile.PackageOf(class.Name)+"/")
+	}
+	for element, values := range annotation.Values {
+		for _, value := range values {
+			if strings.HasPrefix(element, "scanBase") {
+				continue
+			}
+			if element == "basePackageClasses" {
+				value = classfile.PackageOf(value)
+			}
+			if strings.ContainsAny(value, "./$") && !strings.HasPrefix(value, "/") {
+				m.named = append(m.named, packagesIn(value)...)
+			}
+		}
+	}
+	for _, nested := range annotation.Nested {
+		m.noteNamed(class, nested)
+	}
+}
+
+// nameOf returns the name that a scan gives to a component, or else the one that an import gives.
+func (m *model) nameOf(class *Class, scanned bool) string {
+	for _, annotation := range class.Annotations {
+		given := cmp.Or(annotation.Of("value")...)
+		if given != "" && slices.Contains(annotation.Texts, "value") && !strings.HasSuffix(annotation.Type, "Advice") && m.expand(classfile.Annotations{annotation}).Has(component) {
+			return given
+		}
+	}
+	if !scanned {
+		return strings.ReplaceAll(class.Name, "/", ".")
+	}
+	return decapitalized(classfile.JavaName(class.Name[strings.LastIndexByte(class.Name, '/')+1:]))
+}
+
+// decapitalized leaves URLParser as it is, as Java's Introspector does.
+func decapitalized(name string) string {
+	runes := []rune(name)
+	if len(runes) == 0 || (len(runes) > 1 && unicode.IsUpper(runes[1])) {
+		return name
+	}
+	return string(unicode.ToLower(runes[0])) + string(runes[1:])
+}
+
+func (m *model) madeBy(class *Class) (beans []*bean) {
+	for _, at := range m.membersOf(class) {
+		if annotation, makes := at.member.Annotations.Find(beanMethod); makes {
+			made := &bean{place: at, typeName: at.member.Type(), annotations: m.expand(at.member.Annotations), names: annotation.Of("value", "name")}
+			if len(made.names) == 0 {
+				made.names = []string{at.member.Name}
+			}
+			beans = append(beans, made)
+		}
+	}
+	return beans
+}
+
+// judged lists the teams' beans that Spring is sure to have.
+func (m *model) judged() []*bean {
+	return slices.DeleteFunc(slices.Clone(m.beans), func(b *bean) bool { return b.certainty != sure || !m.own[b.class.Name] })
+}
+
+// doubtBy names a class whose code may make a fault none.
+func (m *model) doubtBy(deed Deeds, does string) string {
+	if m.doers[deed] == "" {
+		return ""
+	}
+	return m.doers[deed] + " " + does
+}
+
+// loosened reports a rule of Spring Boot's that the application may have switched off.
+func (m *model) loosened(property string) bool {
+	return m.Properties.MayDiffer("spring.main."+property, "false") || m.doers[LoosensRules] != ""
+}

@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build runtime quick test race demo demo-fleet lint differential equality faults stacks soak system-test bench clean need-go need-jvm
+.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks soak system-test bench clean need-go need-jvm
 
 build: need-go runtime ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
@@ -56,6 +56,9 @@ differential: need-go need-jvm ## the launcher model against the real launchers,
 
 equality: need-go need-jvm runtime ## 200 random sequences of reloads, each release against a cold start
 	OODREL_RELOAD_SEQUENCES=200 go test -count=1 -timeout 180m -run TestEqualityWithAColdStart -v ./internal/e2e
+
+mutations: need-go need-jvm ## the gate against a real start for each mutation, and on 30 sets of starters
+	OODREL_ALL_MUTATIONS=1 go test -count=1 -timeout 90m -run 'TestMutations|TestRealStartersPass' ./release/gate
 
 faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases

@@ -22,8 +22,17 @@ type Change struct {
 	From  *File      `json:"from,omitempty"`
 	To    *File      `json:"to,omitempty"`
 	// Only a diff fills these in.
+	Parts          []PartChange  `json:"parts,omitempty" jsonschema:"the first 200 routes, beans, properties and files that differ"`
+	PartsOmitted   int           `json:"parts_omitted,omitempty"`
 	Classes        []ClassChange `json:"classes,omitempty" jsonschema:"the first 200 classes that differ"`
 	ClassesOmitted int           `json:"classes_omitted,omitempty"`
+}
+
+// PartChange is one thing, other than a class, that differs between two versions of a jar.
+type PartChange struct {
+	Kind ChangeKind `json:"kind"`
+	What string     `json:"what" jsonschema:"route, bean, property, migration, flow, step, edge, word or resource"`
+	Name string     `json:"name"`
 }
 
 // ClassChange is one class that differs between two versions of a jar.

@@ -105,11 +105,15 @@ func readDeclarations(archive *loader.Archive) declarations {
 // add leaves out a nested class, which may depend on the conditions of the one around it.
 func (d *declarations) add(class *classfile.Class) {
 	name := strings.Clone(class.Name) // or the cache would hold the whole constant pool
+	var types []string
+	for _, annotation := range class.Annotations {
+		types = append(types, annotation.Type)
+	}
 	switch {
 	case class.Any(classfile.Annotation):
-		d.annotations[name] = class.Annotations
+		d.annotations[name] = types
 	case len(class.Annotations) > 0 && !class.Any(classfile.Interface|classfile.Abstract) && !strings.Contains(name, "$"):
-		d.classes = append(d.classes, annotatedClass{name: name, annotations: class.Annotations})
+		d.classes = append(d.classes, annotatedClass{name: name, annotations: types})
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 func diffCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:     "diff ID ID",
-		Short:   "List the jars, classes and API that change from one release to another",
+		Short:   "List the jars, routes, beans, files and classes that change from one release to another",
 		Example: examples("oodrel diff v11 v12"),
 		Args:    cobra.ExactArgs(2),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -28,6 +28,12 @@ func printDiff(p *printer, diff api.DiffOutput) {
 }
 
 func (p *printer) classes(change api.FileChange) {
+	for _, part := range change.Parts {
+		p.line("      %-8s  %s %s", part.Kind, text.Escape(part.What, ""), text.Escape(part.Name, ""))
+	}
+	if change.PartsOmitted > 0 {
+		p.line("      and %d more parts", change.PartsOmitted)
+	}
 	for _, class := range change.Classes {
 		p.line("      %-8s  %s", class.Kind, text.Escape(class.Name, ""))
 		for _, member := range class.Adds {

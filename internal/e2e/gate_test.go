@@ -189,3 +189,20 @@ func TestGateCommandNeedsNoConfiguration(t *testing.T) {
 	assert.Equal(t, []string{"biz_vanishes"}, rig.Codes(rig.JSON[api.GateOutput](b.Host, fault.Refused, "gate", "--dir", "next", "--base", b.tree).Findings))
 	b.OK("gate", "--dir", "next", "--base", b.tree, "--remove", "fees")
 }
+
+func TestGateKnowsThePropertiesOfTheHost(t *testing.T) {
+	t.Parallel()
+	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+	shop.Set()
+	shop.Use()
+	shop.OK("prepare", "v1", "--dir", shop.Tree())
+	jar := edited(shop, "2.0", "private ServerSocket ownPort;",
+		`private ServerSocket ownPort; @org.springframework.beans.factory.annotation.Value("${shop.限额}") int limit;`)
+	refused := shop.Run("prepare", "v2", "--from", "v1", "--biz", jar)
+	assert.Equal(t, int(fault.Refused), refused.Code)
+	assert.Contains(t, refused.Stderr, "shop.tax.Behaviours.limit takes the property shop.限额, which is set nowhere")
+
+	fixture.WriteFile(t, shop.Home+"/config/application-prod.yml", []byte("\uFEFFshop:\r\n  限额: 3\r\n"))
+	assert.NotContains(t, shop.OK("prepare", "v2", "--from", "v1", "--biz", shop.File("tax-2.0.jar", fixture.ReadFile(t, jar))), "missing_property")
+	assert.Contains(t, shop.OK("diff", "v1", "v2"), "replaced  resource tax.properties")
+}

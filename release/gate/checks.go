@@ -7,6 +7,7 @@ var changeChecks = []func(*review) []problem{
 	(*review).brokenKnowledge,
 	(*review).bizChanges,
 	(*review).migrations,
+	(*review).libraries,
 	func(r *review) []problem { return r.system.doubts() }, // last: the others open the JDK if they need it
 }
 
@@ -18,6 +19,9 @@ var classPathChecks = []func(*review, *classPath, []*jar) []problem{
 	wholePath((*classPath).unmetRequirements),
 	(*review).judgeJars,
 	(*review).forbiddenResources,
+	(*review).judgeWiring,
+	wholePath((*classPath).hiddenResources),
+	wholePath((*classPath).brokenLaunch),
 	wholePath((*classPath).unreadable), // last: a jar whose index is cached is not opened until it is needed
 }
 
@@ -29,6 +33,7 @@ func (r *review) judgeJars(path *classPath, jars []*jar) (problems []problem) {
 	for _, j := range jars {
 		problems = append(problems, r.judgeCode(path, j)...)
 		problems = append(problems, path.brokenServices(j)...)
+		problems = append(problems, path.brokenSignature(j)...)
 	}
 	return problems
 }

@@ -7,6 +7,7 @@ import (
 
 	"oodrel/loader/classfile"
 	"oodrel/release"
+	"oodrel/release/properties"
 )
 
 // classPath is what a JVM of one release would search, in order.
@@ -17,6 +18,7 @@ type classPath struct {
 	jars        []*jar
 	packages    map[string][]*jar
 	ownPackages ownership
+	properties  *properties.Set
 	// teams holds what ofTeam has found.
 	teams map[*jar]bool
 	// ancestries is bounded like the library's shapes, which it would otherwise keep alive.

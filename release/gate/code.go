@@ -62,6 +62,9 @@ func (r *review) judgeCode(c *classPath, j *jar) []problem {
 			problems = append(problems, malformed(read, own)...)
 			return
 		}
+		if slices.Contains(read.Interfaces, "org/springframework/aot/hint/RuntimeHintsRegistrar") {
+			return // only the build of a native image runs it
+		}
 		problems = append(problems, c.upwardUses(read, own)...)
 		if own {
 			problems = append(problems, slices.Concat(c.tooNew(read), forbiddenTerms(read, r.ForbiddenTerms))...)

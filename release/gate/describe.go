@@ -11,14 +11,14 @@ import (
 
 const maxClassesPerJar, maxMembersPerClass = 200, 50
 
-// Describe adds the classes and the API that differ to each change between the base and the target.
+// Describe adds the parts, the classes and the API that differ to each change between the base and the target.
 func (g *Gate) Describe(in Input, changes []release.Change) {
-	files := &library{cache: &g.indexes}
-	defer files.close()
-	system := &system{find: in.JDK, files: files}
-	from, to := files.classPath(in.Base, in.LoaderPath, system), files.classPath(in.Target, in.LoaderPath, system)
+	r := g.begin(in)
+	defer r.system.files.close()
+	from, to := r.base, r.target
 	for i, change := range changes {
 		old, now := from.jarOf(change.From), to.jarOf(change.To)
+		r.describeParts(&changes[i], old, now)
 		names := slices.Concat(from.classesOf(old), to.classesOf(now))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {

@@ -27,11 +27,7 @@ func (r *review) domainShrinks() (problems []problem) {
 		return nil
 	}
 	for _, old := range filter(r.gone, inDomain) {
-		// The finding belongs to the jar that somebody is about to ship.
-		successor := old
-		if i := slices.IndexFunc(r.fresh, func(j *jar) bool { return j.Artifact != "" && j.Same(old.Identity) }); i >= 0 {
-			successor = r.fresh[i]
-		}
+		successor := r.successorOf(old)
 		promises := sync.OnceValue(func() bool { return r.base.promises(old) }) // it may read every team's jar
 		for _, name := range r.base.classesOf(old) {
 			for _, broken := range r.domainBreaks(old, name) {
@@ -69,7 +65,15 @@ func (r *review) domainBreaks(old *jar, name string) []apiBreak {
 	if len(holders) > 0 && !slices.ContainsFunc(holders, func(j *jar) bool { return j.layer != release.Biz }) && exported(r.base.shape(old, name).Access) {
 		return []apiBreak{{apiRemoved, "", "has moved to " + holders[0].path + ", where other teams may not use it"}}
 	}
-	return breaks(r.base, r.target, name)
+	return filter(breaks(r.base, r.target, name), func(broken apiBreak) bool { return broken.kind != abstractAdded || !r.target.implementedByProxy(name) })
+}
+
+// implementedByProxy reports a repository, a mapper or a client, for which a library has the code.
+func (c *classPath) implementedByProxy(name string) bool {
+	a := c.ancestryOf(name)
+	marked := a.classes[0].Annotations.Has("org/apache/ibatis/annotations/Mapper", "org/springframework/cloud/openfeign/FeignClient",
+		"org/springframework/web/service/annotation/HttpExchange", "org/springframework/data/repository/RepositoryDefinition")
+	return a.classes[0].Any(classfile.Interface) && (marked || a.has("org/springframework/data/repository/Repository") || a.has("com/baomidou/mybatisplus/core/mapper/Mapper"))
 }
 
 // lostKnowledge lists the files of a domain jar, other than classes and build records, that no domain jar has any more.

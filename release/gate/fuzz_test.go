@@ -63,3 +63,13 @@ func FuzzCheck(f *testing.F) {
 		gate.Describe(in, release.Diff(in.Base.Files, in.Target.Files))
 	})
 }
+
+func FuzzMapper(f *testing.F) {
+	f.Add(`<!DOCTYPE mapper PUBLIC "" "mybatis-3-mapper.dtd"><mapper namespace="a.B"><select id="a" resultType="a.C"/></mapper>`)
+	f.Fuzz(func(t *testing.T, content string) {
+		m, _ := parseMapper("a.xml", []byte(content))
+		for _, class := range m.classes {
+			assert.Regexp(t, className(), class)
+		}
+	})
+}

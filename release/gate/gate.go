@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"slices"
+	"sync"
 
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -42,11 +43,13 @@ type Input struct {
 	Removed []string
 	// JDK is only called if there is a class to judge.
 	JDK func() (JDK, error)
+	// Host is nil where none is known.
+	Host func() Host
 	Settings
 }
 
 // Gate remembers what it has read of each jar. The zero value is ready, and safe for concurrent use.
-type Gate struct{ indexes indexCache }
+type Gate struct{ cache cache }
 
 // review is the state of one Check.
 type review struct {
@@ -55,23 +58,40 @@ type review struct {
 	// fresh holds the target's jars that the base lacks, and gone the reverse.
 	fresh, gone []*jar
 	system      *system
+	host        func() Host
 	// suspects, if set, holds the only classes of the gone jars that are worth judging.
 	suspects map[string]bool
 }
 
 // Check returns the findings by jar, errors first.
 func (g *Gate) Check(in Input) []fault.Finding {
-	files := &library{cache: &g.indexes}
-	defer files.close()
-	r := &review{Input: in, system: &system{find: in.JDK, files: files}}
-	r.target, r.base = files.classPath(in.Target, in.LoaderPath, r.system), files.classPath(in.Base, in.LoaderPath, r.system)
-	r.fresh, r.gone = r.target.lacking(r.base), r.base.lacking(r.target)
-	r.target.ownPackages, r.base.ownPackages = r.ownPackages(), r.ownPackages()
+	r := g.begin(in)
+	defer r.system.files.close()
 	var problems []problem
 	for _, check := range changeChecks {
 		problems = append(problems, check(r)...)
 	}
 	return r.report(problems)
+}
+
+func (g *Gate) begin(in Input) *review {
+	files := &library{cache: &g.cache}
+	r := &review{Input: in, system: &system{find: in.JDK, files: files}, host: func() Host { return noHost }}
+	if in.Host != nil {
+		r.host = sync.OnceValue(in.Host)
+	}
+	r.target, r.base = files.classPath(in.Target, in.LoaderPath, r.system), files.classPath(in.Base, in.LoaderPath, r.system)
+	r.fresh, r.gone = r.target.lacking(r.base), r.base.lacking(r.target)
+	r.target.ownPackages, r.base.ownPackages = r.ownPackages(), r.ownPackages()
+	return r
+}
+
+// successorOf returns the jar that somebody is about to ship in the place of one that is gone, or else that one.
+func (r *review) successorOf(old *jar) *jar {
+	if i := slices.IndexFunc(r.fresh, func(j *jar) bool { return j.Artifact != "" && j.Same(old.Identity) }); i >= 0 {
+		return r.fresh[i]
+	}
+	return old
 }
 
 // newProblems judges the target by itself, then excuses what the base had wrong already.

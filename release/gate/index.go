@@ -21,6 +21,9 @@ const (
 type index struct {
 	packages   map[string]bool
 	attributes map[string]string
+	// notable holds the files that isNotable picks, and pom the jar's own, if it has just one.
+	notable map[string]loader.Member
+	pom     *loader.Member
 	// published marks a jar that has a licence or a module name, as libraries do and few teams' jars.
 	published bool
 	// requiresCut is set if Oodrel-Requires is lost on a last line that has no line ending.
@@ -43,11 +46,14 @@ type nestedJar struct {
 }
 
 func readIndex(archive *loader.Archive, root string) (*index, error) {
-	found := &index{packages: map[string]bool{}}
+	found := &index{packages: map[string]bool{}, notable: map[string]loader.Member{}}
 	var manifest *loader.Member
 	var poms []loader.Member
 	err := archive.Each(func(entry []byte, member loader.Member) {
 		name, below := bytes.CutPrefix(entry, []byte(root))
+		if below && !bytes.HasPrefix(name, []byte("BOOT-INF/")) && isNotable(name) {
+			found.notable[string(name)] = member
+		}
 		switch {
 		case !below:
 		case bytes.HasPrefix(name, []byte(bootClasses)):
@@ -70,6 +76,9 @@ func readIndex(archive *loader.Archive, root string) (*index, error) {
 			found.published = root == ""
 		}
 	})
+	if len(poms) == 1 {
+		found.pom = &poms[0]
+	}
 	if err != nil || manifest == nil {
 		return found, err
 	}
@@ -98,35 +107,4 @@ func unversioned(entry []byte) (name []byte, java int) {
 		return entry, 0
 	}
 	return name, java
-}
-
-// indexCache holds two generations, so that it forgets jars that are long gone.
-type indexCache struct {
-	mu         sync.Mutex
-	young, old map[string]*index
-	shapes     shapeCache
-}
-
-const generationSize = 4096
-
-func (c *indexCache) get(key string) *index {
-	c.mu.Lock()
-	found, isYoung := c.young[key]
-	if !isYoung {
-		found = c.old[key]
-	}
-	c.mu.Unlock()
-	if found != nil && !isYoung {
-		c.put(key, found)
-	}
-	return found
-}
-
-func (c *indexCache) put(key string, found *index) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.young == nil || len(c.young) >= generationSize {
-		c.young, c.old = map[string]*index{}, c.young
-	}
-	c.young[key] = found
 }

@@ -127,7 +127,11 @@ func (j *jar) classNames(java func() int) []string {
 // read is safe for concurrent use once the jar has been listed.
 func (j *jar) read(member loader.Member, limit int64) ([]byte, error) {
 	if j.loose == "" {
-		return j.archive.Read(member, uint64(limit))
+		archive, err := j.openArchive()
+		if archive == nil {
+			return nil, err
+		}
+		return archive.Read(member, uint64(limit))
 	}
 	file, err := j.open()
 	if err != nil {

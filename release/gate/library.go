@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"net/url"
 	"os"
 	"path"
 	"runtime"
@@ -17,7 +16,7 @@ import (
 
 // library holds the jars of one check. A jar that both releases have is opened and read once.
 type library struct {
-	cache *indexCache
+	cache *cache
 	jars  map[string]*jar
 	// shapes counts the parsed classes that the jars hold.
 	shapes int
@@ -79,7 +78,7 @@ func (l *library) index(jars []*jar) {
 				j.packages = map[string]bool{classfile.PackageOf(j.loose): true}
 			}
 		default:
-			j.index = l.cache.get(j.key)
+			j.index = l.cache.indexes.get(j.key)
 			if j.index != nil {
 				continue
 			}
@@ -116,7 +115,7 @@ func (l *library) read(j *jar) {
 		}
 	}
 	j.index = found
-	l.cache.put(j.key, found)
+	l.cache.indexes.put(j.key, found)
 }
 
 // classPath lays a release out in the launcher's order.
@@ -147,9 +146,8 @@ func (l *library) classPath(tree Tree, loaderPath []PathEntry, system *system) *
 			return
 		}
 		seen[j], c.jars = true, append(c.jars, j)
-		for name := range strings.FieldsSeq(j.attributes[classPathAttribute]) {
-			name, _ = url.PathUnescape(name) // a JVM skips what is no URL
-			if file, found := byPath[path.Join(path.Dir(j.path), name)]; found && !j.foreign && loader.IsArchive(name) {
+		for _, name := range classPathOf(j) {
+			if file, found := byPath[name]; found && !j.foreign && loader.IsArchive(name) {
 				pulled := l.fromTree(tree, file, "")
 				l.index([]*jar{pulled})
 				follow(pulled)

@@ -77,7 +77,7 @@ func (l *linker) fail(k *kind, subject, which string, args ...any) *link {
 	}
 	p := k.in(l.jar, subject, "%s %s %s, %s", where, l.verb, subject, fmt.Sprintf(which, args...))
 	p.class, p.member = l.from.Name, clip(member)
-	l.problems = append(l.problems, link{problem: p, own: l.own || l.teamCode(l.jar, l.about), guarded: l.use.Guarded})
+	l.problems = append(l.problems, link{problem: p, inPackage: classfile.PackageOf(l.about), own: l.own || l.teamCode(l.jar, l.about), guarded: l.use.Guarded})
 	return &l.problems[len(l.problems)-1]
 }
 

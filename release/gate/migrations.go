@@ -1,49 +1,109 @@
 package gate
 
 import (
-	"bytes"
+	"maps"
 	"path"
 	"slices"
 
-	"oodrel/internal/lazy"
-	"oodrel/loader"
+	"oodrel/loader/classfile"
+	"oodrel/release/migration"
+	"oodrel/release/wiring"
 )
 
-// migrationName matches Flyway's versioned and repeatable migrations, and Liquibase's change logs.
-var migrationName = lazy.Regexp(`(^|/)(V\d[\d._]*|R)__[^/$]*\.(sql|class)$|(?i:(^|/)(db/changelog|liquibase/changelogs?|config/liquibase)/.*|[^/]*changelog[^/]*)\.(xml|ya?ml|json|sql)$`)
+// scripts has the jar of each file that may be a migration.
+type scripts map[string]*jar
 
-func migrationsIn(jars []*jar) (names []string, members map[string]loader.Member, owners map[string]*jar) {
-	members, owners = map[string]loader.Member{}, map[string]*jar{}
-	for _, j := range jars {
-		j.each(func(name []byte, member loader.Member) {
-			likely := bytes.Contains(name, []byte("__")) || bytes.Contains(name, []byte("iquibase")) || bytes.Contains(bytes.ToLower(name), []byte("changelog"))
-			if likely && !bytes.HasPrefix(name, []byte(bootClasses)) && owners[string(name)] == nil && migrationName().Match(name) {
-				names, members[string(name)], owners[string(name)] = append(names, string(name)), member, j
+func (c *classPath) scripts() scripts {
+	found := scripts{}
+	for _, j := range slices.Backward(c.jars) {
+		for name := range j.notableFiles() {
+			if migration.Names([]byte(name)) {
+				found[name] = j
 			}
-		})
-	}
-	slices.Sort(names)
-	return names, members, owners
-}
-
-// migrations notes what the next start will do to the database. A first release has no earlier one to harm by that.
-func (r *review) migrations() (problems []problem) {
-	if r.Level(Migrations) == Off || len(r.Base.Files) == 0 {
-		return nil
-	}
-	names, members, owners := migrationsIn(r.fresh)
-	if len(names) == 0 {
-		return nil
-	}
-	_, before, had := migrationsIn(r.gone)
-	for _, name := range names {
-		j := owners[name]
-		switch {
-		case had[name] == nil:
-			problems = append(problems, migrationNoted.in(j, path.Base(name), "%s is a new database migration", name))
-		case j.loose != "" || !before[name].SameBytes(members[name]):
-			problems = append(problems, migrationNoted.in(j, path.Base(name), "the database migration %s has changed", name))
 		}
 	}
+	return found
+}
+
+func (s scripts) names() []string { return slices.Sorted(maps.Keys(s)) }
+
+// read takes a file that cannot be read for an empty one, as which it differs from what it was.
+func (s scripts) read(name string) []byte {
+	data, _ := s[name].read(s[name].notableFiles()[name], migration.MaxBytes)
+	return data
+}
+
+// migrations judges what the next start will do to the database. It takes the base's for applied.
+func (r *review) migrations() []problem {
+	touched := slices.ContainsFunc(slices.Concat(r.fresh, r.gone), func(j *jar) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(j.notableFiles())), func(name string) bool { return migration.Names([]byte(name)) })
+	})
+	if !touched || (r.Level(Migrations) == Off && r.Level(MigrationHistory) == Off) {
+		return nil
+	}
+	before, after := r.base.scripts(), r.target.scripts()
+	return slices.Concat(r.flyway(before, after), r.liquibase(before, after), r.noteMigrations(before, after))
+}
+
+// noteMigrations says nothing of a first release, which has no earlier one to harm.
+func (r *review) noteMigrations(before, after scripts) (problems []problem) {
+	if len(r.Base.Files) == 0 {
+		return nil
+	}
+	for _, name := range after.names() {
+		j, what := after[name], "%s is a new database migration"
+		if before[name] != nil && before[name].sameFile(j, name) {
+			continue
+		}
+		if before[name] != nil {
+			what = "the database migration %s has changed"
+		}
+		p := migrationNoted.in(j, name, what, name)
+		if statement := migration.OneWay(addedText(before, after, name)); statement != "" {
+			p = oneWayMigration.in(j, name, what+", with %s: earlier releases may not run on the result, and a rollback does not undo it", name, statement)
+		}
+		problems = append(problems, p)
+	}
 	return problems
+}
+
+// addedText leaves out the change sets that have run already, and what they have for a rollback.
+func addedText(before, after scripts, name string) (text string) {
+	data := after.read(name)
+	log, _ := migration.ParseChangeLog(name, data) // the history rule reports that
+	if path.Ext(name) == ".class" {
+		return ""
+	}
+	var had migration.ChangeLog
+	if before[name] != nil {
+		had, _ = migration.ParseChangeLog(name, before.read(name)) // as above
+	}
+	for _, set := range log.Sets {
+		if !slices.Contains(had.Sets, set) {
+			text += set.Changes + "\n"
+		}
+	}
+	return text
+}
+
+// whyOff says why a migration tool may not run as it does by default, or returns "".
+func (r *review) whyOff(tool string, defaults map[string]string) string {
+	set := r.propertiesOf(r.target)
+	if set.Imports != "" {
+		return set.Imports
+	}
+	defaults["enabled"] = "true"
+	for _, name := range slices.Sorted(maps.Keys(defaults)) {
+		if set.MayDiffer("spring."+tool+"."+name, defaults[name]) || set.Has("spring."+tool+"."+name+"[0]") {
+			return "spring." + tool + "." + name + " is set"
+		}
+	}
+	for _, j := range r.target.jars {
+		for _, class := range r.target.contentsOf(j).classes {
+			if class.Does&wiring.RunsMigrations != 0 {
+				return classfile.JavaName(class.Name) + " sets the migrations up in code"
+			}
+		}
+	}
+	return ""
 }

@@ -11,18 +11,23 @@ type Rule string
 
 // The rules.
 const (
-	Linkage      Rule = "linkage"
-	Shadowing    Rule = "shadowing"
-	JavaLevel    Rule = "java_level"
-	Direction    Rule = "direction"
-	Domain       Rule = "domain"
-	Knowledge    Rule = "knowledge"
-	BizSize      Rule = "biz_size"
-	BizRemoved   Rule = "biz_removed"
-	BizDowngrade Rule = "biz_downgrade"
-	Requirements Rule = "requirements"
-	Services     Rule = "services"
-	Migrations   Rule = "migrations"
+	Linkage          Rule = "linkage"
+	Shadowing        Rule = "shadowing"
+	JavaLevel        Rule = "java_level"
+	Direction        Rule = "direction"
+	Domain           Rule = "domain"
+	BizSize          Rule = "biz_size"
+	BizRemoved       Rule = "biz_removed"
+	BizDowngrade     Rule = "biz_downgrade"
+	Requirements     Rule = "requirements"
+	Services         Rule = "services"
+	Migrations       Rule = "migrations"
+	MigrationHistory Rule = "migration_history"
+	Wiring           Rule = "wiring"
+	Resources        Rule = "resources"
+	Packaging        Rule = "packaging"
+	Libraries        Rule = "libraries"
+	Knowledge        Rule = "knowledge"
 )
 
 // Level is what a rule's findings do to a release.
@@ -91,6 +96,29 @@ var (
 	badRequirement = declare(Requirements, codes.BadRequirement, "write it like `Oodrel-Requires: finance-domain >= 2.1, < 3; com.acme:rates`")
 	missingService = declare(Services, codes.MissingServiceClass, "correct the name in that file, or send the jar that has the class")
 	migrationNoted = declare(Migrations, codes.Migration, "a rollback does not undo it; if earlier releases cannot run on the new schema, add --irreversible")
+
+	oneWayMigration  = declare(Migrations, codes.OneWayMigration, "if earlier releases cannot run on the new schema, add --irreversible")
+	migrationRefused = declare(MigrationHistory, codes.MigrationRefused, "leave what has been applied as it is, and put the change into a new migration that comes last")
+	migrationIgnored = declare(MigrationHistory, codes.MigrationIgnored, "name it with a capital V, and two underscores after the version")
+	notScanned       = declare(Wiring, codes.NotScanned, "move it into a package that is scanned, or @Import it")
+	_                = declare(Wiring, codes.NoDirectoryEntries, "build the jar with directory entries, as Maven, Gradle and `jar` do")
+	_                = declare(Wiring, codes.MissingBean, "make a class of that type a component, or send the jar that has one along with it")
+	_                = declare(Wiring, codes.AmbiguousBean, "mark one of them @Primary, or name one with @Qualifier")
+	duplicateBean    = declare(Wiring, codes.DuplicateBean, "give one of them another name")
+	beanCycle        = declare(Wiring, codes.BeanCycle, "break the cycle, or put @Lazy on one of its injections")
+	_                = declare(Wiring, codes.UnusableBean, "change that declaration, and build the jar again")
+	_                = declare(Wiring, codes.MissingProperty, "set it, or give it a default, as in ${name:default}")
+	badConfiguration = declare(Wiring, codes.BadConfiguration, "correct the file, and build the jar again")
+	duplicateRoute   = declare(Wiring, codes.DuplicateRoute, "give one of them another path, method or condition")
+	_                = declare(Wiring, codes.MissingPathVariable, "use the same name in the path and in @PathVariable")
+	_                = declare(Wiring, codes.UnnamedParameter, "compile with -parameters, or write the name in the annotation")
+	_                = declare(Wiring, codes.IgnoredAnnotation, "use the annotation that this Spring reads, on a member that is not static")
+	_                = declare(Wiring, codes.BadSchedule, "correct the @Scheduled annotation")
+	badMapper        = declare(Wiring, codes.BadMapper, "correct the file, or send the jar that has the class")
+	hiddenResource   = declare(Resources, codes.HiddenResource, "keep the file in one jar, or give one of them another name")
+	staleSignature   = declare(Packaging, codes.StaleSignature, "leave META-INF/*.SF, *.RSA, *.DSA and *.EC out when you shade or patch a jar")
+	badLaunch        = declare(Packaging, codes.BadLaunch, "build the application jar again, against the libraries that it ships with")
+	brokenLibrary    = declare(Libraries, codes.BrokenLibrary, "change the libraries that belong together in one release, as Spring Boot's dependency management gives them")
 )
 
 var (

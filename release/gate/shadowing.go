@@ -71,17 +71,14 @@ func (c *classPath) differences(winner, loser, blamed *jar) (problems []problem)
 		}
 	}
 	slices.Sort(names)
-	// The team that can mend it is the one of the higher layer.
-	if layers := release.Layers(); slices.Index(layers, winner.layer) > slices.Index(layers, blamed.layer) {
-		blamed = winner
-	} else if slices.Index(layers, loser.layer) > slices.Index(layers, blamed.layer) {
-		blamed = loser
-	}
+	blamed = higher(higher(blamed, winner), loser)
 	libraries := winner.published && loser.published
+	// Spring's own starters bring libraries that overlap, such as commons-logging and spring-jcl.
+	stock := libraries && blamed.layer == release.Platform && !c.hasTeamsFiles(winner) && !c.hasTeamsFiles(loser)
 	for _, name := range names {
 		pair := strings.Join(slices.Sorted(slices.Values([]string{winner.Artifact, loser.Artifact})), " ")
 		p := shadowedClass.in(blamed, pair, "%s is in %s, which wins, and with other bytes in %s", classfile.JavaName(name), winner.path, loser.path)
-		p.class, p.doubtful = name, winner.foreign || loser.foreign
+		p.class, p.doubtful = name, winner.foreign || loser.foreign || stock
 		// Two libraries that overlapped before may overlap a little differently in their next versions.
 		p.anyClass = libraries
 		problems = append(problems, p)

@@ -22,7 +22,7 @@ type weighedShape struct {
 }
 
 // shapeCache keeps classes of the JDK and the lower layers between checks: each build of a business
-// jar refers to much the same ones. Like indexCache, it holds two generations.
+// jar refers to much the same ones. It holds two generations.
 type shapeCache struct {
 	mu         sync.Mutex
 	young, old map[shapeKey]weighedShape

@@ -19,7 +19,7 @@ import (
 func (a *App) GateInput(base, target release.Manifest, open release.Opener) gate.Input {
 	in := gate.Input{
 		Base: gate.Tree{Files: base, Open: open}, Target: gate.Tree{Files: target, Open: open},
-		JDK: a.jdk, Settings: a.Config.Gate.Settings(),
+		JDK: a.jdk, Host: a.gateHost, Settings: a.Config.Gate.Settings(),
 	}
 	for _, entry := range a.Config.LoaderPath {
 		if treePath, managed := a.Config.InRelease(entry); managed {

@@ -76,9 +76,24 @@ func (d *document) changes(r api.ReportOutput) {
 		d.block("%d more files changed, which the journal does not list.", r.Omitted)
 	}
 	for _, change := range r.Changes {
+		if len(change.Parts) > 0 {
+			d.parts(change)
+		}
 		if len(change.Classes) > 0 {
 			d.classes(change)
 		}
+	}
+}
+
+func (d *document) parts(change release.Change) {
+	files := change.Files()
+	d.block("### Parts of %s", code(files[len(files)-1].Name()))
+	d.table("Change", "Part", "Name")
+	for _, part := range change.Parts {
+		d.row(words(part.Kind), words(part.What), code(part.Name))
+	}
+	if change.PartsOmitted > 0 {
+		d.block("And %d more parts.", change.PartsOmitted)
 	}
 }
 

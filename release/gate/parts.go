@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"oodrel/release"
+	"oodrel/release/knowledge"
+	"oodrel/release/migration"
+	"oodrel/release/properties"
+	"oodrel/release/wiring"
+)
+
+const maxPartsPerJar = 200
+
+// part is one thing that a jar gives, other than a class.
+type part struct{ what, name string }
+
+// partsOf has for each part a text that changes when it does. It is never shown, since a property may be a secret.
+func (r *review) partsOf(c *classPath, j *jar) map[part]string {
+	parts := map[part]string{}
+	if j.path == "" || !c.hasTeamsFiles(j) {
+		return parts
+	}
+	found := c.contentsOf(j)
+	app, _ := r.application(c)
+	beans, routes := wiring.Describe(app, found.classes)
+	for _, name := range routes {
+		parts[part{"route", name}] = ""
+	}
+	for _, name := range beans {
+		parts[part{"bean", name}] = ""
+	}
+	for name, member := range j.resources() {
+		content := j.key
+		if j.loose == "" {
+			content = member.Content()
+		}
+		var said []string
+		if knowledge.MayHold(name) {
+			data, _ := j.read(member, knowledge.MaxBytes) // then it is listed as a resource
+			said = knowledge.Describe(name, data)
+		}
+		switch {
+		case properties.IsConfiguration(name) && found.unreadable[name] == nil:
+			for _, source := range found.sources[name] {
+				for property, value := range source.Values {
+					parts[part{"property", property + " in " + name}] += value + "\n"
+				}
+			}
+		case migration.Names([]byte(name)):
+			parts[part{"migration", name}] = content
+		case len(said) > 0:
+			for _, line := range said {
+				what, rest, _ := strings.Cut(line, " ")
+				parts[part{what, rest}] = ""
+			}
+		case j.loose == "" && !buildRecord().MatchString(name) && !strings.HasPrefix(name, "BOOT-INF/"):
+			parts[part{"resource", name}] = content
+		}
+	}
+	return parts
+}
+
+// partOrder begins with what a caller of the application would notice.
+var partOrder = []string{"route", "bean", "property", "migration", "flow", "step", "edge", "word", "resource"}
+
+func (r *review) describeParts(change *release.Change, old, now *jar) {
+	before, after := r.partsOf(r.base, old), r.partsOf(r.target, now)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for _, p := range slices.SortedFunc(maps.Keys(all), func(a, b part) int {
+		return cmp.Or(slices.Index(partOrder, a.what)-slices.Index(partOrder, b.what), cmp.Compare(a.name, b.name))
+	}) {
+		content, was := before[p]
+		_, is := after[p]
+		next := release.PartChange{Kind: release.Replaced, What: p.what, Name: clip(p.name)}
+		switch {
+		case was && is && content == after[p]:
+			continue
+		case len(change.Parts) == maxPartsPerJar:
+			change.PartsOmitted++
+			continue
+		case !was:
+			next.Kind = release.Added
+		case !is:
+			next.Kind = release.Removed
+		}
+		change.Parts = append(change.Parts, next)
+	}
+}

@@ -1,0 +1,4 @@
+package com.acme.rates;
+
+/** Nothing implements this. */
+public interface Ledger {}

@@ -1,0 +1,139 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"oodrel/release"
+	"oodrel/release/properties"
+	"oodrel/release/wiring"
+)
+
+// Host is what the gate can know of the machine that will run a release.
+type Host struct {
+	// Properties are those of the JVM's options and variables, and of the files outside the release.
+	Properties []properties.Source
+	// Unknown says why there may be more, or is "".
+	Unknown string
+	// Beans has the names of those that the runtime has reported, by the name of their jar.
+	Beans map[string][]string
+}
+
+var noHost = Host{Unknown: "the host's options, variables and files are not known here"}
+
+func (r *review) propertiesOf(c *classPath) *properties.Set {
+	if c.properties != nil {
+		return c.properties
+	}
+	host := r.host()
+	sources, unknown, seen := slices.Clone(host.Properties), host.Unknown, map[string]bool{}
+	for _, j := range c.jars {
+		found := c.contentsOf(j)
+		for _, name := range slices.Sorted(maps.Keys(found.sources)) {
+			if !seen[name] {
+				sources = append(sources, found.sources[name]...)
+			}
+			seen[name] = true
+		}
+		if found.addsProperties != "" {
+			unknown = cmp.Or(unknown, found.addsProperties+" may add properties")
+		}
+		for name := range found.unreadable {
+			unknown = cmp.Or(unknown, name+" cannot be read")
+		}
+	}
+	c.properties = properties.Join(sources, unknown)
+	if c.hasPackage("org/springframework/cloud/bootstrap/marker") || c.hasPackage("com/ctrip/framework/apollo") || c.hasPackage("com/alibaba/cloud/nacos/client") {
+		c.properties.Imports = "a configuration server may give properties"
+	}
+	return c.properties
+}
+
+// application returns the teams' code as Spring's model takes it, and the jar of each class.
+func (r *review) application(c *classPath) (wiring.Application, map[string]*jar) {
+	owners := map[string]*jar{}
+	app := wiring.Application{
+		Properties: r.propertiesOf(c),
+		HasRead: func(file string) bool {
+			return slices.ContainsFunc(c.jars, func(j *jar) bool { return c.contentsOf(j).sources[file] != nil })
+		},
+		HasClass: func(name string) bool { return !c.lacks(name, false) },
+		Library: func(name string) *wiring.Class {
+			if holders := c.holders(name); len(holders) > 0 {
+				return holders[0].annotated(name)
+			}
+			return nil
+		},
+	}
+	directories, readsFactories := map[*jar]map[string]bool{}, !c.hasPackage("org/springframework/aot")
+	app.HasDirectory = func(class, dir string) bool { return owners[class].loose != "" || directories[owners[class]][dir] }
+	if c.application != nil {
+		app.StartClass = slashed(strings.TrimSpace(c.application.attributes[startClass]))
+	}
+	for _, j := range c.jars {
+		found := c.contentsOf(j)
+		directories[j] = found.directories
+		app.AutoConfigurations = append(app.AutoConfigurations, found.autoConfigurations...)
+		if readsFactories {
+			app.AutoConfigurations = append(app.AutoConfigurations, found.oldAutoConfigurations...)
+		}
+		for _, class := range found.classes {
+			if owners[class.Name] == nil {
+				owners[class.Name], app.Classes = j, append(app.Classes, class)
+			}
+		}
+		if slices.Contains(r.base.jars, j) {
+			app.Running = append(app.Running, r.host().Beans[path.Base(j.path)]...)
+		}
+	}
+	return app, owners
+}
+
+func (r *review) judgeWiring(c *classPath, _ []*jar) (problems []problem) {
+	if r.Level(Wiring) == Off || c.lacks("org/springframework/boot/SpringApplication", false) {
+		return nil
+	}
+	app, owners := r.application(c)
+	for _, fault := range wiring.Check(app) {
+		j := owners[fault.Class]
+		if j == nil { // a library's class that the teams' extends
+			continue
+		}
+		k := kinds[slices.IndexFunc(kinds, func(k *kind) bool { return k.code == fault.Code })]
+		isLibrary := len(c.contentsOf(j).autoConfigurations) > 0 && !c.ownPackages.namesAny(j)
+		if k == notScanned && (isLibrary || (j.layer == release.Platform && j.root != bootClasses && j != c.application)) {
+			fault.Doubt = "its jar may serve other applications too"
+		}
+		p := k.in(j, fault.Subject, "%s", fault.Message).unless(fault.Doubt)
+		// Of two classes in conflict, either may get the finding.
+		p.class, p.member, p.anyClass = fault.Class, fault.Member, k == duplicateBean || k == duplicateRoute || k == beanCycle
+		problems = append(problems, p)
+	}
+	return slices.Concat(problems, r.brokenMappers(c), c.unreadableProperties())
+}
+
+// unless makes a problem doubtful if there is a doubt, and says so.
+func (p problem) unless(doubt string) problem {
+	if doubt != "" {
+		p.doubtful, p.message = true, fmt.Sprintf("%s (not sure, since %s)", p.message, doubt)
+	}
+	return p
+}
+
+func (c *classPath) unreadableProperties() (problems []problem) {
+	for _, j := range c.jars {
+		found := c.contentsOf(j)
+		for _, name := range slices.Sorted(maps.Keys(found.unreadable)) {
+			p := badConfiguration.in(j, name, "%s cannot be read: %v", name, found.unreadable[name])
+			if strings.Contains(path.Base(name), "-") || !strings.Contains(name, "application") {
+				p = p.unless("it may not be in use")
+			}
+			problems = append(problems, p)
+		}
+	}
+	return problems
+}

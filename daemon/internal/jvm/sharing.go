@@ -13,7 +13,6 @@ import (
 func (k *Kept) archives() sharing.Store { return sharing.StoreOf(filepath.Dir(k.keeper.Dir)) }
 
 // shared returns the spec with class sharing, or as it is if anything stands in the way.
-// live is the JVM that the spec is to restart, if it is not for a start now. Only reload asks for that.
 func (k *Kept) shared(spec keeper.Spec) keeper.Spec {
 	if !k.app.Run.ClassSharing {
 		return spec

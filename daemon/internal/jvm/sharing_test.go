@@ -1,7 +1,6 @@
 package jvm
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,11 +10,10 @@ import (
 	"oodrel/internal/fixture"
 )
 
-func TestReloadSaysOnceThatItSharesNoClasses(t *testing.T) {
+func TestReloadSaysThatItSharesNoClasses(t *testing.T) {
 	app := newApp(t)
 	app.Run.ClassSharing, app.Strategy = true, config.Reload
 	kept, spec := keptOf(t, app), keeper.Spec{Argv: []string{"java"}, Log: app.Home + "/log"}
-	assert.Equal(t, spec, kept.shared(spec, Launch{}, nil))
-	assert.Equal(t, spec, kept.shared(spec, Launch{}, &Process{}))
-	assert.Equal(t, 1, strings.Count(string(fixture.ReadFile(t, spec.Log)), "class sharing: not used: the strategy is reload"))
+	assert.Equal(t, spec, kept.shared(spec))
+	assert.Contains(t, string(fixture.ReadFile(t, spec.Log)), "class sharing: not used: the strategy is reload")
 }

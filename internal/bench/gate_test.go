@@ -93,7 +93,7 @@ func BenchmarkGate(b *testing.B) {
 	}
 
 	took := medians(slowRounds, deploy(gated), deploy(ungated), cold, jdeps)
-	const work, limit = "what the gate adds to `deploy --biz`", 200 * time.Millisecond
+	const work, limit = "what the gate adds to `deploy --biz`", 150 * time.Millisecond
 	added := took[0] - took[1]
 	row(work, fmt.Sprintf("%s (%s in all)", millis(added), millis(took[0])), millis(limit), false, added <= limit)
 	ratio(work, added, "`jdeps --missing-deps`", took[3], 0.1)

@@ -13,8 +13,8 @@ import (
 // maxAlone is how many libraries may change for each to be held against all the others. More are an upgrade of the platform.
 const maxAlone = 8
 
-// springNeeds has what Spring's jars cannot do without. Unlike most libraries, they carry no POM.
-var springNeeds = map[string]string{
+// springDependencies has what Spring's jars cannot do without. Unlike most libraries, they carry no POM.
+var springDependencies = map[string]string{
 	"spring-core": "spring-jcl", "spring-beans": "spring-core", "spring-expression": "spring-core", "spring-aop": "spring-beans",
 	"spring-context": "spring-aop spring-beans spring-core spring-expression micrometer-observation", "spring-boot": "spring-context spring-core",
 	"spring-boot-autoconfigure": "spring-boot", "spring-web": "spring-beans", "spring-webmvc": "spring-web", "spring-webflux": "spring-web reactor-core",
@@ -68,8 +68,11 @@ type newLinks struct {
 func (n newLinks) between(change, other libraryChange, alone bool) (problems []problem) {
 	together := releasedTogether(change.was, other.was) && change.now != nil
 	recedes := change.now == nil || mavenversion.Older(change.now.Version, change.was.Version)
-	sure := together || (recedes && needs(other.now, change.was))
-	if (sure || (alone && change.now != nil)) && n.target.usesAny(other.now, change.was.packages) {
+	needed := recedes && needs(other.now, change.was)
+	// In an upgrade of the platform, a starter may exclude what a POM asks for, on purpose.
+	excluded := !alone && change.now == nil && !springNeeds(other.now, change.was)
+	sure := together || (needed && !excluded)
+	if (sure || needed || (alone && change.now != nil)) && n.target.usesAny(other.now, change.was.packages) {
 		problems = n.blame(other, change, change, sure)
 	}
 	if change.now == nil {
@@ -146,9 +149,13 @@ func projectOf(j *jar) string {
 
 // needs reports a dependency that is neither optional nor provided.
 func needs(user, used *jar) bool {
-	if slices.Contains(strings.Fields(springNeeds[user.Artifact]), used.Artifact) {
+	if springNeeds(user, used) {
 		return true
 	}
 	archive, err := user.openArchive()
 	return user.pom != nil && err == nil && archive.Dependencies(*user.pom)[used.Artifact]
+}
+
+func springNeeds(user, used *jar) bool {
+	return slices.Contains(strings.Fields(springDependencies[user.Artifact]), used.Artifact)
 }

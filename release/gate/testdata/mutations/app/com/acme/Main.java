@@ -1,5 +1,8 @@
 package com.acme;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -13,7 +16,7 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
-/** Starts, asks itself what its arguments say, and exits with 0 if each answer is as expected. */
+/** Exits with 0 if it starts, logs, reads JSON, and gets the answers that its arguments name. */
 @SpringBootApplication
 @EnableScheduling
 @RestController
@@ -32,6 +35,10 @@ public class Main {
         int status = 0;
         try {
             ApplicationContext context = SpringApplication.run(Main.class);
+            context.getBean(ObjectMapper.class).readTree("{\"amounts\": [1, 2.5]}");
+            if (!LoggerFactory.getLogger(Main.class).isErrorEnabled()) {
+                throw new IllegalStateException("nothing is logged");
+            }
             String port = context.getEnvironment().getProperty("local.server.port");
             for (String arg : args) {
                 String[] parts = arg.split("=>");

@@ -150,27 +150,42 @@ func TestRollbackToAStandbyStartsNoJVM(t *testing.T) {
 
 func TestDaemonKilledAtEachStepOfACutOverFailsNoRequest(t *testing.T) {
 	t.Parallel()
-	for _, strategy := range []string{blueGreen, reload} {
-		t.Run(strategy, func(t *testing.T) {
-			t.Parallel()
-			h := rig.NewRunning(t, strategy)
-			load, daemon, tax := h.StartLoad(h.Port, false), h.Serve(), "1.0"
-			for steps, done := 2, false; !done; steps++ {
-				id := fmt.Sprint(steps, ".0")
-				deploy := h.Start("deploy", id, "--biz", h.Jar("tax", id))
-				h.AwaitSteps(deploy, steps)
-				daemon.End(syscall.SIGKILL)
-				done, daemon = deploy.Wait().Code == 0, h.Serve()
-				var status api.AppStatus
-				fixture.Eventually(t, "recovery has ended", func() bool { status = h.Status(); return status.InProgress == nil && len(h.JVMs()) == 1 })
-				if status.Active == id {
-					tax = id
-				}
-				h.Serves("tax", tax)
-				h.OK("check")
-			}
-			load.End()
-		})
+	t.Run(blueGreen, func(t *testing.T) {
+		t.Parallel()
+		h := rig.NewRunning(t, blueGreen)
+		load := h.StartLoad(h.Port, false)
+		killDaemonAtEachStep(h, func(version string) string { return h.Jar("tax", version) }, func(version string) { h.Serves("tax", version) })
+		load.End()
+	})
+	t.Run(reload, func(t *testing.T) {
+		t.Parallel()
+		shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
+		shop.Set()
+		shop.Use(reload)
+		shop.OK("deploy", "v1", "--dir", shop.Tree())
+		pid, load := shop.Status().PID, shop.Load(shop.Way)
+		killDaemonAtEachStep(shop.Host, func(version string) string { return shop.Tax(version) }, shop.Serves)
+		load.End()
+		assert.Equal(t, pid, shop.Status().PID)
+	})
+}
+
+// killDaemonAtEachStep lets each deploy go one step further than the last, until one succeeds.
+func killDaemonAtEachStep(h *rig.Host, jar func(version string) string, serves func(version string)) {
+	daemon, tax := h.Serve(), "1.0"
+	for steps, done := 2, false; !done; steps++ {
+		id := fmt.Sprint(steps, ".0")
+		deploy := h.Start("deploy", id, "--biz", jar(id))
+		h.AwaitSteps(deploy, steps)
+		daemon.End(syscall.SIGKILL)
+		done, daemon = deploy.Wait().Code == 0, h.Serve()
+		var status api.AppStatus
+		fixture.Eventually(h.T, "recovery has ended", func() bool { status = h.Status(); return status.InProgress == nil && len(h.JVMs()) == 1 })
+		if status.Active == id {
+			tax = id
+		}
+		serves(tax)
+		h.OK("check")
 	}
 }
 

@@ -28,6 +28,10 @@ final class OwnWork {
             Pattern.compile(
                     "org\\.(apache\\.tomcat\\.util\\.net|apache\\.catalina|quartz|springframework\\.(amqp|kafka|jms|pulsar|integration|scheduling\\.(support|config)))\\..*");
 
+    /** It runs the Callable or the stream that a handler returns, which is part of its request. */
+    private static final String ASYNC_REQUEST =
+            "org.springframework.web.context.request.async.WebAsyncManager";
+
     /** These run a timer or a pool that is not the caller's. */
     private static final Pattern OTHERS_TIMER =
             Pattern.compile(
@@ -221,6 +225,12 @@ final class OwnWork {
                 : ownFrame(((Thread) work).getStackTrace()) != null;
     }
 
+    private static boolean isDrained(StackTraceElement frame) {
+        return frame.getClassName().equals(ASYNC_REQUEST)
+                || (frame.getMethodName().equals("run")
+                        && DRAINED.matcher(frame.getClassName()).matches());
+    }
+
     /**
      * Returns the outermost class of the application's, or null if there is none or the work will
      * be drained.
@@ -228,9 +238,7 @@ final class OwnWork {
     private String ownFrame(StackTraceElement[] stack) {
         String outermost = null;
         for (StackTraceElement frame : stack) {
-            if (!generation.closed
-                    && frame.getMethodName().equals("run")
-                    && DRAINED.matcher(frame.getClassName()).matches()) {
+            if (!generation.closed && isDrained(frame)) {
                 return null;
             }
             if (isOwn(frame.getClassName())) {

@@ -127,8 +127,8 @@ func (c *comparison) deploy(mix fixture.Mix) {
 	h := c.host
 	options := `"` + strings.Join(c.javaOptions(h.Home), `", "`) + `"`
 	run := fmt.Sprintf("run: {port: %d, %sjava_options: [%s]}", h.Port, rig.UserKey(), options)
-	// A leak shows as a fall-back within the short run too.
-	h.Configure(run, reload, "reload: {max_leaked: 5}", "health: {timeout: 3m}")
+	// A leak shows as a fall-back within the short run too. Some releases hide a file on purpose.
+	h.Configure(run, reload, "reload: {max_leaked: 5}", "gate: {rules: {resources: warn}}", "health: {timeout: 3m}")
 	c.releases.Tree(c.t, h.Dir+"/tree", mix)
 	h.OK(append([]string{"deploy", releaseID(0), "--dir", h.Dir + "/tree"}, c.override...)...)
 }

@@ -57,7 +57,8 @@ func TestWhatEachJarGave(t *testing.T) {
 	addPackages(shop, tree+"/lib/domain", "contracts", "ledger")
 	addPackages(shop, tree+"/lib/biz", "shop/books", "shop/rates", "shop/optional", "stray", "shop/flat", "shop/offers")
 	shop.Serve()
-	first := rig.JSON[api.Operation](shop.Host, 0, "deploy", "v1", "--dir", tree)
+	first := rig.JSON[api.Operation](shop.Host, 0, "deploy", "v1", "--dir", tree,
+		"--allow", "not_scanned", "--allow", "no_directory_entries", "--reason", "to see what the runtime says")
 	assert.Contains(t, rig.Codes(first.Findings), "jar_gave_nothing")
 	require.NotNil(t, first.Routes)
 	assert.Subset(t, first.Routes.Came, []string{"GET /offers", "GET /biz/tax", "GET /client"})

@@ -58,11 +58,11 @@ func (r *review) noteMigrations(before, after scripts) (problems []problem) {
 		if before[name] != nil {
 			what = "the database migration %s has changed"
 		}
-		p := migrationNoted.in(j, name, what, name)
+		problems = append(problems, migrationNoted.in(j, name, what, name))
 		if statement := migration.OneWay(addedText(before, after, name)); statement != "" {
-			p = oneWayMigration.in(j, name, what+", with %s: earlier releases may not run on the result, and a rollback does not undo it", name, statement)
+			const harm = "%s has %s: earlier releases may not run on the result, and a rollback does not undo it"
+			problems = append(problems, oneWayMigration.in(j, name, harm, name, statement))
 		}
-		problems = append(problems, p)
 	}
 	return problems
 }

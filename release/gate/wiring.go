@@ -94,7 +94,7 @@ func (r *review) application(c *classPath) (wiring.Application, map[string]*jar)
 }
 
 func (r *review) judgeWiring(c *classPath, _ []*jar) (problems []problem) {
-	if r.Level(Wiring) == Off || c.lacks("org/springframework/boot/SpringApplication", false) {
+	if r.Level(Wiring) == Off || len(c.holders("org/springframework/boot/SpringApplication")) == 0 {
 		return nil
 	}
 	app, owners := r.application(c)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/dustin/go-humanize"
@@ -124,6 +125,9 @@ func TestOversizedInputIsRefusedEarlyAtTheDefaultLimits(t *testing.T) {
 		{"release/missing", "sha256", `"` + strings.Repeat("0", 64) + `"`}, {"release/missing", "sha256", `""`}, {"release/prepare", "stored", `{}`},
 	} {
 		body := fmt.Sprintf(`{%q: [%s%s]}`, c.list, strings.Repeat(c.item+",", (4<<20-100)/(len(c.item)+1)), c.item)
+		// The peak would else depend on when the garbage of earlier requests is collected.
+		h.daemon.End(syscall.SIGTERM)
+		h.daemon = h.Serve()
 		h.refusesWithin(4<<20, func() { h.Refused(413, "too_large", h.Post("ci", c.operation, body)) })
 	}
 	h.OK("deploy", "--biz", h.Jar("tax", "2"))

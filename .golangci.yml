@@ -15,7 +15,10 @@ linters:
           deny:
             - {pkg: github.com/labstack/echo, desc: echo stays inside daemon}
             - {pkg: github.com/prometheus/client_golang, desc: Prometheus stays inside daemon}
-            - {pkg: go.yaml.in/yaml, desc: YAML configuration stays inside daemon}
+        yaml:
+          files: ["**/release/**", "**/selfcheck/**", "**/sandbox/**", "**/loader/**", "**/cmd/**", "!**/release/properties/**", "!**/release/migration/**"]
+          deny:
+            - {pkg: go.yaml.in/yaml, desc: oodrel's own configuration stays inside daemon}
         cmd:
           files: ["**/cmd/**"]
           deny:

@@ -13,6 +13,8 @@ type Annotated struct {
 	Annotations Annotations
 	// Generic is set if it has type parameters, and Dependent if it is an inner, local or anonymous class.
 	Generic, Dependent bool
+	// NamesParameters is set if a method of it has the names that -parameters gives.
+	NamesParameters bool
 	// Members are its constructors, and the fields and methods that have annotations. What a compiler has added is left out.
 	Members []AnnotatedMember
 	// Refers lists the classes that its code names.
@@ -24,6 +26,8 @@ type AnnotatedMember struct {
 	Member
 	Annotations Annotations
 	Parameters  []Parameter
+	// Generic is set if its types have arguments or are variables, and TypeAnnotated if one of them has an annotation.
+	Generic, TypeAnnotated bool
 }
 
 // Type is the class of a field or of a method's result, or "" for an array or a primitive type.
@@ -62,6 +66,7 @@ func ParseAnnotated(data []byte) (class *Annotated, err error) {
 	for range 2 {
 		c.each(func() {
 			member := p.annotatedMember(c)
+			class.NamesParameters = class.NamesParameters || slices.ContainsFunc(member.Parameters, func(p Parameter) bool { return p.Name != "" })
 			annotated := slices.ContainsFunc(member.Parameters, func(p Parameter) bool { return p.Annotations != nil })
 			if !member.Any(Synthetic) && (member.Annotations != nil || annotated || member.Name == "<init>") {
 				class.Members = append(class.Members, member)
@@ -112,6 +117,10 @@ func (p *parser) annotatedMember(c *cursor) AnnotatedMember {
 					m.Parameters[i].Name = kept(p.text(index))
 				}
 			}
+		case "Signature":
+			m.Generic = true
+		case "RuntimeVisibleTypeAnnotations":
+			m.TypeAnnotated = true
 		case "Code":
 			p.readDebugNames(m, content)
 		}

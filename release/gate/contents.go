@@ -10,6 +10,7 @@ import (
 	"oodrel/loader"
 	"oodrel/loader/classfile"
 	"oodrel/release"
+	"oodrel/release/knowledge"
 	"oodrel/release/properties"
 	"oodrel/release/wiring"
 )
@@ -28,6 +29,8 @@ type contents struct {
 	classes     []*wiring.Class
 	directories map[string]bool
 	mappers     []mapper
+	// knowledge and propertyFiles have a text for each file that changes when its bytes do.
+	knowledge, propertyFiles map[string]string
 }
 
 // isTeams is stricter than owns: a library without a licence has components that nobody means to scan.
@@ -52,6 +55,7 @@ func (c *classPath) contentsOf(j *jar) *contents {
 		return found
 	}
 	found := &contents{sources: map[string][]properties.Source{}, unreadable: map[string]error{}}
+	found.knowledge, found.propertyFiles = map[string]string{}, map[string]string{}
 	files := j.notableFiles()
 	if ofTeams {
 		files = j.resources()
@@ -59,6 +63,9 @@ func (c *classPath) contentsOf(j *jar) *contents {
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		found.add(j, name, files[name])
+		if ofTeams && j.loose == "" {
+			found.addReadByName(j, name, files[name])
+		}
 	}
 	if j.err == nil {
 		c.files.cache.contents.put(key, found)
@@ -113,6 +120,19 @@ func (c *contents) add(j *jar, name string, member loader.Member) {
 	}
 }
 
+func (c *contents) addReadByName(j *jar, name string, member loader.Member) {
+	if c.sources[name] != nil {
+		c.propertyFiles[name] = member.Content()
+	}
+	if !knowledge.MayHold(name) {
+		return
+	}
+	data, _ := j.read(member, knowledge.MaxBytes) // the knowledge rule reports that
+	if knowledge.Read(name, data).IsKnowledge() {
+		c.knowledge[name] = member.Content()
+	}
+}
+
 func (c *contents) addProviders(providers []provider) {
 	for _, named := range providers {
 		switch contract := named.contract[strings.LastIndexByte(named.contract, '.')+1:]; {
@@ -125,4 +145,16 @@ func (c *contents) addProviders(providers []provider) {
 			c.addsProperties = named.class
 		}
 	}
+}
+
+// classThat names one of the teams' classes that does the deed, or returns "".
+func (c *classPath) classThat(deed wiring.Deeds) string {
+	for _, j := range c.jars {
+		for _, class := range c.contentsOf(j).classes {
+			if class.Does&deed != 0 {
+				return classfile.JavaName(class.Name)
+			}
+		}
+	}
+	return ""
 }

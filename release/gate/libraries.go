@@ -17,8 +17,9 @@ const maxAlone = 8
 var springDependencies = map[string]string{
 	"spring-core": "spring-jcl", "spring-beans": "spring-core", "spring-expression": "spring-core", "spring-aop": "spring-beans",
 	"spring-context": "spring-aop spring-beans spring-core spring-expression micrometer-observation", "spring-boot": "spring-context spring-core",
-	"spring-boot-autoconfigure": "spring-boot", "spring-web": "spring-beans", "spring-webmvc": "spring-web", "spring-webflux": "spring-web reactor-core",
-	"spring-jdbc": "spring-tx", "spring-orm": "spring-jdbc spring-tx", "spring-jms": "spring-messaging spring-tx", "spring-data-jpa": "spring-data-commons spring-orm",
+	"spring-boot-autoconfigure": "spring-boot", "spring-web": "spring-beans", "spring-webmvc": "spring-web tomcat-embed-core",
+	"spring-webflux": "spring-web reactor-core",
+	"spring-jdbc":    "spring-tx", "spring-orm": "spring-jdbc spring-tx", "spring-jms": "spring-messaging spring-tx", "spring-data-jpa": "spring-data-commons spring-orm",
 	"spring-security-core": "spring-security-crypto", "spring-security-web": "spring-security-core", "spring-security-config": "spring-security-core",
 }
 

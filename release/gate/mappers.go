@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"oodrel/internal/text"
+	"oodrel/release/wiring"
 )
 
 const maxMapper = 8 << 20
@@ -75,6 +76,7 @@ func (r *review) brokenMappers(c *classPath) (problems []problem) {
 				p := badMapper.in(j, m.file+subject, "%s "+format, append([]any{m.file}, args...)...)
 				problems = append(problems, p.unless(r.whyUnread(c, m)))
 			}
+			problems = append(problems, r.hiddenMapper(c, j, m)...)
 			if m.err != nil {
 				fail("", "is no well-formed XML: %v", m.err)
 			}
@@ -91,19 +93,54 @@ func (r *review) brokenMappers(c *classPath) (problems []problem) {
 
 // whyUnread says why MyBatis might not read the file, or returns "".
 func (r *review) whyUnread(c *classPath, m mapper) string {
-	if m.file == slashed(m.namespace)+".xml" && !c.lacks(slashed(m.namespace), false) {
+	if m.isBesideItsInterface(c) || len(r.locationsOf(c, m)) > 0 {
 		return ""
 	}
+	return "no mapper-locations that the gate knows lead to it"
+}
+
+func (m mapper) isBesideItsInterface(c *classPath) bool {
+	return m.file == slashed(m.namespace)+".xml" && !c.lacks(slashed(m.namespace), false)
+}
+
+// locationsOf lists the patterns of mapper-locations that match the file.
+func (r *review) locationsOf(c *classPath, m mapper) (matching []string) {
 	set := r.propertiesOf(c)
-	patterns := slices.Concat(set.Values("mybatis.mapper-locations"), set.Values("mybatis-plus.mapper-locations"))
-	if len(patterns) == 0 && c.hasPackage("com/baomidou/mybatisplus/autoconfigure") {
-		patterns = []string{"classpath*:/mapper/**/*.xml"}
+	locations := slices.Concat(set.Values("mybatis.mapper-locations"), set.Values("mybatis-plus.mapper-locations"))
+	if len(locations) == 0 && c.hasPackage("com/baomidou/mybatisplus/autoconfigure") {
+		locations = []string{"classpath*:/mapper/**/*.xml"}
 	}
-	for pattern := range strings.SplitSeq(strings.Join(patterns, ","), ",") {
-		_, pattern, _ = strings.Cut(strings.TrimSpace(pattern), ":")
-		if doublestar.MatchUnvalidated(strings.TrimPrefix(pattern, "/"), m.file) {
-			return ""
+	for location := range strings.SplitSeq(strings.Join(locations, ","), ",") {
+		if doublestar.MatchUnvalidated(patternOf(location), m.file) {
+			matching = append(matching, strings.TrimSpace(location))
 		}
 	}
-	return "no mapper-locations that the gate knows lead to it"
+	return matching
+}
+
+func patternOf(location string) string {
+	_, pattern, _ := strings.Cut(strings.TrimSpace(location), ":")
+	return strings.TrimPrefix(pattern, "/")
+}
+
+// hiddenMapper finds a file that `classpath:` misses, since that searches only the first jar with the pattern's directory.
+func (r *review) hiddenMapper(c *classPath, j *jar, m mapper) []problem {
+	locations := r.locationsOf(c, m)
+	if len(locations) != 1 || !strings.HasPrefix(locations[0], "classpath:") || !strings.Contains(locations[0], "*") || m.isBesideItsInterface(c) {
+		return nil
+	}
+	dir, _ := doublestar.SplitPattern(patternOf(locations[0]))
+	first := slices.IndexFunc(c.jars, func(other *jar) bool { return c.contentsOf(other).directories[dir+"/"] })
+	if first < 0 || c.jars[first] == j || j.loose != "" {
+		return nil
+	}
+	blamed := j
+	if slices.Contains(r.fresh, c.jars[first]) && !slices.Contains(r.fresh, j) {
+		blamed = c.jars[first]
+	}
+	p := hiddenMapper.in(blamed, m.file, "MyBatis does not read %s of %s, since %s searches only %s", m.file, j.path, locations[0], c.jars[first].path)
+	if doer := c.classThat(wiring.LocatesMappers); doer != "" {
+		p = p.unless(doer + " locates mappers in code")
+	}
+	return []problem{p.unless(r.propertiesOf(c).Imports)}
 }

@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"oodrel/loader/classfile"
 	"oodrel/release/migration"
 	"oodrel/release/wiring"
 )
@@ -98,12 +97,8 @@ func (r *review) whyOff(tool string, defaults map[string]string) string {
 			return "spring." + tool + "." + name + " is set"
 		}
 	}
-	for _, j := range r.target.jars {
-		for _, class := range r.target.contentsOf(j).classes {
-			if class.Does&wiring.RunsMigrations != 0 {
-				return classfile.JavaName(class.Name) + " sets the migrations up in code"
-			}
-		}
+	if doer := r.target.classThat(wiring.RunsMigrations); doer != "" {
+		return doer + " sets the migrations up in code"
 	}
 	return ""
 }

@@ -49,6 +49,7 @@ const (
 	withFlyway    platform = "org.flywaydb:flyway-core org.springframework.boot:spring-boot-starter-jdbc com.h2database:h2"
 	withLiquibase platform = "org.liquibase:liquibase-core org.springframework.boot:spring-boot-starter-jdbc com.h2database:h2"
 	withMyBatis   platform = "org.mybatis.spring.boot:mybatis-spring-boot-starter:3.0.5 com.h2database:h2"
+	withData      platform = "org.springframework.boot:spring-boot-starter-data-jdbc com.h2database:h2"
 	withValidator platform = "org.springframework.boot:spring-boot-starter-validation"
 )
 
@@ -89,7 +90,7 @@ func newMutator(t *testing.T, all []mutation) *mutator {
 		}
 	}
 	old := []string{fixture.Artifact(t, "javax.annotation:javax.annotation-api:1.3.2"), fixture.Artifact(t, "javax.validation:validation-api:2.0.1.Final")}
-	classPath := strings.Join(slices.Concat((withMyBatis+" "+withValidator).libraries(t), old, []string{classes}), ":")
+	classPath := strings.Join(slices.Concat((withMyBatis+" "+withValidator+" "+withData).libraries(t), old, []string{classes}), ":")
 	for _, unnamed := range slices.DeleteFunc([]bool{false, true}, func(unnamed bool) bool { return sources[unnamed] == nil }) {
 		args := []string{"-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-g", "-d", classes, "-cp", classPath}
 		if !unnamed {
@@ -177,7 +178,7 @@ func (m *mutator) database(t *testing.T, on platform) []byte {
 func TestMutations(t *testing.T) {
 	t.Parallel()
 	const sampled = 24
-	all := slices.Concat(wiringMutations, routeMutations, fileMutations, libraryMutations, migrationMutations)
+	all := slices.Concat(wiringMutations, refinedMutations, routeMutations, fileMutations, libraryMutations, migrationMutations)
 	require.GreaterOrEqual(t, len(all), 60)
 	m := newMutator(t, all)
 	for i, mutation := range all {

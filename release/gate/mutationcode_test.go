@@ -71,6 +71,10 @@ var wiringMutations = []mutation{
 			public void postProcessBeanFactory(org.springframework.beans.factory.config.ConfigurableListableBeanFactory f) { f.registerSingleton("l", new Ledger() {}); } }`),
 	},
 	{
+		"a constructor takes a text", "missing_bean", "",
+		java(`@Service class A { A(@Qualifier("title") String s) {} }`), java(`@Service class A { A(@Value("a") String s) {} }`),
+	},
+	{
 		"a qualifier names no bean", "missing_bean", "",
 		java(`@Service class A { A(@Qualifier("flat") Rates r) {} }`), java(`@Service class A { A(@Qualifier("tax") Rates r) {} }`),
 	},

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -83,10 +84,39 @@ func mapper(statements string) change {
 <mapper namespace="rows">`+statements+`</mapper>`)
 }
 
+func adding(name, content string) edit {
+	return func(_ *testing.T, entries []fixture.Entry) []fixture.Entry {
+		return append(entries, fixture.Entry{Name: name, Data: []byte(content)})
+	}
+}
+
+// hides gives the file to two jars, and asks for the content of the one that comes last.
+func hides(name, last, first string) change {
+	c := change{java: `@RestController @PropertySource(value = "classpath:rates.properties", ignoreResourceNotFound = true) class A {
+		@GetMapping("/x") byte[] x() throws Exception { return A.class.getResourceAsStream("/` + name + `").readAllBytes(); } }`}.with(name, first)
+	c.tax, c.asks = adding(name, last), "/x=>"+last
+	return c
+}
+
+func mappersInTwoJars(prefix string) change {
+	const statement = `<!DOCTYPE mapper PUBLIC "-//mybatis.org//DTD Mapper 3.0//EN" "https://mybatis.org/dtd/mybatis-3-mapper.dtd">
+<mapper namespace="%s"><select id="a" resultType="string">select 'o'</select></mapper>`
+	c := asking("/x", `@Autowired org.apache.ibatis.session.SqlSession s;
+		@GetMapping("/x") String x() { return s.selectOne("one.a").equals(s.selectOne("two.a")) ? "ok" : "no"; }`).with("mappers/one.xml", fmt.Sprintf(statement, "one"))
+	c.app = replacing("application.properties", "classpath*:", prefix)
+	c.tax = func(t *testing.T, entries []fixture.Entry) []fixture.Entry {
+		return adding("mappers/two.xml", fmt.Sprintf(statement, "two"))(t, adding("mappers/", "")(t, entries))
+	}
+	return c
+}
+
 var fileMutations = []mutation{
 	{"a jar has no directories", "no_directory_entries", "", withoutDirectories(""), withoutDirectories("com/acme/twin")},
 	{"a jar hides the application's properties", "hidden_resource", "", file("application.properties", "server.port=0\nserver.address=127.0.0.1"), file("config/application.properties", "a=1")},
 	{"a jar hides a static file", "hidden_resource", "", file("static/brand.txt", "the team's"), file("static/brand.txt", "the platform's\n")},
+	{"a jar hides a file that is read by name", "hidden_resource", "", hides("rates.properties", "a=1", "a=2"), hides("rates.properties", "a=1", "a=1")},
+	{"a jar hides a dictionary", "hidden_resource", "", hides("a-dictionary.txt", "a=1", "b=2"), hides("a-dictionary.txt", "a=1", "a=1")},
+	{"a second jar's mappers are not searched for", "bad_mapper", withMyBatis, mappersInTwoJars("classpath:"), mappersInTwoJars("classpath*:")},
 	{"a configuration file is malformed", "bad_configuration", "", file("application.yml", "a:\n\tb: 1"), file("application.yml", "\uFEFFa:\r\n  名: 1\r\n---\r\nb: [1, 2]")},
 	{"a configuration file has a key twice", "bad_configuration", "", file("application.yml", "a: 1\na: 2"), file("application.yml", "a: 1\n---\na: 2")},
 	{"a shaded jar keeps a signature", "stale_signature", "", shaded(".SF", ".RSA"), shaded(".SF")},
@@ -135,6 +165,8 @@ var libraryMutations = []mutation{
 	{"SLF4J goes down", "broken_library", "", library("org.slf4j:slf4j-api:1.7.36"), library("org.slf4j:slf4j-api:2.0.16")},
 	{"Spring's beans go down", "broken_library", "", library("org.springframework:spring-beans:6.0.23"), library("org.springframework:spring-jcl:6.2.0")},
 	{"Spring's web goes up", "broken_library", "", library("org.springframework:spring-web:7.0.0"), library("org.yaml:snakeyaml:2.2")},
+	{"Tomcat is removed", "broken_library", "", library("tomcat-embed-core"), library("tomcat-embed-el")},
+	{"Spring's MVC is removed", "ignored_annotation", "", library("spring-webmvc"), library("jackson-datatype-jdk8")},
 	{"Spring's expressions are removed", "broken_library", "", library("spring-expression"), library("tomcat-embed-websocket")},
 }
 

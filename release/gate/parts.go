@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -38,24 +39,26 @@ func (r *review) partsOf(c *classPath, j *jar) map[part]string {
 		if j.loose == "" {
 			content = member.Content()
 		}
-		var said []string
+		var said map[string]string
 		if knowledge.MayHold(name) {
 			data, _ := j.read(member, knowledge.MaxBytes) // then it is listed as a resource
 			said = knowledge.Describe(name, data)
 		}
 		switch {
-		case properties.IsConfiguration(name) && found.unreadable[name] == nil:
+		case (properties.IsConfiguration(name) || path.Ext(name) == ".properties") && found.sources[name] != nil && found.unreadable[name] == nil:
 			for _, source := range found.sources[name] {
 				for property, value := range source.Values {
-					parts[part{"property", property + " in " + name}] += value + "\n"
+					if !strings.HasSuffix(property, "]") { // its list has it too
+						parts[part{"property", property + " in " + name}] += value + "\n"
+					}
 				}
 			}
 		case migration.Names([]byte(name)):
 			parts[part{"migration", name}] = content
 		case len(said) > 0:
-			for _, line := range said {
+			for line, settings := range said {
 				what, rest, _ := strings.Cut(line, " ")
-				parts[part{what, rest}] = ""
+				parts[part{what, rest}] = settings
 			}
 		case j.loose == "" && !buildRecord().MatchString(name) && !strings.HasPrefix(name, "BOOT-INF/"):
 			parts[part{"resource", name}] = content

@@ -66,14 +66,48 @@ func (c *classPath) hiddenResources() (problems []problem) {
 				winners[name] = j
 			case winner.foreign || j.foreign || winner.sameFile(j, name) || (!c.hasTeamsFiles(winner) && !c.hasTeamsFiles(j)):
 			default:
-				p := hiddenResource.in(higher(winner, j), name+" "+j.Artifact, "%s is in %s, which wins, and with other content in %s", name, winner.path, j.path)
+				p := hiding(winner, j, name)
 				// To replace a library's default is what such files are for.
 				p.doubtful = !c.hasTeamsFiles(j)
 				problems = append(problems, p)
 			}
 		}
 	}
+	return append(problems, c.hiddenByName()...)
+}
+
+// hiddenByName finds the files that the teams' code reads by name: dictionaries, flows, and those of a @PropertySource.
+func (c *classPath) hiddenByName() (problems []problem) {
+	var named []string
+	for _, j := range c.jars {
+		for _, class := range c.contentsOf(j).classes {
+			named = append(named, class.PropertyFiles()...)
+		}
+	}
+	type version struct {
+		jar     *jar
+		content string
+	}
+	winners := map[string]version{}
+	for _, j := range filter(c.jars, func(j *jar) bool { return !j.foreign }) {
+		files := map[string]string{}
+		maps.Copy(files, c.contentsOf(j).propertyFiles)
+		maps.DeleteFunc(files, func(name, _ string) bool { return !slices.Contains(named, name) })
+		maps.Copy(files, c.contentsOf(j).knowledge)
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			winner, taken := winners[name]
+			if !taken {
+				winners[name] = version{j, files[name]}
+			} else if winner.content != files[name] && !isReadOnce(name) {
+				problems = append(problems, hiding(winner.jar, j, name))
+			}
+		}
+	}
 	return problems
+}
+
+func hiding(winner, loser *jar, name string) problem {
+	return hiddenResource.in(higher(winner, loser), name+" "+loser.Artifact, "%s is in %s, which wins, and with other content in %s", name, winner.path, loser.path)
 }
 
 // higher returns the jar whose team can mend a conflict.

@@ -112,7 +112,7 @@ var (
 	duplicateRoute   = declare(Wiring, codes.DuplicateRoute, "give one of them another path, method or condition")
 	_                = declare(Wiring, codes.MissingPathVariable, "use the same name in the path and in @PathVariable")
 	_                = declare(Wiring, codes.UnnamedParameter, "compile with -parameters, or write the name in the annotation")
-	_                = declare(Wiring, codes.IgnoredAnnotation, "use the annotation that this Spring reads, on a member that is not static")
+	_                = declare(Wiring, codes.IgnoredAnnotation, "use the annotation that this Spring reads")
 	_                = declare(Wiring, codes.BadSchedule, "correct the @Scheduled annotation")
 	badMapper        = declare(Wiring, codes.BadMapper, "correct the file, or send the jar that has the class")
 	hiddenResource   = declare(Resources, codes.HiddenResource, "keep the file in one jar, or give one of them another name")
@@ -133,6 +133,7 @@ var (
 // These have the code of another kind, and a hint of their own.
 var (
 	badManifest    = unreadableJar.hinting("correct META-INF/MANIFEST.MF, save it as UTF-8 without a byte order mark, and build the jar again")
+	hiddenMapper   = badMapper.hinting("write classpath*: in mapper-locations")
 	cutRequirement = badRequirement.hinting("end the manifest with a newline")
 	badService     = missingService.hinting("write one class on each line, with dots in its name")
 )

@@ -39,6 +39,13 @@ func TestWhatTheHostHasDecides(t *testing.T) {
 	assert.Contains(t, errors[0], "the constructor of com.acme.bad0.B needs a bean of the type com.acme.rates.Ledger")
 }
 
+func TestAConflictIsBlamedOnTheJarThatIsSent(t *testing.T) {
+	t.Parallel()
+	findings := realGate.Check(between(t, "", change{}, java(`@RestController class A { @GetMapping("/tax/{id}") void x() {} }`)))
+	require.Len(t, findings, 1)
+	assert.Regexp(t, `^lib/biz/added-1.jar: .* maps GET /tax/\{id\}, .*; one of them is in lib/biz/tax-1.jar$`, findings[0].Message)
+}
+
 func TestAFaultThatTheBaseHadDoesNotCount(t *testing.T) {
 	t.Parallel()
 	in := between(t, "", change{}, asking("/x", answersOK).elsewhere())
@@ -73,8 +80,10 @@ func TestARepositoryInTheDomainMayGainAFinder(t *testing.T) {
 func TestADiffNamesRoutesBeansPropertiesAndFiles(t *testing.T) {
 	t.Parallel()
 	from, to := asking("/x", answersOK), java(`@RestController class A { @PostMapping("/y") void y() {} @Bean Long n() { return 1L; } }`)
+	const flow = `{"definitionId": "pay", "activities": [{"activityId": "check", "agentType": "LLM", "prompt": "%s"}]}`
 	from.files = map[string]string{"application.yml": "a: 1\nb: secret", "static/a.css": "a"}
 	to.files = map[string]string{"application.yml": "a: 1\nb: other", "static/a.css": "b", "db/migration/V4__a.sql": "drop table a;", "a-dictionary.txt": "报销人=user"}
+	from.files["pay.json"], to.files["pay.json"] = fmt.Sprintf(flow, "doubt"), fmt.Sprintf(flow, "approve")
 	in := between(t, withFlyway, from, to)
 	changes := release.Diff(in.Base.Files, in.Target.Files)
 	realGate.Describe(in, changes)
@@ -85,7 +94,7 @@ func TestADiffNamesRoutesBeansPropertiesAndFiles(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"removed route GET /x", "added route POST /y", "added bean n", "replaced property b in application.yml", "added migration db/migration/V4__a.sql",
-		"added word 报销人=user", "replaced resource static/a.css",
+		"replaced step pay/check (LLM)", "added word 报销人=user", "replaced resource static/a.css",
 	}, lines)
-	assert.Contains(t, fmt.Sprint(realOf(realGate.Check(in), fault.SeverityWarning)), "one_way_migration lib/biz/added-1.jar: db/migration/V4__a.sql is a new database migration, with drop table")
+	assert.Contains(t, fmt.Sprint(realOf(realGate.Check(in), fault.SeverityWarning)), "one_way_migration lib/biz/added-1.jar: db/migration/V4__a.sql has drop table")
 }

@@ -108,7 +108,15 @@ func (r *review) judgeWiring(c *classPath, _ []*jar) (problems []problem) {
 		if k == notScanned && (isLibrary || (j.layer == release.Platform && j.root != bootClasses && j != c.application)) {
 			fault.Doubt = "its jar may serve other applications too"
 		}
+		if rival := owners[fault.Rival]; rival != nil && rival != j {
+			if slices.Contains(r.fresh, rival) && !slices.Contains(r.fresh, j) {
+				j, rival = rival, j
+				fault.Class, fault.Member = fault.Rival, ""
+			}
+			fault.Message += "; one of them is in " + rival.path
+		}
 		p := k.in(j, fault.Subject, "%s", fault.Message).unless(fault.Doubt)
+		p.kind = k.hinting(cmp.Or(fault.Hint, k.hint))
 		// Of two classes in conflict, either may get the finding.
 		p.class, p.member, p.anyClass = fault.Class, fault.Member, k == duplicateBean || k == duplicateRoute || k == beanCycle
 		problems = append(problems, p)

@@ -5,6 +5,7 @@ package knowledge
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -68,24 +69,27 @@ func Unread(name string, cause error) *File {
 // IsKnowledge holds for a dictionary and a flow, even one that cannot be read.
 func (f *File) IsKnowledge() bool { return isDictionary(f.Name) || f.flows != nil || f.Err != nil }
 
-// Describe lists what a file says, sorted, in lines that do not depend on its layout or encoding.
-func Describe(name string, data []byte) (lines []string) {
-	file := Read(name, data)
-	add := func(format string, args ...any) { lines = append(lines, text.Escape(fmt.Sprintf(format, args...), "")) }
+// Describe has a line for each thing that a file says, with a text that changes when its settings do. Neither depends on layout or encoding.
+func Describe(name string, data []byte) map[string]string {
+	file, lines := Read(name, data), map[string]string{}
+	add := func(settings object, format string, args ...any) {
+		lines[text.Escape(fmt.Sprintf(format, args...), "")] += fmt.Sprint(settings)
+	}
 	for _, e := range file.entries {
-		add("word %s", e)
+		lines[text.Escape("word "+e.String(), "")] = ""
 	}
 	for _, f := range file.flows {
-		add("flow %s", f.id)
+		own := maps.Clone(f.settings)
+		maps.DeleteFunc(own, func(key string, _ any) bool { return key == "activities" || key == "transitions" || key == "routes" })
+		add(own, "flow %s", f.id)
 		for _, s := range f.steps {
-			add("step %s/%s (%s)", f.id, s.id, s.performer)
+			add(s.settings, "step %s/%s (%s)", f.id, s.id, s.performer)
 		}
 		for _, e := range f.edges {
-			add("edge %s/%s", f.id, e.link)
+			add(e.settings, "edge %s/%s", f.id, e.link)
 		}
 	}
-	slices.Sort(lines)
-	return slices.Compact(lines)
+	return lines
 }
 
 // Decode reads UTF-8, UTF-16 with a byte order mark, and GBK, and ends each line with \n.

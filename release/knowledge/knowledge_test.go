@@ -2,6 +2,8 @@ package knowledge
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -124,7 +126,7 @@ func TestWhoPerformsAStepOfOoderBPM(t *testing.T) {
 	} {
 		source := `[{"processDef": {"processDefId": "请假"}, "activities": [{"activityDefId": 1, ` + keys + `}],
 			"routes": [{"fromActivityDefId": "1", "toActivityDefId": 1, "routeDirection": "FORWARD"}]}]`
-		assert.Equal(t, []string{"edge 请假/1 -> 1", "flow 请假", "step 请假/1 (" + want + ")"}, Describe(flowFile, []byte(source)))
+		assert.Equal(t, []string{"edge 请假/1 -> 1", "flow 请假", "step 请假/1 (" + want + ")"}, described(flowFile, []byte(source)))
 		assert.Equal(t, want == human, Judge(Side{}, side(flowFile, source)) == nil, keys)
 	}
 }
@@ -141,15 +143,15 @@ func TestOtherJSONIsLeftAlone(t *testing.T) {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := []string{"word 发票", "word 报销人=reimburseUser", "word 金额=amount"}
-	assert.Equal(t, want, Describe(dictionary, []byte("# 字段\n====\n\n\u3000报销人 ＝ reimburseUser  # 谁\n// 钱\n\uFEFF金额\t=amount \n发票=")))
+	assert.Equal(t, want, described(dictionary, []byte("# 字段\n====\n\n\u3000报销人 ＝ reimburseUser  # 谁\n// 钱\n\uFEFF金额\t=amount \n发票=")))
 	for name, source := range map[string]string{"报销-dictionary.txt": entries, "报销.JSON": plain("审批:HUMAN 付款:TOOL 审批>付款")} {
-		clean := Describe(name, []byte(source))
+		clean := described(name, []byte(source))
 		require.NotEmpty(t, clean)
 		for _, saved := range []string{
 			"\uFEFF" + source, strings.ReplaceAll(source, "\n", "\r\n"), strings.ReplaceAll(source, "\n", "\r"), encode(t, simplifiedchinese.GBK, source),
 			encode(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), source), encode(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), source),
 		} {
-			assert.Equal(t, clean, Describe(name, []byte(saved)), "%q", saved)
+			assert.Equal(t, clean, described(name, []byte(saved)), "%q", saved)
 		}
 	}
 }
@@ -165,7 +167,7 @@ func fuzzChange(f *testing.F, name string, seeds ...string) {
 		for _, p := range Judge(after, side(name, next)) {
 			require.True(t, p.Doubtful, "the same bytes break nothing: %s", p.Message)
 		}
-		for _, line := range Describe(name, []byte(next)) {
+		for _, line := range described(name, []byte(next)) {
 			require.NotContains(t, line, "\n")
 		}
 	})
@@ -178,4 +180,8 @@ func FuzzDictionary(f *testing.F) {
 func FuzzFlow(f *testing.F) {
 	fuzzChange(f, flowFile, plain("a:LLM b:HUMAN a>b b>a"), plain("a:LLM a:HUMAN s:SCENE a>s s>a a>"),
 		`[{"processDefId": 1, "activities": [{"activityDefId": "a", "execClass": "a.Gone"}, null], "routes": {"from": "a", "to": "a"}}]`)
+}
+
+func described(name string, data []byte) []string {
+	return slices.Sorted(maps.Keys(Describe(name, data)))
 }

@@ -75,11 +75,18 @@ func Checksum(script []byte) (sum uint32) {
 var (
 	notCode = lazy.Regexp(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'`)
 	oneWay  = lazy.Regexp(`(?i)\b(drop\s+(table|column|schema|view|sequence)|truncate|delete\s+from|rename\s+(table|column|to)|set\s+not\s+null|` +
-		`(modify|change)\s+column|alter\s+column\s+\S+\s+(set\s+data\s+)?type|update\s+\S+\s+set)\b|` +
+		`(modify|change)\s+column|alter\s+column\s+\S+\s+(set\s+data\s+)?type|update\s+\S+\s+((as\s+)?\w+\s+)?set)\b|` +
+		`\balter\s+table\s+\S+\s+(drop|modify|change|rename)\s+[^\s;,]+|` +
 		`\b(drop(Table|Column|View|Sequence)|rename(Table|Column|View)|modifyDataType|addNotNullConstraint|mergeColumns)\b`)
+	loosening = lazy.Regexp(`(?i)\s(drop|rename)\s+(constraint|index|key|foreign|primary|check|unique)$`)
 )
 
 // OneWay returns the first statement that loses data, or that earlier code may not run on, or "".
 func OneWay(script string) string {
-	return strings.Join(strings.Fields(oneWay().FindString(notCode().ReplaceAllString(script, " "))), " ")
+	for _, statement := range oneWay().FindAllString(notCode().ReplaceAllString(script, " "), -1) {
+		if !loosening().MatchString(statement) {
+			return strings.Join(strings.Fields(statement), " ")
+		}
+	}
+	return ""
 }

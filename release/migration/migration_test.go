@@ -22,11 +22,14 @@ func TestVersionsAreOrderedByTheirNumbers(t *testing.T) {
 
 func TestStatementsThatARollbackCannotUndo(t *testing.T) {
 	for script, want := range map[string]string{
-		"alter table a\n  DROP\r\n COLUMN b;":                                  "DROP COLUMN",
+		"alter table a\n  DROP\r\n COLUMN b;":                                  "alter table a DROP COLUMN",
 		"alter table a alter column b set not null":                            "set not null",
 		"update a set b = 1":                                                   "update a set",
 		"renameColumn map[tableName:a] ()":                                     "renameColumn",
 		"-- drop table a\ninsert into b values ('truncate') /* delete from */": "",
+		"ALTER TABLE a MODIFY b int":                                           "ALTER TABLE a MODIFY b",
+		"alter table a drop index i; alter table a drop b;":                    "alter table a drop b",
+		"update claim c set x = 1":                                             "update claim c set",
 		"create table a (b int references c on update set null)":               "",
 	} {
 		assert.Equal(t, want, OneWay(script), script)

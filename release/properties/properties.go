@@ -8,9 +8,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -28,7 +32,10 @@ type Source struct {
 	Always bool
 }
 
-var lineOfError = lazy.Regexp(`\bline \d+`)
+var (
+	lineOfError = lazy.Regexp(`\bline \d+`)
+	unfiltered  = lazy.Regexp(`(?m)^[^#\n]*: +@[\w.-]+@`)
+)
 
 var configuration = lazy.Regexp(`^(config/([^/]+/)?)?(application|bootstrap)(-[^/]+)?\.(properties|ya?ml)$`)
 
@@ -51,13 +58,24 @@ func Read(name string, data []byte) (sources []Source, err error) {
 		var document any
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return sources, nil
-		} else if err != nil { // the parser's own words may quote a secret
-			return sources, errors.New(strings.TrimSuffix("it is no valid YAML, or has a key twice, at "+lineOfError().FindString(err.Error()), ", at "))
+		} else if err != nil {
+			return sources, explain(err, data)
 		}
 		values := map[string]string{}
 		flatten(values, "", document)
 		sources = append(sources, newSource(values, always))
 	}
+}
+
+// explain leaves out the parser's own words, which may quote a secret.
+func explain(err error, data []byte) error {
+	switch {
+	case !utf8.Valid(data):
+		return errors.New("it is not saved as UTF-8")
+	case unfiltered().Match(data):
+		return errors.New("it has a value such as @project.version@, which the build has not replaced")
+	}
+	return errors.New("it is no valid YAML, or has a key twice, at " + cmp.Or(lineOfError().FindString(err.Error()), "its start"))
 }
 
 func newSource(values map[string]string, always bool) Source {
@@ -92,6 +110,13 @@ func flatten(values map[string]string, name string, node any) {
 		values[name] = strings.Join(items, ",")
 	case nil:
 		values[name] = ""
+	case time.Time: // which Spring leaves as it is written
+		values[name] = strings.TrimSuffix(node.Format(time.RFC3339), "T00:00:00Z")
+	case float64:
+		values[name] = strconv.FormatFloat(node, 'f', -1, 64)
+		if node == math.Trunc(node) {
+			values[name] += ".0"
+		}
 	default:
 		values[name] = fmt.Sprint(node)
 	}

@@ -25,8 +25,8 @@ const (
 	MapsRoutes
 	LoosensRules
 	RunsMigrations
-	// AllowsNull marks a class in which an injection may be optional, in a way that the model does not read.
-	AllowsNull
+	LocatesMappers
+	NamesNullable
 )
 
 // deedsBySign has the methods, and the simple names of the classes, that give a deed away.
@@ -35,13 +35,15 @@ var deedsBySign = sync.OnceValue(func() map[string]Deeds {
 	for deed, names := range map[Deeds]string{
 		RegistersBeans: "registerSingleton registerBean registerBeanDefinition registerResolvableDependency addPrimarySources setSources " +
 			"BeanDefinitionRegistry BeanRegistrar ImportResource ImportSelector DeferredImportSelector MapperScannerConfigurer TypeExcludeFilter " +
-			"ClassPathBeanDefinitionScanner ClassPathScanningCandidateComponentProvider AnnotationConfigApplicationContext setBeanNameGenerator",
+			"ClassPathBeanDefinitionScanner ClassPathScanningCandidateComponentProvider AnnotationConfigApplicationContext setBeanNameGenerator " +
+			"AutoConfigurationPackages",
 		SetsProperties: "setDefaultProperties setAdditionalProfiles setActiveProfiles addActiveProfile getPropertySources " +
 			"PropertySourcesPlaceholderConfigurer PropertyPlaceholderConfigurer ImportResource",
 		MapsRoutes:     "addPathPrefix setPathPrefixes WebMvcRegistrations WebFluxRegistrations RequestCondition",
 		LoosensRules:   "setAllowBeanDefinitionOverriding setAllowCircularReferences setLazyInitialization allowCircularReferences",
 		RunsMigrations: "Flyway FlywayMigrationStrategy FlywayConfigurationCustomizer SpringLiquibase Liquibase",
-		AllowsNull:     "Nullable",
+		LocatesMappers: "setMapperLocations",
+		NamesNullable:  "Nullable",
 	} {
 		for name := range strings.FieldsSeq(names) {
 			signs[name] |= deed
@@ -74,14 +76,23 @@ func Read(data []byte) (*Class, error) {
 			class.Does |= RegistersBeans
 		}
 	}
-	if class.Annotations.Has("kotlin/Metadata") {
-		class.Does |= AllowsNull
-	}
 	makes := slices.ContainsFunc(class.Members, func(member classfile.AnnotatedMember) bool { return member.Annotations.Has(beanMethod) })
 	if !makes && !slices.Contains(texts, "getObjectType") && !slices.Contains(texts, "main") {
 		class.Refers = nil // it matters only in a class that makes beans
 	}
 	return class, err
+}
+
+func (c *Class) isKotlin() bool { return c.Annotations.Has("kotlin/Metadata") }
+
+// PropertyFiles lists what its @PropertySource annotations name, those on the class path by their path in a jar.
+func (c *Class) PropertyFiles() (files []string) {
+	for _, source := range withRepeats(c.Annotations, propertySource) {
+		for _, location := range source.Of("value") {
+			files = append(files, strings.TrimPrefix(strings.TrimPrefix(location, "classpath:"), "/"))
+		}
+	}
+	return files
 }
 
 // find returns nil for a class of the JDK too.

@@ -3,9 +3,11 @@ package wiring
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"oodrel/internal/codes"
+	"oodrel/internal/lazy"
 	"oodrel/loader/classfile"
 )
 
@@ -26,9 +28,9 @@ func (m *model) checkNames() {
 		case other == nil:
 			first[at] = b
 		case !at.ofMethod:
-			m.fail(codes.DuplicateBean, b.place, at.name, m.doubtBy(RegistersBeans, "registers beans in code"), "has the bean name %s, as %s has", at.name, other.place)
+			m.fail(codes.DuplicateBean, b.place, at.name, m.doubtBy(RegistersBeans, "registers beans in code"), "has the bean name %s, as %s has", at.name, other.place).Rival = other.class.Name
 		case other.class != b.class && !m.loosened("allow-bean-definition-overriding"):
-			m.fail(codes.DuplicateBean, b.place, at.name, m.Properties.Unknown, "has the bean name %s, as %s has", at.name, other.place)
+			m.fail(codes.DuplicateBean, b.place, at.name, m.Properties.Unknown, "has the bean name %s, as %s has", at.name, other.place).Rival = other.class.Name
 		}
 	}
 }
@@ -83,8 +85,24 @@ func (m *model) checkJob(at place, job classfile.Applied) {
 		m.fail(codes.BadSchedule, at, at.member.Name, "", "is @Scheduled with no cron, rate or delay")
 	case fields > 1 && fields != cronFields && !strings.Contains(cron, "{"):
 		m.fail(codes.BadSchedule, at, at.member.Name, "", "has the cron %q with %d fields, where Spring takes 6: second, minute, hour, day, month, weekday", cron, fields)
+	case fields == cronFields && !strings.Contains(cron, "{"):
+		m.checkCronRanges(at, cron)
 	}
 }
+
+func (m *model) checkCronRanges(at place, cron string) {
+	units, most := []string{"second", "minute", "hour", "day", "month", "weekday"}, []int{59, 59, 23, 31, 12, 7}
+	for i, field := range strings.Fields(cron) {
+		for _, match := range cronValue().FindAllStringSubmatch(field, -1) {
+			if value, _ := strconv.Atoi(match[2]); value > most[i] {
+				m.fail(codes.BadSchedule, at, at.member.Name, "", "has the cron %q with the %s %d, where the last is %d", cron, units[i], value, most[i])
+			}
+		}
+	}
+}
+
+// cronValue leaves out a step, as in */90.
+var cronValue = lazy.Regexp(`(^|[,-])(\d+)`)
 
 // isDeferred reports a bean that is made only when it is asked for, which may be never.
 func (b *bean) isDeferred() bool { return b.annotations.Has(context+"Lazy", context+"Scope") }

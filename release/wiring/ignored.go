@@ -53,7 +53,7 @@ func (m *model) checkAnnotations() {
 			}
 			marker, marked := member.Annotations.Find(autowired, value)
 			if marked && member.Any(classfile.Static) && !member.Annotations.Has(beanMethod) {
-				m.fail(codes.IgnoredAnnotation, at, member.Name, "", "is static, so Spring ignores its @%s", simpleName(marker.Type))
+				m.fail(codes.IgnoredAnnotation, at, member.Name, "", "is static, so Spring ignores its @%s", simpleName(marker.Type)).Hint = "put it on a setter that is not static"
 			}
 		}
 	}

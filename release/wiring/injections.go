@@ -34,9 +34,14 @@ type need struct {
 	gets *bean
 }
 
-// parameterName is "" if Spring cannot tell. From 6.1 on, it no longer reads debug information.
+// readsDebugNames holds up to Spring 6.0.
+func (m *model) readsDebugNames() bool {
+	return m.HasClass(spring + "core/LocalVariableTableParameterNameDiscoverer")
+}
+
+// parameterName is "" if Spring cannot tell.
 func (m *model) parameterName(parameter classfile.Parameter) string {
-	if parameter.Name == "" && m.HasClass(spring+"core/LocalVariableTableParameterNameDiscoverer") {
+	if parameter.Name == "" && m.readsDebugNames() {
 		return parameter.DebugName
 	}
 	return parameter.Name
@@ -67,7 +72,7 @@ func (m *model) constructorOf(class *Class) (at place, usable bool) {
 		return all[0], true
 	}
 	plain := slices.ContainsFunc(all, func(at place) bool { return len(at.member.Parameters) == 0 })
-	return place{}, plain || len(marked) > 1 || class.Does&AllowsNull != 0
+	return place{}, plain || len(marked) > 1 || class.isKotlin()
 }
 
 func (m *model) pointsOf(b *bean) (points []point) {
@@ -115,7 +120,7 @@ func (m *model) checkInjections() {
 			m.fail(codes.UnusableBean, b.place, b.class.Name, "", "has several constructors, none of them with @Autowired or without parameters")
 		}
 		for _, p := range m.pointsOf(b) {
-			if !m.own[p.typeName] || p.annotations.Has(value, context+"Lazy") {
+			if (!m.own[p.typeName] && p.typeName != "java/lang/String") || p.annotations.Has(value, context+"Lazy") {
 				continue // an auto-configuration may give a library's type
 			}
 			if gets := m.resolve(b, p, byType[p.typeName]); gets != nil && !gets.isDeferred() {
@@ -147,18 +152,21 @@ func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
 	if !known {
 		return nil
 	}
+	ofType := candidates
 	if wanted != "" {
 		candidates = slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return !b.mayBeCalled(wanted) })
 	}
 	if others := slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return b == owner }); len(others) > 0 {
 		candidates = others
 	}
-	if slices.ContainsFunc(candidates, func(b *bean) bool { return b.certainty != sure }) || (len(candidates) > 0 && m.find(p.typeName).Generic) {
+	// Spring also chooses by type arguments, which a subclass may give.
+	generic := (m.own[p.typeName] && m.find(p.typeName).Generic) || (p.class.Generic && p.member.Generic)
+	if slices.ContainsFunc(candidates, func(b *bean) bool { return b.certainty != sure }) || (len(candidates) > 0 && generic) {
 		return nil
 	}
 	switch len(candidates) {
 	case 0:
-		m.reportMissing(p, wanted)
+		m.reportMissing(p, wanted, ofType)
 	case 1:
 		return candidates[0]
 	default:
@@ -169,54 +177,4 @@ func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
 
 func (b *bean) mayBeCalled(name string) bool {
 	return slices.Contains(b.names, name) || b.annotations.Has(factory+"Qualifier", "jakarta/inject/Named", "javax/inject/Named")
-}
-
-func (m *model) reportMissing(p point, wanted string) {
-	marker, _ := p.annotations.Find(autowired)
-	if slices.Contains(marker.Of("required"), "false") || p.class.Does&AllowsNull != 0 {
-		return
-	}
-	what, near := "a bean of the type "+classfile.JavaName(p.typeName), ""
-	for _, class := range m.Classes {
-		if !m.is(class.Name, p.typeName) {
-			continue
-		}
-		b := m.components[class.Name]
-		if b == nil && (m.mayBeMade(class.Name) || m.runs(decapitalized(simpleName(class.Name)), strings.ReplaceAll(class.Name, "/", "."))) {
-			return
-		}
-		if b != nil && b.certainty == never {
-			near = "; the profile or condition of " + classfile.JavaName(class.Name) + " does not hold"
-		} else if b == nil && !class.Any(classfile.Interface|classfile.Abstract) && near == "" {
-			near = "; " + classfile.JavaName(class.Name) + " is no component that Spring finds"
-		}
-	}
-	if wanted != "" {
-		what, near = what+" with the name "+wanted, ""
-	}
-	m.fail(codes.MissingBean, p.place, p.typeName+wanted, m.doubtBy(RegistersBeans, "registers beans in code"), "needs %s, which nothing provides%s", what, near)
-}
-
-func (m *model) reportAmbiguous(p point, wanted string, candidates []*bean) {
-	var names []string
-	for _, b := range candidates {
-		made, _ := b.annotations.Find(beanMethod)
-		ranked := b.annotations.Has(context+"Primary", context+"Fallback", "jakarta/annotation/Priority", "javax/annotation/Priority", context+"Scope")
-		replaced := slices.Contains(names, b.names[0]) || slices.Contains(b.names, p.name)
-		if ranked || replaced || made.Of("autowireCandidate", "defaultCandidate") != nil {
-			return
-		}
-		names = append(names, b.names[0])
-	}
-	bySetter := p.member.IsMethod() && p.annotations.Has(resources...)
-	ofLibrary := slices.ContainsFunc(m.Classes, func(class *Class) bool {
-		if class.Name == p.typeName {
-			return slices.ContainsFunc(class.Annotations, m.mayRegister)
-		}
-		return class.Any(classfile.Interface) && m.is(class.Name, p.typeName) && m.mayBeMade(class.Name)
-	})
-	if wanted == "" && !bySetter && !ofLibrary {
-		m.fail(codes.AmbiguousBean, p.place, p.typeName, m.doubtBy(RegistersBeans, "registers beans in code"), "needs one %s, and there are %d: %s",
-			classfile.JavaName(p.typeName), len(names), strings.Join(names, ", "))
-	}
 }

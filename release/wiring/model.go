@@ -1,10 +1,8 @@
 package wiring
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"oodrel/loader/classfile"
 )
@@ -14,12 +12,13 @@ const (
 	context = spring + "context/annotation/"
 	factory = spring + "beans/factory/annotation/"
 
-	application   = spring + "boot/autoconfigure/SpringBootApplication"
-	autoConfigure = spring + "boot/autoconfigure/EnableAutoConfiguration"
-	component     = spring + "stereotype/Component"
-	componentScan = context + "ComponentScan"
-	configuration = context + "Configuration"
-	beanMethod    = context + "Bean"
+	application    = spring + "boot/autoconfigure/SpringBootApplication"
+	autoConfigure  = spring + "boot/autoconfigure/EnableAutoConfiguration"
+	component      = spring + "stereotype/Component"
+	componentScan  = context + "ComponentScan"
+	configuration  = context + "Configuration"
+	beanMethod     = context + "Bean"
+	propertySource = context + "PropertySource"
 )
 
 // certainty says whether something will happen. Two conditions together are their min.
@@ -56,8 +55,10 @@ type model struct {
 	scans      []scan
 	// named holds the packages and classes that other annotations name, as @MapperScan does.
 	named []string
+	// repositoryRoots are the packages that Spring Data searches when it is told no others.
+	repositoryRoots []string
 
-	faults []Fault
+	faults []*Fault
 }
 
 func (m *model) index() {
@@ -65,21 +66,19 @@ func (m *model) index() {
 	m.doers, m.components = map[Deeds]string{}, map[string]*bean{}
 	for _, class := range m.Classes {
 		m.classes[class.Name], m.own[class.Name] = class, true
-		for deed := RegistersBeans; deed <= AllowsNull; deed <<= 1 {
+		for deed := RegistersBeans; deed <= NamesNullable; deed <<= 1 {
 			if class.Does&deed != 0 && m.doers[deed] == "" {
 				m.doers[deed] = classfile.JavaName(class.Name)
 			}
 		}
-		for _, source := range withRepeats(class.Annotations, context+"PropertySource") {
-			if source.Of("factory") != nil || slices.ContainsFunc(source.Of("value"), m.isUnread) {
-				m.doers[SetsProperties] = classfile.JavaName(class.Name)
-			}
+		ownFactory := slices.ContainsFunc(withRepeats(class.Annotations, propertySource), func(source classfile.Applied) bool { return source.Of("factory") != nil })
+		if ownFactory || slices.ContainsFunc(class.PropertyFiles(), m.isUnread) {
+			m.doers[SetsProperties] = classfile.JavaName(class.Name)
 		}
 	}
 }
 
-func (m *model) isUnread(location string) bool {
-	file := strings.TrimPrefix(strings.TrimPrefix(location, "classpath:"), "/")
+func (m *model) isUnread(file string) bool {
 	return !strings.HasSuffix(file, ".properties") || !m.HasRead(file)
 }
 
@@ -115,7 +114,8 @@ func newModel(app Application) *model {
 }
 
 func (m *model) isComponent(class *Class) bool {
-	return !class.Any(classfile.Interface|classfile.Abstract) && !class.Dependent && m.expand(class.Annotations).Has(component)
+	completed := slices.ContainsFunc(class.Members, func(member classfile.AnnotatedMember) bool { return member.Annotations.Has(factory + "Lookup") })
+	return (completed || !class.Any(classfile.Interface|classfile.Abstract)) && !class.Dependent && m.expand(class.Annotations).Has(component)
 }
 
 // register notes that Spring may come to a class, and follows where that leads.
@@ -159,10 +159,16 @@ func (m *model) follow(class *Class, reached certainty) {
 		}
 	}
 	for _, nested := range m.Classes {
-		if len(nested.Name) > len(class.Name) && nested.Name[len(class.Name)] == '$' && nested.Name == class.Name+"$"+simpleName(nested.Name) {
-			if !nested.Any(classfile.Interface|classfile.Abstract) && (m.expand(nested.Annotations).Has(component) || len(m.madeBy(nested)) > 0) {
-				m.register(nested, reached, false)
-			}
+		isMember := len(nested.Name) > len(class.Name) && nested.Name[len(class.Name)] == '$' && nested.Name == class.Name+"$"+simpleName(nested.Name)
+		switch {
+		case !isMember || nested.Any(classfile.Interface|classfile.Abstract):
+		case m.expand(nested.Annotations).Has(component):
+			m.register(nested, reached, false)
+		case len(m.madeBy(nested)) == 0:
+		case nested.isKotlin(): // a companion object repeats its class's static methods
+			m.register(nested, min(reached, maybe), false)
+		default:
+			m.register(nested, reached, false)
 		}
 	}
 }
@@ -171,8 +177,15 @@ func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
 	if annotation.Type == componentScan || strings.HasPrefix(annotation.Type, "kotlin/") || strings.HasPrefix(annotation.Type, spring+"boot/autoconfigure/domain/") {
 		return
 	}
-	if strings.Contains(simpleName(annotation.Type), "Scan") && len(annotation.Of("value", "basePackages", "basePackageClasses")) == 0 && !isScan(annotation) {
-		m.named = append(m.named, classfile.PackageOf(class.Name)+"/")
+	name, packages := simpleName(annotation.Type), annotation.Of("value", "basePackages")
+	if len(packages)+len(annotation.Of("basePackageClasses")) == 0 {
+		packages = []string{classfile.PackageOf(class.Name)}
+	}
+	switch {
+	case strings.Contains(name, "Scan") && !isScan(annotation):
+		m.named = append(m.named, packagesIn(strings.Join(packages, ","))...)
+	case name == "AutoConfigurationPackage" || strings.HasSuffix(name, "Repositories"):
+		m.repositoryRoots = append(m.repositoryRoots, packagesIn(strings.Join(packages, ","))...)
 	}
 	for element, values := range annotation.Values {
 		for _, value := range values {
@@ -180,7 +193,7 @@ func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
 				continue
 			}
 			if element == "basePackageClasses" {
-				value = classfile.PackageOf(value)
+				value = classfile.PackageOf(value) + "/*"
 			}
 			if strings.ContainsAny(value, "./$") && !strings.HasPrefix(value, "/") {
 				m.named = append(m.named, packagesIn(value)...)
@@ -190,29 +203,6 @@ func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
 	for _, nested := range annotation.Nested {
 		m.noteNamed(class, nested)
 	}
-}
-
-// nameOf returns the name that a scan gives to a component, or else the one that an import gives.
-func (m *model) nameOf(class *Class, scanned bool) string {
-	for _, annotation := range class.Annotations {
-		given := cmp.Or(annotation.Of("value")...)
-		if given != "" && slices.Contains(annotation.Texts, "value") && !strings.HasSuffix(annotation.Type, "Advice") && m.expand(classfile.Annotations{annotation}).Has(component) {
-			return given
-		}
-	}
-	if !scanned {
-		return strings.ReplaceAll(class.Name, "/", ".")
-	}
-	return decapitalized(classfile.JavaName(class.Name[strings.LastIndexByte(class.Name, '/')+1:]))
-}
-
-// decapitalized leaves URLParser as it is, as Java's Introspector does.
-func decapitalized(name string) string {
-	runes := []rune(name)
-	if len(runes) == 0 || (len(runes) > 1 && unicode.IsUpper(runes[1])) {
-		return name
-	}
-	return string(unicode.ToLower(runes[0])) + string(runes[1:])
 }
 
 func (m *model) madeBy(class *Class) (beans []*bean) {

@@ -41,11 +41,7 @@ func (m *model) handlersOf(class *Class) (handlers []handler) {
 		return nil
 	}
 	var outer classfile.Applied
-	for _, name := range slices.Backward(m.ancestry(class.Name)) {
-		super := m.find(name)
-		if super == nil {
-			continue
-		}
+	for _, super := range slices.Backward(m.searchOrder(class, nil)) {
 		if written, has := super.Annotations.Find(mapping); has {
 			outer = written
 		} else if m.expand(super.Annotations).Has(mapping, spring+"web/service/annotation/HttpExchange") {
@@ -58,6 +54,22 @@ func (m *model) handlersOf(class *Class) (handlers []handler) {
 		}
 	}
 	return handlers
+}
+
+// searchOrder appends a class and its supertypes as Spring searches them for an annotation: interfaces before the superclass.
+func (m *model) searchOrder(class *Class, found []*Class) []*Class {
+	if class == nil || len(found) >= maxSupertypes || slices.Contains(found, class) {
+		return found
+	}
+	found = append(found, class)
+	for _, interfaces := range []bool{true, false} {
+		for _, name := range class.Supertypes {
+			if super := m.find(name); super != nil && super.Any(classfile.Interface) == interfaces {
+				found = m.searchOrder(super, found)
+			}
+		}
+	}
+	return found
 }
 
 func newHandler(at place, outer, inner classfile.Applied) handler {
@@ -101,20 +113,22 @@ func pathsOf(annotation classfile.Applied) (paths []string) {
 var variable = lazy.Regexp(`([^$]\{\*?)([^{}:]+)`)
 
 func (m *model) checkRoutes() {
-	if !m.HasClass(spring+"web/servlet/DispatcherServlet") && !m.HasClass(spring+"web/reactive/DispatcherHandler") {
-		return
-	}
+	dispatches := m.HasClass(spring+"web/servlet/DispatcherServlet") || m.HasClass(spring+"web/reactive/DispatcherHandler")
 	first := map[string]handler{}
 	for _, b := range m.judged() {
 		if b.member != nil {
 			continue
 		}
 		for _, h := range m.handlersOf(b.class) {
-			m.checkParameters(h)
+			if !dispatches {
+				m.fail(codes.IgnoredAnnotation, place{class: b.class}, mapping, "", "has routes, which nothing serves").Hint = "put spring-webmvc or spring-webflux into the platform"
+				break
+			}
+			m.checkParameters(b.class, h)
 			for _, route := range h.routes() {
 				key := variable().ReplaceAllString(route, "$1") + h.narrowing
 				if other, taken := first[key]; taken {
-					m.fail(codes.DuplicateRoute, h.place, key, m.doubtBy(MapsRoutes, "changes mappings in code"), "maps %s, as %s does", route, other.place)
+					m.fail(codes.DuplicateRoute, h.place, key, m.doubtBy(MapsRoutes, "changes mappings in code"), "maps %s, as %s does", route, other.place).Rival = other.class.Name
 				} else {
 					first[key] = h
 				}
@@ -129,15 +143,19 @@ var (
 	plainValue = lazy.Regexp(`^\[?([A-Z]|Ljava/(lang/(String|Integer|Long|Boolean|Double)|math/BigDecimal);)$`)
 )
 
-func (m *model) checkParameters(h handler) {
+func (m *model) checkParameters(controller *Class, h handler) {
 	for i, parameter := range h.member.Parameters {
 		annotation, annotated := parameter.Annotations.Find(namedValues...)
 		plain := len(parameter.Annotations) == 0 && plainValue().MatchString(parameter.Descriptor) && len(m.ancestry(h.class.Name)) <= 2
-		if (!annotated && !plain) || strings.HasSuffix(parameter.Type(), "Map") || strings.HasSuffix(parameter.Type(), "/HttpHeaders") || h.class.Any(classfile.Interface) {
+		if (!annotated && !plain) || strings.HasSuffix(parameter.Type(), "Map") || strings.HasSuffix(parameter.Type(), "/HttpHeaders") {
 			continue
 		}
-		name := cmp.Or(append(annotation.Of("value", "name"), m.parameterName(parameter))...)
-		if name == "" && !h.class.Annotations.Has("kotlin/Metadata") {
+		written := cmp.Or(annotation.Of("value", "name")...)
+		if written == "" && h.class.Any(classfile.Interface) && m.mayNameParameters(controller) {
+			continue // the name is that in the method's implementation
+		}
+		name := cmp.Or(written, m.parameterName(parameter))
+		if name == "" && !h.class.isKotlin() {
 			m.fail(codes.UnnamedParameter, h.place, h.member.Name, "", "takes its parameter %d from the request, and the class does not say by which name", i+1)
 		}
 		required := annotation.Type == bind+"PathVariable" && annotation.Of("required") == nil && parameter.Type() != "java/util/Optional"
@@ -146,6 +164,10 @@ func (m *model) checkParameters(h handler) {
 				"takes the path variable %s, which %s does not have", name, strings.Join(h.paths, ", "))
 		}
 	}
+}
+
+func (m *model) mayNameParameters(class *Class) bool {
+	return m.readsDebugNames() || slices.ContainsFunc(m.searchOrder(class, nil), func(super *Class) bool { return super.NamesParameters || super.isKotlin() })
 }
 
 func (h handler) mayHaveVariable(name string) bool {

@@ -140,21 +140,36 @@ func (m *model) mayBeMade(name string) bool {
 	class := m.find(name)
 	makes := func(b *bean) bool {
 		wider := b.member != nil && (b.typeName == "java/lang/Object" || m.is(name, b.typeName))
-		return b.typeName == name || (wider || m.is(b.typeName, spring+"beans/factory/FactoryBean")) && slices.Contains(b.class.Refers, name)
+		return b.typeName == name || (wider || m.is(b.typeName, factoryBean)) && slices.Contains(b.class.Refers, name)
 	}
-	named := func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) }
-	if slices.Contains(m.named, name+"/") || slices.ContainsFunc(m.beans, makes) || slices.ContainsFunc(class.Annotations, m.mayRegister) {
+	isItsFactory := func(other *Class) bool { return slices.Contains(other.Refers, name) && m.is(other.Name, factoryBean) }
+	if slices.Contains(m.named, name+"/") || slices.ContainsFunc(m.beans, makes) || slices.ContainsFunc(m.Classes, isItsFactory) ||
+		slices.ContainsFunc(class.Annotations, m.mayRegister) {
 		return true
 	}
-	// Libraries make beans of interfaces: repositories, mappers, clients.
-	ofLibrary := func(super string) bool { return !m.own[super] && !strings.HasPrefix(super, "java/") }
-	return class.Any(classfile.Interface) && (slices.ContainsFunc(m.named, named) || slices.ContainsFunc(m.ancestry(name), ofLibrary))
+	within := func(prefixes []string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
+	}
+	switch {
+	case !class.Any(classfile.Interface):
+		return class.Annotations.Has(boundProperties) && within(m.named)
+	case m.is(name, repository):
+		return within(m.named) || within(m.repositoryRoots)
+	}
+	// Libraries make beans of interfaces: mappers, clients.
+	return within(m.named) || slices.ContainsFunc(m.ancestry(name), func(super string) bool { return !m.own[super] && !strings.HasPrefix(super, "java/") })
 }
+
+const (
+	factoryBean     = spring + "beans/factory/FactoryBean"
+	repository      = spring + "data/repository/Repository"
+	boundProperties = spring + "boot/context/properties/ConfigurationProperties"
+)
 
 // inert are the annotations that are known to make no bean, other than through a scan.
 var inert = lazy.Regexp(`^(java|kotlin|lombok|io/swagger|org/aspectj|com/fasterxml|(javax|jakarta)/(persistence|validation|transaction)|` +
-	`org/springframework/(stereotype|transaction|validation|web/bind|context|core|cache|scheduling|security|boot/autoconfigure))/`)
+	`org/springframework/(stereotype|transaction|validation|web/bind|context|core|cache|scheduling|security|boot/autoconfigure|boot/context/properties))/`)
 
 func (m *model) mayRegister(annotation classfile.Applied) bool {
-	return !inert().MatchString(annotation.Type) && !m.expand(classfile.Annotations{annotation}).Has(component)
+	return !inert().MatchString(annotation.Type) && !m.isStereotype(annotation.Type)
 }

@@ -39,10 +39,12 @@ type Fault struct {
 	Subject, Message string
 	// Doubt says why it may be no fault, or is "".
 	Doubt string
+	// Hint is "" where the code's own fits. Rival is the other class of two that conflict.
+	Hint, Rival string
 }
 
 // Check finds nothing unless the start class is that of a Spring Boot application.
-func Check(app Application) []Fault {
+func Check(app Application) []*Fault {
 	m := newModel(app)
 	if m == nil {
 		return nil
@@ -92,12 +94,13 @@ func (p place) String() string {
 }
 
 // fail takes a format that goes on from the place's name.
-func (m *model) fail(code string, at place, subject, doubt, format string, args ...any) {
-	f := Fault{Code: code, Class: at.class.Name, Subject: subject, Doubt: doubt, Message: at.String() + " " + fmt.Sprintf(format, args...)}
+func (m *model) fail(code string, at place, subject, doubt, format string, args ...any) *Fault {
+	f := &Fault{Code: code, Class: at.class.Name, Subject: subject, Doubt: doubt, Message: at.String() + " " + fmt.Sprintf(format, args...)}
 	if at.member != nil {
 		f.Member = at.member.Java(at.class.Name)
 	}
 	m.faults = append(m.faults, f)
+	return f
 }
 
 func simpleName(class string) string { return class[strings.LastIndexAny(class, "/$")+1:] }

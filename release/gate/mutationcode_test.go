@@ -41,7 +41,8 @@ var wiringMutations = []mutation{
 	},
 	{
 		"a bean method does", "missing_bean", "",
-		java(`@Configuration class A { @Bean Long n(Ledger l) { return 1L; } }`), java(`@Configuration class A { @Bean Long n(ObjectProvider<Ledger> l) { return 1L; } }`),
+		java(`@Configuration class A { @Bean Long n(Ledger l) { return 1L; } }`),
+		java(`@Configuration class A { @Bean Long n(ObjectProvider<Ledger> l) { return 1L; } enum E { A } @Bean @Value("A") Long m(E e) { return 1L; } }`),
 	},
 	{
 		"the implementation has no stereotype", "missing_bean", "",
@@ -202,7 +203,7 @@ var wiringMutations = []mutation{
 	{
 		"a static field is to be filled", "ignored_annotation", "",
 		asking("/x", `@Value("ok") static String s = "no"; @GetMapping("/x") String x() { return s; }`),
-		asking("/x", `static String s = "no"; @Value("ok") void set(String v) { s = v; } @GetMapping("/x") String x() { return s; }`),
+		asking("/x", `@Value("ok") static String s = "no"; @Value("ok") void set(String v) { s = v; } @GetMapping("/x") String x() { return s; }`),
 	},
 }
 

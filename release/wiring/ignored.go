@@ -53,7 +53,7 @@ func (m *model) checkAnnotations() {
 			}
 			marker, marked := member.Annotations.Find(autowired, value)
 			if marked && member.Any(classfile.Static) && !member.Annotations.Has(beanMethod) {
-				m.fail(codes.IgnoredAnnotation, at, member.Name, "", "is static, so Spring ignores its @%s", simpleName(marker.Type)).Hint = "put it on a setter that is not static"
+				m.fail(codes.IgnoredAnnotation, at, member.Name, whyFilled(class), "is static, so Spring ignores its @%s", simpleName(marker.Type)).Hint = "put it on a setter that is not static"
 			}
 		}
 	}
@@ -66,4 +66,14 @@ func (m *model) checkIgnored(at place, annotations classfile.Annotations) {
 			m.fail(codes.IgnoredAnnotation, at, annotation.Type, "", "has @%s, which does nothing: %s", classfile.JavaName(annotation.Type), why)
 		}
 	}
+}
+
+// whyFilled says why a static member may get its value all the same, or returns "".
+func whyFilled(class *Class) string {
+	for _, member := range class.Members {
+		if member.IsMethod() && !member.Any(classfile.Static) && member.Annotations.Has(autowired, value) {
+			return place{class, &member}.String() + " may set it"
+		}
+	}
+	return ""
 }

@@ -83,8 +83,10 @@ func (m *model) pointsOf(b *bean) (points []point) {
 		if overloads {
 			return nil
 		}
+		// Of the method's own annotations, only @Value counts for its parameters.
+		shared := withRepeats(b.member.Annotations, value)
 		for _, parameter := range b.member.Parameters {
-			points = append(points, point{b.place, parameter.Type(), m.parameterName(parameter), parameter.Annotations, true})
+			points = append(points, point{b.place, parameter.Type(), m.parameterName(parameter), slices.Concat(parameter.Annotations, shared), true})
 		}
 		return points
 	}

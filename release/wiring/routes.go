@@ -151,7 +151,7 @@ func (m *model) checkParameters(controller *Class, h handler) {
 			continue
 		}
 		written := cmp.Or(annotation.Of("value", "name")...)
-		if written == "" && h.class.Any(classfile.Interface) && m.mayNameParameters(controller) {
+		if written == "" && h.member.Any(classfile.Abstract) && m.mayNameParameters(controller) {
 			continue // the name is that in the method's implementation
 		}
 		name := cmp.Or(written, m.parameterName(parameter))

@@ -91,7 +91,8 @@ func adding(name, content string) edit {
 }
 
 // hides gives the file to two jars, and asks for the content of the one that comes last.
-func hides(name, last, first string) change {
+func hides(name, first string) change {
+	const last = "a=1"
 	c := change{java: `@RestController @PropertySource(value = "classpath:rates.properties", ignoreResourceNotFound = true) class A {
 		@GetMapping("/x") byte[] x() throws Exception { return A.class.getResourceAsStream("/` + name + `").readAllBytes(); } }`}.with(name, first)
 	c.tax, c.asks = adding(name, last), "/x=>"+last
@@ -114,8 +115,8 @@ var fileMutations = []mutation{
 	{"a jar has no directories", "no_directory_entries", "", withoutDirectories(""), withoutDirectories("com/acme/twin")},
 	{"a jar hides the application's properties", "hidden_resource", "", file("application.properties", "server.port=0\nserver.address=127.0.0.1"), file("config/application.properties", "a=1")},
 	{"a jar hides a static file", "hidden_resource", "", file("static/brand.txt", "the team's"), file("static/brand.txt", "the platform's\n")},
-	{"a jar hides a file that is read by name", "hidden_resource", "", hides("rates.properties", "a=1", "a=2"), hides("rates.properties", "a=1", "a=1")},
-	{"a jar hides a dictionary", "hidden_resource", "", hides("a-dictionary.txt", "a=1", "b=2"), hides("a-dictionary.txt", "a=1", "a=1")},
+	{"a jar hides a file that is read by name", "hidden_resource", "", hides("rates.properties", "a=2"), hides("rates.properties", "a=1")},
+	{"a jar hides a dictionary", "hidden_resource", "", hides("a-dictionary.txt", "b=2"), hides("a-dictionary.txt", "a=1")},
 	{"a second jar's mappers are not searched for", "bad_mapper", withMyBatis, mappersInTwoJars("classpath:"), mappersInTwoJars("classpath*:")},
 	{"a configuration file is malformed", "bad_configuration", "", file("application.yml", "a:\n\tb: 1"), file("application.yml", "\uFEFFa:\r\n  名: 1\r\n---\r\nb: [1, 2]")},
 	{"a configuration file has a key twice", "bad_configuration", "", file("application.yml", "a: 1\na: 2"), file("application.yml", "a: 1\n---\na: 2")},

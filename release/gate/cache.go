@@ -1,12 +1,17 @@
 package gate
 
-import "sync"
+import (
+	"sync"
+
+	"oodrel/release/wiring"
+)
 
 // cache is what a Gate keeps between checks.
 type cache struct {
-	indexes  generations[index]
-	contents generations[contents]
-	shapes   shapeCache
+	indexes   generations[index]
+	contents  generations[contents]
+	annotated generations[wiring.Class]
+	shapes    shapeCache
 }
 
 // generations has two, so that it forgets jars that are long gone.

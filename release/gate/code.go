@@ -16,15 +16,7 @@ import (
 func (c *classPath) parseAll(j *jar, names []string, visit func(*class)) {
 	for batch := range slices.Chunk(names, 512) {
 		parsed := make([]*class, len(batch))
-		var parsing sync.WaitGroup
-		for worker, workers := 0, runtime.GOMAXPROCS(0); worker < workers; worker++ {
-			parsing.Go(func() {
-				for i := worker; i < len(batch); i += workers {
-					parsed[i] = j.parse(batch[i], classfile.Parse)
-				}
-			})
-		}
-		parsing.Wait()
+		inParallel(len(batch), func(i int) { parsed[i] = j.parse(batch[i], classfile.Parse) })
 		for _, whole := range parsed {
 			shape := *whole.Class
 			shape.Uses, shape.Texts, shape.Strings = nil, nil, nil
@@ -34,6 +26,18 @@ func (c *classPath) parseAll(j *jar, names []string, visit func(*class)) {
 			visit(whole)
 		}
 	}
+}
+
+func inParallel(count int, do func(i int)) {
+	var working sync.WaitGroup
+	for worker, workers := 0, runtime.GOMAXPROCS(0); worker < workers; worker++ {
+		working.Go(func() {
+			for i := worker; i < count; i += workers {
+				do(i)
+			}
+		})
+	}
+	working.Wait()
 }
 
 // judgeCode reads all of a team's jar, and of the platform what is the company's own.

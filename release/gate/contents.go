@@ -74,19 +74,34 @@ func (c *classPath) contentsOf(j *jar) *contents {
 }
 
 func (c *classPath) readClasses(j *jar, into *contents) {
-	for _, name := range filter(c.classesOf(j), func(name string) bool { return c.isTeams(j, name) }) {
-		if class := j.annotated(name); class != nil {
-			into.classes = append(into.classes, class)
-		}
-	}
+	archive, _ := j.openArchive() // before the workers need it; the linkage rule reports a failure
+	names := filter(c.classesOf(j), func(name string) bool { return c.isTeams(j, name) })
+	classes := make([]*wiring.Class, len(names))
+	inParallel(len(names), func(i int) { classes[i] = j.annotated(names[i]) })
+	into.classes = filter(classes, func(class *wiring.Class) bool { return class != nil })
 	into.directories = map[string]bool{"": true}
-	if archive := j.archive; archive != nil {
+	if archive != nil {
 		_ = archive.Each(func(entry []byte, _ loader.Member) { // listing its classes has met any failure
 			if dir, below := bytes.CutPrefix(entry, []byte(j.root)); below && bytes.HasSuffix(dir, []byte("/")) {
 				into.directories[string(dir)] = true
 			}
 		})
 	}
+}
+
+// libraryClass returns nil for one that the release lacks.
+func (c *classPath) libraryClass(name string) *wiring.Class {
+	holders := c.holders(name)
+	if len(holders) == 0 {
+		return nil
+	}
+	key := holders[0].key + " " + name
+	class := c.files.cache.annotated.get(key)
+	if class == nil {
+		class = holders[0].annotated(name)
+		c.files.cache.annotated.put(key, class)
+	}
+	return class
 }
 
 // annotated returns nil for a class that cannot be loaded, which the linkage rule reports.

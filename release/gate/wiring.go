@@ -62,12 +62,7 @@ func (r *review) application(c *classPath) (wiring.Application, map[string]*jar)
 			return slices.ContainsFunc(c.jars, func(j *jar) bool { return c.contentsOf(j).sources[file] != nil })
 		},
 		HasClass: func(name string) bool { return !c.lacks(name, false) },
-		Library: func(name string) *wiring.Class {
-			if holders := c.holders(name); len(holders) > 0 {
-				return holders[0].annotated(name)
-			}
-			return nil
-		},
+		Library:  c.libraryClass,
 	}
 	directories, readsFactories := map[*jar]map[string]bool{}, !c.hasPackage("org/springframework/aot")
 	app.HasDirectory = func(class, dir string) bool { return owners[class].loose != "" || directories[owners[class]][dir] }

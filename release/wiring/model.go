@@ -89,18 +89,17 @@ func newModel(app Application) *model {
 	if start == nil || !m.expand(start.Annotations).Has(autoConfigure) {
 		return nil
 	}
-	m.register(start, sure, false)
+	m.register(start.Name, sure, false)
 	for _, name := range start.Refers { // main may name further sources
 		if m.own[name] && m.isComponent(m.find(name)) {
-			m.register(m.find(name), maybe, false)
+			m.register(name, maybe, false)
 		}
 	}
 	for _, name := range app.AutoConfigurations {
-		excluded := m.Properties.HasBelow("spring.autoconfigure.exclude") || slices.Contains(m.named, name+"/")
-		if m.own[name] && !excluded {
-			m.register(m.find(name), sure, false)
+		if m.own[name] && !m.Properties.HasBelow("spring.autoconfigure.exclude") && !slices.Contains(m.named, name+"/") {
+			m.register(name, sure, false)
 		} else {
-			m.register(m.find(name), maybe, false)
+			m.register(name, maybe, false)
 		}
 	}
 	for _, class := range slices.Clone(m.beans) {
@@ -119,10 +118,11 @@ func (m *model) isComponent(class *Class) bool {
 }
 
 // register notes that Spring may come to a class, and follows where that leads.
-func (m *model) register(class *Class, reached certainty, scanned bool) {
-	if class == nil || (!m.own[class.Name] && strings.HasPrefix(class.Name, spring)) {
+func (m *model) register(name string, reached certainty, scanned bool) {
+	if (!m.own[name] && strings.HasPrefix(name, spring)) || m.find(name) == nil {
 		return
 	}
+	class := m.find(name)
 	b := m.components[class.Name]
 	if b == nil {
 		b = &bean{place: place{class: class}, typeName: class.Name, annotations: m.expand(class.Annotations)}
@@ -155,7 +155,7 @@ func (m *model) follow(class *Class, reached certainty) {
 			continue
 		}
 		for _, name := range annotation.Of("value") {
-			m.register(m.find(name), reached, false)
+			m.register(name, reached, false)
 		}
 	}
 	for _, nested := range m.Classes {
@@ -163,12 +163,12 @@ func (m *model) follow(class *Class, reached certainty) {
 		switch {
 		case !isMember || nested.Any(classfile.Interface|classfile.Abstract):
 		case m.expand(nested.Annotations).Has(component):
-			m.register(nested, reached, false)
+			m.register(nested.Name, reached, false)
 		case len(m.madeBy(nested)) == 0:
 		case nested.isKotlin(): // a companion object repeats its class's static methods
-			m.register(nested, min(reached, maybe), false)
+			m.register(nested.Name, min(reached, maybe), false)
 		default:
-			m.register(nested, reached, false)
+			m.register(nested.Name, reached, false)
 		}
 	}
 }

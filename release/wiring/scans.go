@@ -85,9 +85,9 @@ func (m *model) runScan(s scan) {
 		switch {
 		case !strings.HasPrefix(class.Name, s.prefix):
 		case m.isComponent(class) && (s.certainty == maybe || m.HasDirectory(class.Name, s.prefix)):
-			m.register(class, s.certainty, !s.ownNames && !slices.Contains(m.AutoConfigurations, class.Name))
+			m.register(class.Name, s.certainty, !s.ownNames && !slices.Contains(m.AutoConfigurations, class.Name))
 		case s.anyClass:
-			m.register(class, maybe, false)
+			m.register(class.Name, maybe, false)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -20,7 +21,10 @@ import (
 )
 
 // realBiz plays the business jar: 1 MB of real classes, which use much of the platform.
-const realBiz = "spring-security-web"
+const realBiz, realBizPackage = "spring-security-web", "org.springframework.security.web"
+
+// optionalParts need libraries that the platform lacks, which a team's own code may not.
+var optionalParts = regexp.MustCompile(`(?i)webauthn|/reactive/|ReactivePasswordChecker|ThreadLocalAccessor`)
 
 // realTree writes the example's core on a platform of more than 100 jars, and returns the business jar apart.
 // The whole example would be refused, because its domain uses that jar.
@@ -50,6 +54,9 @@ func (s *site) nextBuild(jar string) string {
 	var data bytes.Buffer
 	archive := zip.NewWriter(&data)
 	for _, entry := range original.File {
+		if optionalParts.MatchString(entry.Name) {
+			continue
+		}
 		if entry.FileInfo().IsDir() { // Copy refuses the deflated ones that Gradle writes, and Spring scans no jar without them
 			_, err = archive.Create(entry.Name)
 		} else {
@@ -75,8 +82,9 @@ func BenchmarkGate(b *testing.B) {
 	for _, rule := range gate.Rules() {
 		off = append(off, string(rule)+": off")
 	}
-	gated := siteWith(b, tree, "gate: {jdk: "+home+"}")
+	gated := siteWith(b, tree, "gate: {jdk: "+home+", own_packages: [com.example, "+realBizPackage+"]}")
 	ungated := siteWith(b, tree, "gate: {jdk: "+home+", rules: {"+strings.Join(off, ", ")+"}}")
+	biz = gated.nextBuild(biz) // so that the peer reads the same classes
 	deploy := func(s *site) side {
 		return func() func() { return s.timed("deploy", "--biz", s.nextBuild(biz)) }
 	}

@@ -106,7 +106,7 @@ func (c *classPath) libraryClass(name string) *wiring.Class {
 
 // annotated returns nil for a class that cannot be loaded, which the linkage rule reports.
 func (j *jar) annotated(name string) *wiring.Class {
-	data, _ := j.read(j.classes[name], classfile.MaxBytes)
+	data, _ := j.classFile(name)
 	if class, err := wiring.Read(data); err == nil && class.Name == name {
 		return class
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"oodrel/loader"
 	"oodrel/loader/classfile"
@@ -32,12 +34,14 @@ type jar struct {
 	root   string
 
 	// These last for one check.
-	file    *os.File
-	archive *loader.Archive
-	err     error
-	entries map[string]loader.Member
-	classes map[string]loader.Member
-	shapes  map[string]*class
+	file          *os.File
+	archive       *loader.Archive
+	err           error
+	entries       map[string]loader.Member
+	classes       map[string]loader.Member
+	shapes        map[string]*class
+	inflated      sync.Map
+	inflatedBytes atomic.Int64
 }
 
 // class is a class file that was found. With err set it cannot be loaded, and has only its name.
@@ -145,11 +149,25 @@ func (j *jar) read(member loader.Member, limit int64) ([]byte, error) {
 	return data, err
 }
 
+// classFile inflates a small business jar's classes only once, though both linkage and wiring read them.
+func (j *jar) classFile(name string) ([]byte, error) {
+	const maxKept = 4 << 20
+	if data, kept := j.inflated.Load(name); kept {
+		return data.([]byte), nil
+	}
+	data, err := j.read(j.classes[name], classfile.MaxBytes)
+	total := j.inflatedBytes.Add(int64(len(data)))
+	if err == nil && j.layer == release.Biz && total <= maxKept {
+		j.inflated.Store(name, data)
+	}
+	return data, err
+}
+
 var errMisplaced = errors.New("misplaced")
 
 func (j *jar) parse(name string, parse func([]byte) (*classfile.Class, error)) *class {
 	var parsed *classfile.Class
-	data, err := j.read(j.classes[name], classfile.MaxBytes)
+	data, err := j.classFile(name)
 	if err == nil {
 		parsed, err = parse(data)
 	}

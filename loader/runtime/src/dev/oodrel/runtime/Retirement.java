@@ -91,12 +91,25 @@ final class Retirement {
             } else if (Reflect.is(bean, METERS + "MeterRegistry")) {
                 // Boot adds it to Micrometer's global registry, and never takes it out.
                 Reflect.call(Reflect.type(METERS + "Metrics"), "removeRegistry", bean);
+            } else if (Reflect.is(bean, METERS + "binder.logging.LogbackMetrics")) {
+                removeLogListener(bean);
             }
         }
         // Spring finds a serialized bean factory by an id, which the end of another has just taken
         // away.
         Object factory = Reflect.call(Generations.serving.spring.context, "getBeanFactory");
         Reflect.call(factory, "setSerializationId", Reflect.call(factory, "getSerializationId"));
+    }
+
+    /** Closing leaves its listener with Logback, and with that all the generation's meters. */
+    private static void removeLogListener(Object metrics) throws IllegalAccessException {
+        Object logback = Reflect.get(metrics, "loggerContext");
+        for (Object listener : (Collection<?>) Reflect.call(logback, "getCopyOfListenerList")) {
+            if (listener.getClass().getEnclosingClass() == metrics.getClass()
+                    && Reflect.get(listener, "this$0") == metrics) {
+                Reflect.call(logback, "removeListener", listener);
+            }
+        }
     }
 
     /**

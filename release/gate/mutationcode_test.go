@@ -158,6 +158,11 @@ var wiringMutations = []mutation{
 			with("own.properties", "acme.limit=3"),
 	},
 	{
+		"a property's file is not loaded", "missing_property", "",
+		java(`@Service class A { @Value("${acme.limit}") int n; }`).with("own.properties", "acme.limit=3"),
+		java(`@Service @PropertySources(@PropertySource("own.properties")) class A { @Value("${acme.limit}") int n; }`).with("own.properties", "acme.limit=3"),
+	},
+	{
 		"a property is in a file of another kind", "missing_property", "",
 		java(`@Service class A { @Value("${author}") String s; }`).with("own.yml", "gen:\n  author: ann"),
 		java(`@Service @PropertySource("classpath:own.yml") class A { @Value("${author}") String s; }`).with("own.yml", "gen:\n  author: ann"),

@@ -30,6 +30,8 @@ type Source struct {
 	Values map[string]string
 	// Always is set unless a profile, or another file of its name, may keep it from being read.
 	Always bool
+	// Extra is the file's name, if Spring reads it only when told to.
+	Extra string
 }
 
 var (
@@ -49,10 +51,9 @@ func Holds(name string) bool {
 
 // Read returns a source for each document of the file.
 func Read(name string, data []byte) (sources []Source, err error) {
-	always := IsConfiguration(name) && strings.HasPrefix(path.Base(name), "application.")
 	if path.Ext(name) == ".properties" {
 		values, err := loader.ParseProperties(data)
-		return []Source{newSource(values, always)}, err
+		return []Source{newSource(name, values)}, err
 	}
 	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document any
@@ -63,7 +64,7 @@ func Read(name string, data []byte) (sources []Source, err error) {
 		}
 		values := map[string]string{}
 		flatten(values, "", document)
-		sources = append(sources, newSource(values, always))
+		sources = append(sources, newSource(name, values))
 	}
 }
 
@@ -78,11 +79,15 @@ func explain(err error, data []byte) error {
 	return errors.New("it is no valid YAML, or has a key twice, at " + cmp.Or(lineOfError().FindString(err.Error()), "its start"))
 }
 
-func newSource(values map[string]string, always bool) Source {
+func newSource(file string, values map[string]string) Source {
+	if !IsConfiguration(file) {
+		return Source{Values: values, Extra: file}
+	}
+	always := strings.HasPrefix(path.Base(file), "application.")
 	for name := range values {
 		always = always && !strings.HasPrefix(name, "spring.config.activate") && name != "spring.profiles"
 	}
-	return Source{values, always}
+	return Source{Values: values, Always: always}
 }
 
 // flatten joins a list of plain values with commas, as Spring's binder takes either.
@@ -140,14 +145,14 @@ func OfCommand(arguments, variables []string) Source {
 			values["spring.config.import"] = argument // a file of further options
 		}
 	}
-	return Source{values, true}
+	return Source{Values: values, Always: true}
 }
 
 // Set is all the sources of one application.
 type Set struct {
 	// Unknown says why there may be further properties, or is "". Imports is that too, if the application itself asks for them.
 	Unknown, Imports string
-	values           map[string][]string
+	values, extras   map[string][]string
 	always           map[string]bool
 }
 
@@ -163,10 +168,11 @@ func key(name string) string {
 
 // Join makes a Set. Unknown is as in Set.
 func Join(sources []Source, unknown string) *Set {
-	s := &Set{Unknown: unknown, values: map[string][]string{}, always: map[string]bool{}}
+	s := &Set{Unknown: unknown, values: map[string][]string{}, extras: map[string][]string{}, always: map[string]bool{}}
 	for _, source := range sources {
 		for _, name := range slices.Sorted(maps.Keys(source.Values)) {
 			s.values[key(name)] = append(s.values[key(name)], strings.TrimSpace(source.Values[name]))
+			s.extras[key(name)] = append(s.extras[key(name)], source.Extra)
 			s.always[key(name)] = s.always[key(name)] || source.Always
 		}
 	}
@@ -192,6 +198,9 @@ func (s *Set) HasBelow(prefix string) bool {
 
 // Values lists what the sources give for a property.
 func (s *Set) Values(name string) []string { return s.values[key(name)] }
+
+// Extras has the Extra of each source that sets the property.
+func (s *Set) Extras(name string) []string { return s.extras[key(name)] }
 
 // MayDiffer reports whether some source gives the property another value than this.
 func (s *Set) MayDiffer(name, from string) bool {

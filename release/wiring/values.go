@@ -2,9 +2,14 @@ package wiring
 
 import (
 	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
 
 	"oodrel/internal/codes"
 	"oodrel/internal/lazy"
+	"oodrel/loader/classfile"
 )
 
 var (
@@ -27,6 +32,10 @@ func (m *model) checkValues() {
 			for _, name := range placeholdersIn(cmp.Or(annotation.Of("value")...)) {
 				switch unset := m.unsetBehind(name, 0); unset {
 				case "":
+					if files := m.Properties.Extras(name); len(files) > 0 && !builtIn().MatchString(name) && !slices.ContainsFunc(files, m.mayLoad) {
+						fault := m.fail(codes.MissingProperty, p.place, name, doubt, "takes the property %s, which only %s sets, and nothing loads that", name, files[0])
+						fault.Hint = "name that file in a @PropertySource"
+					}
 				case name:
 					m.fail(codes.MissingProperty, p.place, name, doubt, "takes the property %s, which is set nowhere", name)
 				default:
@@ -62,4 +71,17 @@ func (m *model) unsetBehind(name string, depth int) string {
 		}
 	}
 	return ""
+}
+
+// mayLoad reports a file that an annotation names, or "", which stands for what Spring reads unasked.
+func (m *model) mayLoad(file string) bool {
+	names := func(class *Class) bool { return mentions(class.Annotations, path.Base(file)) }
+	return file == "" || slices.ContainsFunc(m.Classes, names) || slices.ContainsFunc(m.beans, func(b *bean) bool { return names(b.class) })
+}
+
+func mentions(annotations classfile.Annotations, text string) bool {
+	return slices.ContainsFunc(annotations, func(annotation classfile.Applied) bool {
+		values := slices.Concat(slices.Collect(maps.Values(annotation.Values))...)
+		return strings.Contains(strings.Join(values, " "), text) || mentions(annotation.Nested, text)
+	})
 }

@@ -204,5 +204,5 @@ func TestGateKnowsThePropertiesOfTheHost(t *testing.T) {
 
 	fixture.WriteFile(t, shop.Home+"/config/application-prod.yml", []byte("\uFEFFshop:\r\n  限额: 3\r\n"))
 	assert.NotContains(t, shop.OK("prepare", "v2", "--from", "v1", "--biz", shop.File("tax-2.0.jar", fixture.ReadFile(t, jar))), "missing_property")
-	assert.Contains(t, shop.OK("diff", "v1", "v2"), "replaced  resource tax.properties")
+	assert.Contains(t, shop.OK("diff", "v1", "v2"), "replaced  property version in tax.properties")
 }

@@ -136,7 +136,7 @@ func (w *world) serve() {
 	files, err := w.releases.NewUpload(operator)
 	require.NoError(w.t, err)
 	for name, data := range map[string][]byte{
-		"app.jar":                    fixture.Zip(w.t, fixture.Entry{Name: "META-INF/MANIFEST.MF", Data: []byte("Main-Class: Main\r\n\r\n")}),
+		"app.jar":                    fixture.Zip(w.t, fixture.Entry{Name: "META-INF/MANIFEST.MF", Data: []byte("Manifest-Version: 1.0\r\n\r\n")}),
 		"lib/commons-1.jar":          w.jar("commons", "1", "commons.txt"),
 		"lib/domain/contracts-1.jar": w.jar("contracts", "1", "contracts.txt"),
 		"lib/biz/tax-1.jar":          w.jar("tax", "1", "tax.txt"),

@@ -47,6 +47,7 @@ func newWorld(t *testing.T, appKeys string) *world {
 func worldIn(t *testing.T, dir, appKeys string) *world {
 	w := &world{t: t, root: dir + "/disk", home: dir + "/disk/home"}
 	require.NoError(t, os.MkdirAll(w.home, 0o755))
+	appKeys = "gate: {rules: {packaging: off}}, " + appKeys // its application jar has no classes
 	fixture.WriteFile(t, dir+"/oodrel.yaml", []byte("{state_dir: disk/state, apps: {finance: {home: disk/home, "+appKeys+"}}}"))
 	var err error
 	w.config, err = config.Load(dir + "/oodrel.yaml")

@@ -156,7 +156,7 @@ func (w *world) allow(caller auth.Caller, path string, lasts *api.Duration) api.
 func (w *world) serve(version string) {
 	files, err := w.releases.NewUpload(operator)
 	require.NoError(w.t, err)
-	app := fixture.Zip(w.t, fixture.Entry{Name: "META-INF/MANIFEST.MF", Data: []byte("Main-Class: Main\r\n\r\n")})
+	app := fixture.Zip(w.t, fixture.Entry{Name: "META-INF/MANIFEST.MF", Data: []byte("Manifest-Version: 1.0\r\n\r\n")})
 	require.NoError(w.t, files.Receive(api.RoleTree, "app.jar", bytes.NewReader(app)))
 	require.NoError(w.t, files.Receive(api.RoleTree, "lib/domain/contracts.jar", bytes.NewReader(fixture.Jar(w.t, "g:contracts:"+version))))
 	_, err = w.releases.Prepare(operator, api.PrepareInput{Change: api.Change{AppInput: finance}, Release: "v" + version, Activate: true}, files)

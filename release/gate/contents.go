@@ -74,7 +74,10 @@ func (c *classPath) contentsOf(j *jar) *contents {
 }
 
 func (c *classPath) readClasses(j *jar, into *contents) {
-	archive, _ := j.openArchive() // before the workers need it; the linkage rule reports a failure
+	var archive *loader.Archive
+	if j.loose == "" {
+		archive, _ = j.openArchive() // before the workers need it; the linkage rule reports a failure
+	}
 	names := filter(c.classesOf(j), func(name string) bool { return c.isTeams(j, name) })
 	classes := make([]*wiring.Class, len(names))
 	inParallel(len(names), func(i int) { classes[i] = j.annotated(names[i]) })

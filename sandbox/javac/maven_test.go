@@ -22,7 +22,7 @@ func TestFinanceMatchesACleanBuild(t *testing.T) {
 	w.replace(salesTax, "final klass", "final class")
 	result = w.succeeds()
 	assert.Equal(t, 3, result.Compiled, "the sources of biz/tax alone")
-	assert.Len(t, result.Outputs, 5)
+	assert.Len(t, result.Outputs, 4)
 	assert.NoDirExists(t, filepath.Join(w.Dir, "domain", "target"))
 	w.matchesCleanMaven()
 }

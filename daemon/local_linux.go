@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
@@ -134,6 +136,9 @@ func catchSignals() chan os.Signal {
 func guardOperations(local services, signals chan os.Signal) {
 	interrupts := 0
 	for received := range signals {
+		if received == syscall.SIGPIPE && !outputIsClosed() {
+			continue // any connection that breaks sends it, as one to NATS may
+		}
 		local.Apps.Leave()
 		if received == os.Interrupt {
 			interrupts++
@@ -148,6 +153,12 @@ func guardOperations(local services, signals chan os.Signal) {
 			fmt.Fprintln(os.Stderr, "oodrel: finishing the operation first; press Ctrl-C again to leave it to `oodrel recover`")
 		}
 	}
+}
+
+func outputIsClosed() bool {
+	outputs := []unix.PollFd{{Fd: int32(unix.Stdout)}, {Fd: int32(unix.Stderr)}}
+	broken, err := unix.Poll(outputs, 0) // asked for no event, it counts errors and hang-ups
+	return err != nil || broken > 0
 }
 
 // CheckProcess is the self-check of any JVM. It needs no configuration and no state.

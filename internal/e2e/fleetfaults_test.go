@@ -116,6 +116,7 @@ func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	command := f.Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"), "--waves", "1,2")
 	f.AwaitTurn(1)
 	f.NATS.Leader("KV_oodrel_state").End(syscall.SIGKILL)
+	command.Signal(syscall.SIGPIPE) // as the kernel does, if a write meets the broken connection
 	letGo()
 	require.Zero(t, command.Wait().Code, command.Output())
 	f.AwaitOK()

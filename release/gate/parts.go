@@ -48,7 +48,9 @@ func (r *review) partsOf(c *classPath, j *jar) map[part]string {
 		case (properties.IsConfiguration(name) || path.Ext(name) == ".properties") && found.sources[name] != nil && found.unreadable[name] == nil:
 			for _, source := range found.sources[name] {
 				for property, value := range source.Values {
-					if !strings.HasSuffix(property, "]") { // its list has it too
+					list, _, _ := strings.Cut(property, "[")
+					_, joined := source.Values[list] // as a list in YAML is
+					if !joined || !strings.HasSuffix(property, "]") || strings.Contains(property, "].") {
 						parts[part{"property", property + " in " + name}] += value + "\n"
 					}
 				}

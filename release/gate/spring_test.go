@@ -98,3 +98,17 @@ func TestADiffNamesRoutesBeansPropertiesAndFiles(t *testing.T) {
 	}, lines)
 	assert.Contains(t, fmt.Sprint(realOf(realGate.Check(in), fault.SeverityWarning)), "one_way_migration lib/biz/added-1.jar: db/migration/V4__a.sql has drop table")
 }
+
+func TestADiffNamesAChangedItemOfAList(t *testing.T) {
+	t.Parallel()
+	lists := func(item string) change {
+		return change{files: map[string]string{"application.yml": "a: [" + item + "]", "own.properties": "b[0]=" + item}}
+	}
+	in := between(t, "", lists("x"), lists("y"))
+	changes := release.Diff(in.Base.Files, in.Target.Files)
+	realGate.Describe(in, changes)
+	require.Len(t, changes, 1)
+	assert.Equal(t, []release.PartChange{
+		{Kind: release.Replaced, What: "property", Name: "a in application.yml"}, {Kind: release.Replaced, What: "property", Name: "b[0] in own.properties"},
+	}, changes[0].Parts)
+}

@@ -33,13 +33,18 @@ type contents struct {
 	knowledge, propertyFiles map[string]string
 }
 
+// liesBesideApplication reports a part of the platform that is neither the application's jar nor its classes.
+func (c *classPath) liesBesideApplication(j *jar) bool {
+	return j.layer == release.Platform && j != c.application && j.root != bootClasses
+}
+
 // isTeams is stricter than owns: a library without a licence has components that nobody means to scan.
 func (c *classPath) isTeams(j *jar, class string) bool {
-	return c.owns(j, class) && (j.layer != release.Platform || j == c.application || j.root == bootClasses || c.ownPackages.names(class))
+	return c.owns(j, class) && (!c.liesBesideApplication(j) || c.ownPackages.names(class))
 }
 
 func (c *classPath) hasTeamsFiles(j *jar) bool {
-	if j.foreign || (j.layer == release.Platform && j != c.application && j.root != bootClasses && j.loose == "") {
+	if j.foreign || (c.liesBesideApplication(j) && j.loose == "") {
 		return c.ownPackages.namesAny(j)
 	}
 	return len(j.packages) == 0 || c.ownsAny(j)

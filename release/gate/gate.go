@@ -86,6 +86,11 @@ func (g *Gate) begin(in Input) *review {
 	return r
 }
 
+// onlyFresh reports that of two jars in conflict, only the first is being sent, and so gets the finding.
+func (r *review) onlyFresh(j, other *jar) bool {
+	return slices.Contains(r.fresh, j) && !slices.Contains(r.fresh, other)
+}
+
 // successorOf returns the jar that somebody is about to ship in the place of one that is gone, or else that one.
 func (r *review) successorOf(old *jar) *jar {
 	if i := slices.IndexFunc(r.fresh, func(j *jar) bool { return j.Artifact != "" && j.Same(old.Identity) }); i >= 0 {

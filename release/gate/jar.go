@@ -182,10 +182,14 @@ func (j *jar) parse(name string, parse func([]byte) (*classfile.Class, error)) *
 
 // sameBytes compares a class that two jars have.
 func (j *jar) sameBytes(other *jar, name string) bool {
+	return j.sameMember(j.classes[name], other, other.classes[name], classfile.MaxBytes)
+}
+
+func (j *jar) sameMember(member loader.Member, other *jar, twin loader.Member, limit int64) bool {
 	if j.loose == "" && other.loose == "" {
-		return j.classes[name].SameBytes(other.classes[name])
+		return member.SameBytes(twin)
 	}
-	ours, ourErr := j.read(j.classes[name], classfile.MaxBytes)
-	theirs, theirErr := other.read(other.classes[name], classfile.MaxBytes)
+	ours, ourErr := j.read(member, limit)
+	theirs, theirErr := other.read(twin, limit)
 	return ourErr == nil && theirErr == nil && bytes.Equal(ours, theirs)
 }

@@ -153,8 +153,11 @@ func needs(user, used *jar) bool {
 	if springNeeds(user, used) {
 		return true
 	}
+	if user.pom == nil {
+		return false
+	}
 	archive, err := user.openArchive()
-	return user.pom != nil && err == nil && archive.Dependencies(*user.pom)[used.Artifact]
+	return err == nil && archive.Dependencies(*user.pom)[used.Artifact]
 }
 
 func springNeeds(user, used *jar) bool {

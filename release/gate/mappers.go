@@ -135,7 +135,7 @@ func (r *review) hiddenMapper(c *classPath, j *jar, m mapper) []problem {
 		return nil
 	}
 	blamed := j
-	if slices.Contains(r.fresh, c.jars[first]) && !slices.Contains(r.fresh, j) {
+	if r.onlyFresh(c.jars[first], j) {
 		blamed = c.jars[first]
 	}
 	p := hiddenMapper.in(blamed, m.file, "MyBatis does not read %s of %s, since %s searches only %s", m.file, j.path, locations[0], c.jars[first].path)

@@ -68,11 +68,10 @@ func (r *review) noteMigrations(before, after scripts) (problems []problem) {
 
 // addedText leaves out the change sets that have run already, and what they have for a rollback.
 func addedText(before, after scripts, name string) (text string) {
-	data := after.read(name)
-	log, _ := migration.ParseChangeLog(name, data) // the history rule reports that
 	if path.Ext(name) == ".class" {
 		return ""
 	}
+	log, _ := migration.ParseChangeLog(name, after.read(name)) // the history rule reports that
 	var had migration.ChangeLog
 	if before[name] != nil {
 		had, _ = migration.ParseChangeLog(name, before.read(name)) // as above

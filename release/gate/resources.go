@@ -45,13 +45,7 @@ func (j *jar) notableFiles() map[string]loader.Member {
 
 // sameFile compares a resource that two jars have.
 func (j *jar) sameFile(other *jar, name string) bool {
-	ours, theirs := j.notableFiles()[name], other.notableFiles()[name]
-	if j.loose == "" && other.loose == "" {
-		return ours.SameBytes(theirs)
-	}
-	a, errA := j.read(ours, migration.MaxBytes)
-	b, errB := other.read(theirs, migration.MaxBytes)
-	return errA == nil && errB == nil && bytes.Equal(a, b)
+	return j.sameMember(j.notableFiles()[name], other, other.notableFiles()[name], migration.MaxBytes)
 }
 
 // hiddenResources leaves out the host's own files, which are meant to win, and two libraries, which nobody here can mend.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"oodrel/release"
 	"oodrel/release/properties"
 	"oodrel/release/wiring"
 )
@@ -100,11 +99,11 @@ func (r *review) judgeWiring(c *classPath, _ []*jar) (problems []problem) {
 		}
 		k := kinds[slices.IndexFunc(kinds, func(k *kind) bool { return k.code == fault.Code })]
 		isLibrary := len(c.contentsOf(j).autoConfigurations) > 0 && !c.ownPackages.namesAny(j)
-		if k == notScanned && (isLibrary || (j.layer == release.Platform && j.root != bootClasses && j != c.application)) {
+		if k == notScanned && (isLibrary || c.liesBesideApplication(j)) {
 			fault.Doubt = "its jar may serve other applications too"
 		}
 		if rival := owners[fault.Rival]; rival != nil && rival != j {
-			if slices.Contains(r.fresh, rival) && !slices.Contains(r.fresh, j) {
+			if r.onlyFresh(rival, j) {
 				j, rival = rival, j
 				fault.Class, fault.Member = fault.Rival, ""
 			}

@@ -15,8 +15,9 @@ const (
 )
 
 var (
-	injects   = []string{autowired, "jakarta/inject/Inject", "javax/inject/Inject"}
-	resources = []string{"jakarta/annotation/Resource", "javax/annotation/Resource"}
+	injects    = []string{autowired, "jakarta/inject/Inject", "javax/inject/Inject"}
+	qualifiers = append([]string{factory + "Qualifier"}, namers...)
+	resources  = []string{"jakarta/annotation/Resource", "javax/annotation/Resource"}
 )
 
 // point is a field or a parameter that Spring fills.
@@ -137,7 +138,7 @@ func (m *model) checkInjections() {
 func (m *model) qualifier(p point) (name string, known bool) {
 	for _, annotation := range p.annotations {
 		switch {
-		case slices.Contains([]string{factory + "Qualifier", "jakarta/inject/Named", "javax/inject/Named"}, annotation.Type):
+		case slices.Contains(qualifiers, annotation.Type):
 			name = cmp.Or(annotation.Of("value")...)
 		case slices.Contains(resources, annotation.Type):
 			name = cmp.Or(annotation.Of("name", "lookup", "mappedName", "type")...)
@@ -178,5 +179,5 @@ func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
 }
 
 func (b *bean) mayBeCalled(name string) bool {
-	return slices.Contains(b.names, name) || b.annotations.Has(factory+"Qualifier", "jakarta/inject/Named", "javax/inject/Named")
+	return slices.Contains(b.names, name) || b.annotations.Has(qualifiers...)
 }

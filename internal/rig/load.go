@@ -93,7 +93,15 @@ func (l *Load) End(others ...*Host) {
 	for _, h := range others {
 		bookings = append(bookings, h.Bookings()...)
 	}
-	assert.Equal(l.h.T, slices.Sorted(slices.Values(l.booked)), slices.Sorted(slices.Values(bookings)))
+	surplus := map[string]int{}
+	for _, id := range bookings {
+		surplus[id]++
+	}
+	for _, id := range l.booked {
+		surplus[id]--
+	}
+	maps.DeleteFunc(surplus, func(_ string, count int) bool { return count == 0 })
+	assert.Empty(l.h.T, surplus, "these were logged so much more often than they were answered")
 }
 
 // Bookings lists, sorted, the ids that the application has logged as booked.

@@ -30,10 +30,24 @@ func Note(path string, lines ...string) {
 	}
 	defer file.Close()
 	var all bytes.Buffer
+	if endsInsideLine(path) { // Java 8 writes a line and its end apart
+		all.WriteByte('\n')
+	}
 	for _, line := range lines {
 		fmt.Fprintf(&all, "%s oodrel: %s\n", time.Now().UTC().Format(time.RFC3339), text.Escape(line, ""))
 	}
 	_, _ = all.WriteTo(file)
+}
+
+func endsInsideLine(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var last [1]byte
+	_, err = file.ReadAt(last[:], Size(path)-1)
+	return err == nil && last[0] != '\n'
 }
 
 // Size is the length of a log, or 0 if it has none yet.

@@ -45,3 +45,13 @@ func TestChunksNeverCutACharacter(t *testing.T) {
 	}
 	assert.Equal(t, content, read.String())
 }
+
+func TestNoteBeginsALineOfItsOwn(t *testing.T) {
+	for before, want := range map[string]string{"": `^\S+ oodrel: ok\n$`, "whole\n": `^whole\n\S+ oodrel: ok\n$`, "half": `^half\n\S+ oodrel: ok\n$`} {
+		path := logWith(t, before).Name()
+		Note(path, "ok")
+		after, err := os.ReadFile(path)
+		require.NoError(t, err)
+		assert.Regexp(t, want, string(after))
+	}
+}

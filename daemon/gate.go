@@ -155,7 +155,7 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 	if err != nil {
 		return nil, err
 	}
-	l.ignored = slices.Concat(l.ignored, files.LeftOut(), ignored)
+	l.ignored = slices.Concat(l.ignored, files.Findings(), ignored)
 	manifest, err := to.Apply(edit, l.open)
 	if fault.Is(err, codes.NoApplicationJar) {
 		return nil, fault.From(err).WithHint("a tree holds %s and lib/; --jar names another application jar", jar)

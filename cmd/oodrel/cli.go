@@ -12,6 +12,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
 	"oodrel/daemon/config"
+	"oodrel/internal/tempdir"
 )
 
 // cli holds the flags that every verb takes, and the connection that they lead to.
@@ -76,6 +77,8 @@ func (c *cli) remote(host, tokenFile, tokenVariable string) (_ *client.Client, e
 }
 
 func (c *cli) connect() (*client.Client, error) {
+	// What will be sent is open by now. Later, this process may be another user, or exit at a signal.
+	tempdir.RemoveAll()
 	var err error
 	switch {
 	case c.client != nil:

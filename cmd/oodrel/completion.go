@@ -52,7 +52,7 @@ var valueCompletions = map[string]cobra.CompletionFunc{
 	"FILE":    completeFiles,
 	"JAR":     completeFiles,
 	"DIR":     completeDirectories,
-	"TREE":    completeDirectories,
+	"TREE":    cobra.FixedCompletions([]string{"zip", "gz", "tgz"}, cobra.ShellCompDirectiveFilterFileExt),
 	"HOME":    completeDirectories,
 	"CHANNEL": cobra.FixedCompletions([]string{"app", "build", "agent"}, cobra.ShellCompDirectiveNoFileComp),
 }

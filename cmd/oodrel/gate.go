@@ -17,9 +17,9 @@ import (
 
 func gateCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	request := daemon.GateRequest{Tree: new(client.Files), Base: new(client.Files), Jars: new(client.Files), App: config.DefaultApp()}
-	dir := flags.String("dir", "", "the `TREE`: the application jar and lib/")
+	dir := flags.String("dir", "", "the `TREE`: the application jar and lib/, in a directory, .zip or .tar.gz")
 	addJars := releaseFlags(flags, &request.Remove)
-	base := flags.String("base", "", "judge against this `TREE`")
+	base := flags.String("base", "", "judge against this `TREE` or its archive")
 	junit := flags.String("junit", "", "also write JUnit XML to `FILE`; with -, in place of the usual output")
 	flags.StringSliceVar(&request.Allow, "allow", nil, "turn errors with this `CODE` or rule into warnings")
 	flags.BoolVar(&request.Reload, "reload", false, "also warn of a change that the strategy reload would not take")

@@ -8,6 +8,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
+	"oodrel/daemon/client/maven"
 )
 
 // jarRoles each have a flag of their name.
@@ -17,10 +18,12 @@ var jarRoles = []api.Role{api.RoleBiz, api.RoleDomain, api.RolePlatform}
 func jarFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
 	jars := map[api.Role]*[]string{}
 	for _, role := range jarRoles {
-		jars[role] = flags.StringArray(string(role), nil, "a `JAR` for the "+string(role)+" layer, or several, as in target/*.jar")
+		jars[role] = flags.StringArray(string(role), nil, "a `JAR` for the "+string(role)+" layer: files, as in target/*.jar, or group:artifact:version[:classifier]")
 	}
 	flags.StringArrayVar(remove, "remove", nil, "take out the jar with this `NAME`: a file name, an artifact or group:artifact")
+	settings := flags.String("maven-settings", "", "resolve coordinates with this `FILE` in place of ~/.m2/settings.xml")
 	return func(files *client.Files) error {
+		files.MavenSettings = *settings
 		for _, role := range jarRoles {
 			for _, path := range *jars[role] {
 				if err := files.AddJar(role, path); err != nil {
@@ -35,7 +38,7 @@ func jarFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error 
 // releaseFlags are jarFlags with --platform-dir, which a rollout does not take.
 func releaseFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
 	addJars := jarFlags(flags, remove)
-	platform := flags.String("platform-dir", "", "replace the whole platform by the application jar and lib/ in `DIR`, and keep the teams' jars")
+	platform := flags.String("platform-dir", "", "replace the whole platform by the application jar and lib/ in a `TREE` or its archive, and keep the teams' jars")
 	return func(files *client.Files) error {
 		if err := addJars(files); err != nil || *platform == "" {
 			return err
@@ -56,7 +59,7 @@ func repeatJarFlags(args []string) []string {
 		case strings.HasPrefix(name, "--") && slices.Contains(jarRoles, api.Role(name[2:])):
 			jarFlag = name
 		case jarFlag == "" || args[i-1] == jarFlag:
-		case strings.HasSuffix(arg, ".jar") && !strings.HasPrefix(arg, "-"):
+		case (strings.HasSuffix(arg, ".jar") || maven.IsCoordinates(arg)) && !strings.HasPrefix(arg, "-"):
 			repeated = append(repeated, jarFlag)
 		default:
 			jarFlag = ""

@@ -13,15 +13,21 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
+	"oodrel/internal/tempdir"
 	"oodrel/internal/text"
 	"oodrel/release"
 )
 
 // Files are the open files of one prepare. The client reads them with its own user's rights.
 type Files struct {
+	// MavenSettings names a settings.xml in place of the user's own.
+	MavenSettings string
+
 	all        []*file
 	signatures []api.Signature
 	leftOut    []fault.Finding
+	resolved   []fault.Finding
+	temporary  []string
 }
 
 type file struct {
@@ -46,18 +52,25 @@ func (f *Files) All() (sources []Source) {
 	return sources
 }
 
-// LeftOut names what lies at the top of a tree and is not sent.
-func (f *Files) LeftOut() []fault.Finding { return f.leftOut }
+// Findings say what coordinates were resolved to, and what lies at the top of a tree and is not sent.
+func (f *Files) Findings() []fault.Finding { return slices.Concat(f.resolved, f.leftOut) }
 
-// Close closes the files.
+// Close closes the files, and removes those that were unpacked or downloaded.
 func (f *Files) Close() {
 	for _, file := range f.all {
 		file.Close()
 	}
+	for _, dir := range f.temporary {
+		tempdir.Remove(dir)
+	}
 }
 
-// AddJar opens a jar for one layer, or those that a pattern matches if the shell has not expanded it.
-func (f *Files) AddJar(role api.Role, pattern string) error {
+// AddJar opens a jar for one layer, or those that a pattern matches if the shell has not expanded it. See also Locate.
+func (f *Files) AddJar(role api.Role, jar string) error {
+	pattern, err := f.Locate(jar)
+	if err != nil {
+		return err
+	}
 	paths, _ := filepath.Glob(pattern) // what is no pattern is a name
 	if len(paths) == 0 || exists(pattern) {
 		paths = []string{pattern}
@@ -121,9 +134,9 @@ func unreadable(err error) error {
 	return fault.New(codes.BadFile, "%w", err).WithHint("check the path; nothing was changed")
 }
 
-// AddTree opens the jars at the top of a directory, and everything below its lib/. Like the
+// addTreeDir opens the jars at the top of a directory, and everything below its lib/. Like the
 // launcher, it follows links.
-func (f *Files) AddTree(role api.Role, dir string) error {
+func (f *Files) addTreeDir(role api.Role, dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return unreadable(err)

@@ -35,7 +35,7 @@ func (c *Client) Prepare(input api.PrepareInput, files *Files, key string, progr
 		input.Stored = nil
 		operation, err = upload(c, api.Prepare, input, files.all, key, progress)
 	}
-	operation.Findings = append(operation.Findings, files.leftOut...)
+	operation.Findings = append(operation.Findings, files.Findings()...)
 	return operation, err
 }
 

@@ -149,6 +149,7 @@ var (
 	RejectedBefore          = declare("rejected_before")
 	ReleaseLost             = declare("release_lost")
 	ReleaseRestored         = declare("release_restored")
+	Resolved                = declare("resolved")
 	RestartDue              = declare("restart_due")
 	RootMade                = declare("root_made")
 	RunsAsRoot              = declare("runs_as_root")

@@ -48,7 +48,7 @@ apps:
     home: /opt/finance                # the JVM's working directory; it must exist
     jar: app.jar                      # default
     loader_path: [lib/, lib/domain, lib/biz]  # default
-    strategy: restart                 # default; or bluegreen, reload or swap; see docs/hot-deploy.md
+    strategy: restart                 # default; or bluegreen, reload or swap; see docs/reload.md
     bake: 0s                          # default; how long health is watched after an activation
     keep: 30                          # default; how many releases pruning leaves
     keep_prepared: 24h                # default; how long a release that was never tried is safe from it
@@ -64,7 +64,7 @@ apps:
       stop_timeout: 90s               # default; from SIGTERM to SIGKILL
       umask: "027"                    # else that of the JVM that was adopted
       class_sharing: false            # default; true starts from an archive of the platform's classes
-      runtime: true                   # default; the Java agent that asks Spring; see docs/runtime.md
+      runtime: true                   # default; the Java agent that asks Spring; see docs/reload.md
     health:
       type: http                      # default; or tcp
       host: 127.0.0.1                 # default

@@ -1,5 +1,5 @@
 // Package knowledge reads dictionaries and flows, and finds what a change to them breaks.
-// docs/knowledge.md has the rules.
+// docs/gate.md has the rules.
 package knowledge
 
 import (

@@ -1,5 +1,5 @@
 // Package wiring models from annotations what Spring will make of the teams' classes, and finds what is
-// sure to fail or to be ignored. docs/wiring.md has the rules.
+// sure to fail or to be ignored. docs/gate.md has the rules.
 package wiring
 
 import (

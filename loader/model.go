@@ -1,6 +1,3 @@
-// Package loader works out what a JVM that Spring Boot's PropertiesLauncher starts would load:
-// where loader.path comes from, the class path in order, and the identity of each jar. It only
-// reads files, and never runs Java.
 package loader
 
 import "oodrel/internal/fault"

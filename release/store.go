@@ -1,7 +1,3 @@
-// Package release is the store: objects, manifests, trees, the pointer, the journal, locks and pruning.
-//
-// Whatever a record keeps was synced before the record was written, and only what a record has given
-// up is deleted. docs/architecture.md has the layout.
 package release
 
 import (

@@ -1,8 +1,3 @@
-// Package sandbox runs a command that nobody trusts.
-//
-// Start re-executes this binary once, in new namespaces. That process (Main) builds an allowlisted
-// root, gives up its privileges, starts the command and stays as pid 1, so that the kernel ends
-// everything in the box when it leaves.
 package sandbox
 
 import (

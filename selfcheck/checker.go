@@ -1,7 +1,3 @@
-// Package selfcheck says what a running JVM has loaded. From outside, through /proc, it reconciles
-// three views: what was declared, what the launcher would load from the disk now, and what the JVM
-// holds open. It needs no agent, and never signals or attaches to the JVM. Where the JVM has oodrel's
-// runtime, it adds what Spring took from each jar.
 package selfcheck
 
 import (

@@ -42,7 +42,7 @@ func explainer(t *testing.T, ownText string) func(code string) string {
 	}
 	pages["codes.md"] = ownText
 	// The pages that have tables of codes come first.
-	order := append([]string{"codes.md", "commands.md", "selfcheck.md", "gate.md", "launcher.md"}, slices.Sorted(maps.Keys(pages))...)
+	order := append([]string{"codes.md", "commands.md", "selfcheck.md", "gate.md"}, slices.Sorted(maps.Keys(pages))...)
 	return func(code string) string {
 		for _, inTable := range []string{"\n\\|[^\n]*", ""} {
 			named := regexp.MustCompile(inTable + "`" + code + "`")

@@ -1,5 +1,3 @@
-// Package runtime is the Java agent that oodrel puts into a JVM, and the way to speak with it.
-// The runtime reports facts and obeys a few commands. It decides nothing.
 package runtime
 
 import (

@@ -1,5 +1,3 @@
-// Package gate reads the bytecode of a release, and finds what would fail in a JVM or breaks the
-// layering. It runs no Java. docs/gate.md has the rules and their reasons.
 package gate
 
 import (

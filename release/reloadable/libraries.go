@@ -1,5 +1,3 @@
-// Package reloadable reads from a release's files whether a reload can equal a plain start.
-// docs/reload.md has the rules and their reasons.
 package reloadable
 
 import (

@@ -1,5 +1,3 @@
-// Package wiring models from annotations what Spring will make of the teams' classes, and finds what is
-// sure to fail or to be ignored. docs/gate.md has the rules.
 package wiring
 
 import (

@@ -1,7 +1,3 @@
-// Package audit keeps one append-only, hash-chained log of every change and refusal on a host.
-//
-// A change is durable in its app's journal before anybody hears of it, so the log copies it from
-// there, later and with no sync. Anything else exists nowhere else, and is synced.
 package audit
 
 import (

@@ -1,8 +1,3 @@
-// Package fleet rolls jars across many hosts. NATS JetStream holds what is wanted, what each host reports, and the jars.
-//
-// Each app has one record, which is changed only by compare-and-swap, so two rollouts cannot interleave. Hosts read its
-// latest value and act on that, never on a message, so nothing happens twice and nothing that was abandoned happens late.
-// Whichever host holds a lease moves a rollout on; the lease only saves work.
 package fleet
 
 import (

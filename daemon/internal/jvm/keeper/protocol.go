@@ -1,7 +1,3 @@
-// Package keeper is the small process that owns an application's JVM and outlives the daemon.
-//
-// A keeper may be years older than the daemon that talks to it. The types in this file are the
-// whole protocol: they only gain fields, and a change of meaning needs a new version.
 package keeper
 
 import (

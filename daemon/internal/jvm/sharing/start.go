@@ -1,5 +1,3 @@
-// Package sharing starts a JVM from an archive of its platform's classes. A JVM that finds none lists
-// the classes that it loads, and once it is healthy, a process in the background makes the archive.
 package sharing
 
 import (

@@ -1,4 +1,3 @@
-// Package console holds the web console: static files that are served as they are written.
 package console
 
 import (

@@ -139,6 +139,7 @@ func (v *view) report() Report {
 	report.Launcher = v.model.Launcher
 	report.LoaderPath = LoaderPath{setting.Value, setting.Source, setting.Origin, append([]loader.Setting{}, v.model.Overridden...)}
 	report.ClassPath = v.entries()
+	report.sources = v.sources()
 	for _, f := range slices.Concat(v.others, v.retired) {
 		report.OtherJars = append(report.OtherJars, f.path)
 	}

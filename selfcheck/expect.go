@@ -24,11 +24,7 @@ type Expectation struct {
 // String returns the item as it was written.
 func (e Expectation) String() string { return e.text }
 
-var (
-	identityPart = lazy.Regexp(`^[\pL\pN_][\pL\pN_.+-]*$`)
-	// Spaces or & stand before each comparison but the first, as in ">= 2.1 < 3".
-	comparisonJoiner = lazy.Regexp(`\s*&\s*|\s+([<>=!])`)
-)
+var identityPart = lazy.Regexp(`^[\pL\pN_][\pL\pN_.+-]*$`)
 
 // ParseExpect reads a comma-separated list whose items are a file name that ends in .jar or .zip,
 // taken literally; [group:]artifact; either of them followed by comparisons, as in "tax >=2.1 <3";
@@ -76,7 +72,7 @@ func parseExpectation(item string) (Expectation, error) {
 	if comparisons == "" {
 		return e, nil
 	}
-	constraint, err := mavenversion.ParseConstraint(comparisonJoiner().ReplaceAllString(comparisons, ",$1"))
+	constraint, err := mavenversion.ParseSpaced(comparisons)
 	e.constraint = &constraint
 	return e, err
 }

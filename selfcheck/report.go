@@ -21,6 +21,8 @@ type Report struct {
 	OtherJars []string        `json:"other_jars"`
 	Spring    Spring          `json:"spring,omitzero"`
 	Findings  []fault.Finding `json:"findings"`
+
+	sources []Source
 }
 
 // LoaderPath is the value of loader.path that won, and those that lost.

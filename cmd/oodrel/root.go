@@ -25,6 +25,7 @@ var groups = []group{
 	{"Decide what may go into service:", []constructor{approvalsCommand, approveCommand, rejectCommand, freezeCommand, unfreezeCommand}},
 	{"See what runs, and what happened:", []constructor{
 		statusCommand, checkCommand, logsCommand, listCommand, showCommand, diffCommand, historyCommand, operationCommand, auditCommand, reportCommand,
+		whereCommand, sbomCommand,
 	}},
 	{"Run the application, and maintain its releases:", []constructor{
 		startCommand, stopCommand, restartCommand, pinCommand, unpinCommand, pruneCommand, verifyCommand, recoverCommand,

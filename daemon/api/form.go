@@ -19,8 +19,9 @@ import (
 // SchemaOf describes an input or an output as JSON.
 func SchemaOf(kind reflect.Type) (*jsonschema.Schema, error) {
 	return jsonschema.ForType(kind, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[[]byte]():   {Type: "string", ContentEncoding: "base64"},
-		reflect.TypeFor[Duration](): {Type: "string", Pattern: `^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$`},
+		reflect.TypeFor[[]byte]():    {Type: "string", ContentEncoding: "base64"},
+		reflect.TypeFor[CycloneDX](): {Type: "object", Description: "a CycloneDX 1.6 document"},
+		reflect.TypeFor[Duration]():  {Type: "string", Pattern: `^(0|([0-9]+(\.[0-9]+)?(ms|s|m|h))+)$`},
 	}})
 }
 

@@ -131,6 +131,7 @@ var (
 	NotOrdered              = declare("not_ordered")
 	NotRunning              = declare("not_running")
 	NotScanned              = declare("not_scanned")
+	NotSearched             = declare("not_searched")
 	NotTidied               = declare("not_tidied")
 	NotTraversable          = declare("not_traversable")
 	ObjectRestored          = declare("object_restored")

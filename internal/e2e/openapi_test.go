@@ -50,7 +50,7 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 		"workspace/stamp": in, "job/get": "?id=" + job.ID,
 		"release/file": "?release=v1&path=app.jar", "release/report": "?release=v1", "release/authors": "?release=v1",
 		"fs/read": in + "&path=test.sh", "fs/list": in, "fs/search": in + "&pattern=.", "workspace/file": in + "&path=app.jar",
-		"workspace/diff": "?workspace=" + fork, "skill/show": "?skill=codegen:deploy",
+		"workspace/diff": "?workspace=" + fork, "where": "?name=tax", "skill/show": "?skill=codegen:deploy",
 	}
 	for _, spec := range api.Table() {
 		responses := document.Paths[api.Prefix+spec.Name][strings.ToLower(spec.Method)].Responses

@@ -39,6 +39,13 @@ func ParseConstraint(text string) (Constraint, error) {
 	return Constraint{strings.TrimSpace(text), numeric}, nil
 }
 
+var joiner = lazy.Regexp(`\s*[&,]\s*|\s+([<>=!])`)
+
+// ParseSpaced is ParseConstraint where spaces or & may join the comparisons too, as in ">= 2.1 < 3".
+func ParseSpaced(text string) (Constraint, error) {
+	return ParseConstraint(joiner().ReplaceAllString(strings.TrimSpace(text), ",$1"))
+}
+
 // Allows reports whether every comparison holds for v.
 func (c Constraint) Allows(v Version) bool { return c.numeric.Check(v.numeric) }
 

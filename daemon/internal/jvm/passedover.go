@@ -36,6 +36,12 @@ func PassedOver(app *config.App) *fault.Error {
 		WithHint("if it is the application, correct %s, or wait until it has started; if it is a batch job, let it end; `oodrel check --pid %d` shows what it has loaded", key, pid)
 }
 
+// AllRunning lists the JVMs that run the application's jar, whether or not they are taken for the application.
+func AllRunning(app *config.App) ([]proc.ID, error) {
+	jvms, err := proc.JVMsOf(app.Home, app.Jar)
+	return runningTheJar(app, jvms), err
+}
+
 func notePassedOver(app *config.App, process Process) Process {
 	if process.PID != 0 {
 		return process

@@ -49,6 +49,7 @@ func TestWhereAndSBOMOfStoredReleases(t *testing.T) {
 	assert.Contains(t, shown, "no JVM was seen")
 	assert.NotContains(t, shown, "RUNS")
 	assert.Contains(t, h.OK("where", "log4j", "--all"), "v0, v1, v2, v3, v4, v5")
+	assert.Contains(t, h.OK("where", "org.springframework"), "has no group to be found by")
 	h.Fails(fault.Usage, "bad_request", "where", "log4j*")
 
 	sbom := h.OK("sbom")
@@ -97,8 +98,11 @@ func TestWhereFollowsAJVMFromWatchedToSwapped(t *testing.T) {
 	assert.Empty(t, places(h, fault.Refused, "tax"), "no release and no JVM is no all-clear")
 
 	fixture.WriteFile(t, h.Dir+"/outside/log4j-core-2.3.jar", fixture.Zip(t, fixture.Entry{Name: "x"}))
-	startByHand(h, fmt.Sprintf("java -Dloader.path=lib/biz,lib/domain,lib,%s/outside -Dserver.port=%d -jar app.jar", h.Dir, h.Port))
+	fixture.WriteFile(t, h.Dir+"/boot-1.jar", fixture.Jar(t, "com.example:boot:1"))
+	startByHand(h, fmt.Sprintf("java -Xbootclasspath/a:../boot-1.jar -Dloader.path=lib/biz,lib/domain,lib,%s/outside -Dserver.port=%d -jar app.jar", h.Dir, h.Port))
 	assert.Equal(t, []string{"runs 1.0 /home/lib/biz/tax-1.0.jar [] serving:"}, places(h, 0, "tax"))
+
+	assert.Equal(t, []string{"runs 1 /boot-1.jar [] serving:"}, places(h, 0, "boot-1.jar"))
 
 	h.OK("adopt", "v1")
 	h.OK("deploy", "v2", "--biz", h.Jar("tax", "2.0"))

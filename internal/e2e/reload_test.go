@@ -104,6 +104,8 @@ func TestReloadTakesOverWithoutAGap(t *testing.T) {
 			reloads(shop, "deploy", "v2", "--biz", jar)
 			shop.Serves("2.0")
 			requireOpen(shop, jar)
+			assert.Equal(t, []string{"runs 2.0 lib/biz/tax-2.0.jar [v2] serving:v2", "open 1.0 lib/biz/tax-1.0.jar [v1] serving:v2"},
+				places(shop.Host, 0, "tax-", "--version", ">=1"))
 			assert.Equal(t, "{tea@2.0=2} {SHORT=2} visit 2", shopper("/basket?add=tea"))
 			exchanges.end(t, "1.0")
 			answerLater()

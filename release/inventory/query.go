@@ -14,6 +14,7 @@ import (
 
 var (
 	endsInVersion = lazy.Regexp(`[: ]\d+\.\d[^:]*$`)
+	groupLike     = lazy.Regexp(`^[a-z]+\.[a-z]`)
 	wildVersion   = lazy.Regexp(`(?i)\.x\b`)
 )
 
@@ -57,6 +58,9 @@ func ParseQuery(name, versions string) (Query, error) {
 	query.versions = &constraint
 	return query, err
 }
+
+// NeedsGroups reports a word such as org.springframework, which finds only jars that say what their group is.
+func (q Query) NeedsGroups() bool { return groupLike().MatchString(q.word) && !IsArchive(q.word) }
 
 // Matches lets an unknown group fit any, and a version that has no order pass any comparison.
 func (q Query) Matches(c Component) bool {

@@ -30,6 +30,12 @@ func (m *Monitor) Where(caller auth.Caller, in api.WhereInput) (api.WhereOutput,
 		return api.WhereOutput{}, api.BadRequest("%w", err).WithHint("ask like `oodrel where log4j-core --version '>=2.0 <2.17.1'`")
 	}
 	out := api.WhereOutput{Places: []api.Place{}, Findings: []fault.Finding{}}
+	if query.NeedsGroups() {
+		out.Findings = append(out.Findings, fault.Finding{
+			Code: codes.NotSearched, Severity: fault.SeverityWarning,
+			Message: "a jar without Maven records, such as Spring's own, has no group to be found by", Hint: "ask for the artifact too, or for group:artifact",
+		})
+	}
 	cache := inventory.Cache{}
 	for _, app := range visible {
 		s := search{

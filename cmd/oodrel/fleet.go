@@ -92,7 +92,7 @@ func fleetDeployCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 				return err
 			}
 			rollout, err := connection.FleetDeploy(in, &files, *key, c.uploadBar)
-			return c.followRollout(rollout, err, *detach)
+			return c.followRollout(rollout, err, *detach, files.Findings()...)
 		},
 	}
 }

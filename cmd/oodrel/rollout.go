@@ -47,14 +47,25 @@ func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {
 	return r, nil
 }
 
-func (c *cli) followRollout(r api.Rollout, err error, detach bool) error {
+// rolloutResult adds what only the client knows: what its coordinates were resolved to.
+type rolloutResult struct {
+	api.Rollout
+	Findings []fault.Finding `json:"findings,omitempty"`
+}
+
+func printRolloutResult(p *printer, result rolloutResult) {
+	p.findings(result.Findings)
+	printRollout(p, result.Rollout)
+}
+
+func (c *cli) followRollout(r api.Rollout, err error, detach bool, findings ...fault.Finding) error {
 	if err == nil && !detach {
 		r, err = c.awaitRollout(r)
 	}
 	if err := cmp.Or(err, r.Err()); err != nil {
 		return err
 	}
-	if err := show(c, r, printRollout); err != nil || !r.Open() {
+	if err := show(c, rolloutResult{r, findings}, printRolloutResult); err != nil || !r.Open() {
 		return err
 	}
 	return exitWith(fault.Pending)

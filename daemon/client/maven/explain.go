@@ -12,7 +12,7 @@ import (
 
 var (
 	errorLine = regexp.MustCompile(`(?m)\[(?:ERROR|FATAL)\] +(\S.*)$`)
-	preamble  = regexp.MustCompile(`^Failed to execute goal \S+ \(default-cli\) on project download: (Unable to find/resolve artifact\.: )?`)
+	preamble  = regexp.MustCompile(`^Failed to execute goal \S+ \(default-cli\) on project download: (Unable to find/resolve artifact\.:? )?`)
 	// A URL may have a password before its host, and a token after it.
 	address = regexp.MustCompile(`(\w+://)(?:\S*@)?([\w.:\[\]-]*)[^\s)]*`)
 	// Maven quotes the text around a fault in the settings, which may be a password.
@@ -33,6 +33,8 @@ func explain(c Coordinates, output string, err error) error {
 	switch {
 	case strings.Contains(cause, "Checksum validation failed"):
 		code, hint = codes.BadChecksum, "publish it again with its checksum; a copy in the local repository is never taken in its place"
+	case strings.Contains(cause, "JAVA_HOME"):
+		code, hint = codes.NoMaven, "make `mvn --version` work, or name the jar's file"
 	case strings.Contains(cause, "offline mode"):
 		hint = "a checksum is compared with the repository's, so turn off <offline> in settings.xml, or name the jar's file"
 	case strings.Contains(cause, "Unauthorized"), strings.Contains(cause, "Forbidden"):

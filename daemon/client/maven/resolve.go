@@ -79,14 +79,14 @@ func settingsPath(settings string) (string, error) {
 
 var origin = regexp.MustCompile(`(?m)^(.+\.jar)>(.+)=\r?$`)
 
-// downloaded reads Maven's record of the download. It is also the proof that the jar came from no local repository.
+// downloaded reads Maven's record of the download. It is also the proof that the jar is the one named, and came from no local repository.
 func downloaded(c Coordinates, dir string) (Jar, error) {
 	path := filepath.Join(dir, "repository", strings.ReplaceAll(c.group, ".", "/"), c.artifact, baseVersion(c.version), "_remote.repositories")
 	record, _ := os.ReadFile(path) // without one, nothing matches
 	match := origin.FindSubmatch(record)
 	if match == nil {
-		return Jar{}, fault.New(codes.NotResolved, "%s: Maven has no record of downloading it, so it is not verified", c).
-			WithHint("take options that change the local repository's layout out of MAVEN_OPTS and MAVEN_ARGS, or name the jar's file")
+		return Jar{}, fault.New(codes.NotResolved, "%s: Maven downloaded no jar with these coordinates", c).
+			WithHint("if its POM relocates it, give the new coordinates; else check MAVEN_OPTS and MAVEN_ARGS for options that change the local repository")
 	}
 	return Jar{Path: filepath.Join(dir, c.fileName()), Published: string(match[1]), Repository: string(match[2])}, nil
 }

@@ -50,7 +50,7 @@ func (w *writer) addZipEntry(file *zip.File) error {
 		return damaged(err)
 	}
 	defer content.Close()
-	e := entry{name: file.Name, size: int64(file.UncompressedSize64)}
+	e := entry{name: zipName(&file.FileHeader), size: int64(file.UncompressedSize64)}
 	switch mode := file.Mode(); {
 	case mode.IsDir():
 		e.kind = directory

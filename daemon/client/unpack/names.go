@@ -1,10 +1,12 @@
 package unpack
 
 import (
+	"archive/zip"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/simplifiedchinese"
@@ -37,8 +39,25 @@ func decode(raw string) (name string, readable bool) {
 	if utf8.ValidString(raw) {
 		return raw, true
 	}
+	return fromGBK(raw)
+}
+
+func fromGBK(raw string) (name string, readable bool) {
 	name, err := simplifiedchinese.GBK.NewDecoder().String(raw)
 	return name, err == nil && !strings.ContainsRune(name, utf8.RuneError)
+}
+
+// windowsSystems are the numbers by which a zip says that it was made on FAT, NTFS or VFAT.
+var windowsSystems = []uint16{0, 10, 11, 14}
+
+// zipName settles a name that is valid either way, as the GBK of 税 is. Windows marks a name that it writes in UTF-8.
+func zipName(header *zip.FileHeader) string {
+	unmarked := header.NonUTF8 && slices.Contains(windowsSystems, header.CreatorVersion>>8)
+	chineseAsItIs := strings.ContainsFunc(header.Name, func(r rune) bool { return unicode.Is(unicode.Han, r) })
+	if name, readable := fromGBK(header.Name); readable && unmarked && !chineseAsItIs {
+		return name
+	}
+	return header.Name
 }
 
 // linkTarget returns the name of the entry that a link leads to.

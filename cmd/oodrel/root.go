@@ -20,7 +20,7 @@ type group struct {
 
 var groups = []group{
 	{"Release and go back:", []constructor{
-		deployCommand, prepareCommand, activateCommand, rollbackCommand, promoteCommand, abortCommand, gateCommand, copyCommand, fleetCommand,
+		deployCommand, prepareCommand, activateCommand, rollbackCommand, promoteCommand, abortCommand, gateCommand, splitCommand, copyCommand, fleetCommand,
 	}},
 	{"Decide what may go into service:", []constructor{approvalsCommand, approveCommand, rejectCommand, freezeCommand, unfreezeCommand}},
 	{"See what runs, and what happened:", []constructor{

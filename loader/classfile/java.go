@@ -37,6 +37,27 @@ func (c *Class) Mentions() iter.Seq[string] {
 	}
 }
 
+// References yields each class that this one refers to, with repeats, and the member that does, if one is known.
+func (c *Class) References() iter.Seq2[string, Member] {
+	return func(yield func(string, Member) bool) {
+		for _, name := range c.Supertypes() {
+			if !yield(name, Member{}) {
+				return
+			}
+		}
+		for _, use := range c.Uses {
+			if !yield(use.Class, use.In) {
+				return
+			}
+		}
+		for name := range c.Mentions() {
+			if !yield(name, Member{}) {
+				return
+			}
+		}
+	}
+}
+
 // JavaName writes a class as source code does. An anonymous class keeps its $1.
 func JavaName(class string) string {
 	name := []byte(class)

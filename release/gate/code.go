@@ -66,8 +66,8 @@ func (r *review) judgeCode(c *classPath, j *jar) []problem {
 			problems = append(problems, malformed(read, own)...)
 			return
 		}
-		if slices.Contains(read.Interfaces, "org/springframework/aot/hint/RuntimeHintsRegistrar") {
-			return // only the build of a native image runs it
+		if read.neverRuns() {
+			return
 		}
 		problems = append(problems, c.upwardUses(read, own)...)
 		if own {
@@ -100,20 +100,16 @@ func malformed(read *class, own bool) []problem {
 }
 
 func addUses(uses map[string]bool, read *class) {
-	add := func(name string) {
+	for name := range read.References() {
 		if in := classfile.PackageOf(name); !uses[in] {
 			uses[strings.Clone(in)] = true
 		}
 	}
-	for _, name := range read.Supertypes() {
-		add(name)
-	}
-	for _, use := range read.Uses {
-		add(use.Class)
-	}
-	for name := range read.Mentions() {
-		add(name)
-	}
+}
+
+// neverRuns holds for a class that only the build of a native image runs.
+func (c *class) neverRuns() bool {
+	return slices.Contains(c.Interfaces, "org/springframework/aot/hint/RuntimeHintsRegistrar")
 }
 
 func (i *index) keepUses(uses map[string]bool) {

@@ -47,14 +47,8 @@ func (c *classPath) upwardUses(read *class, own bool) (problems []problem) {
 		p.class, p.member, p.inPlatform = read.Name, member, false
 		problems = append(problems, p)
 	}
-	for _, name := range read.Supertypes() {
-		check(name, classfile.Member{})
-	}
-	for _, use := range read.Uses {
-		check(use.Class, use.In)
-	}
-	for name := range read.Mentions() {
-		check(name, classfile.Member{})
+	for name, in := range read.References() {
+		check(name, in)
 	}
 	return problems
 }

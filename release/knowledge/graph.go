@@ -3,6 +3,8 @@ package knowledge
 import (
 	"slices"
 	"strings"
+
+	"oodrel/internal/digraph"
 )
 
 // graph is a part of a flow. An edge counts whatever direction it declares.
@@ -13,37 +15,24 @@ type graph struct {
 }
 
 func (f *flow) graphOf(keep func(step) bool) graph {
-	next, previous, kept := map[string][]string{}, map[string][]string{}, map[string]bool{}
+	var ids []string
+	next, kept := map[string][]string{}, map[string]bool{}
 	for _, s := range f.steps {
+		ids = append(ids, s.id)
 		kept[s.id] = kept[s.id] || (s.id != "" && keep(s))
 	}
 	for _, e := range f.edges {
 		if kept[e.from] && kept[e.to] {
-			next[e.from], previous[e.to] = append(next[e.from], e.to), append(previous[e.to], e.from)
+			next[e.from] = append(next[e.from], e.to)
 		}
 	}
-	// Kosaraju's strongly connected components.
-	var finished []string
-	seen, tangle := map[string]string{}, map[string]string{}
-	for _, s := range f.steps {
-		finished = append(finished, mark(next, seen, s.id, s.id, nil)...)
-	}
-	for _, id := range slices.Backward(finished) {
-		mark(previous, tangle, id, id, nil)
+	tangle := map[string]string{}
+	for _, component := range digraph.Components(ids, func(id string) []string { return next[id] }) {
+		for _, id := range component {
+			tangle[id] = component[len(component)-1]
+		}
 	}
 	return graph{next, tangle}
-}
-
-// mark gives the label to each unmarked step that id leads to, and appends them deepest first.
-func mark(edges map[string][]string, labels map[string]string, id, label string, finished []string) []string {
-	if _, marked := labels[id]; marked {
-		return finished
-	}
-	labels[id] = label
-	for _, other := range edges[id] {
-		finished = mark(edges, labels, other, label, finished)
-	}
-	return append(finished, id)
 }
 
 func anyStep(step) bool { return true }

@@ -64,7 +64,7 @@ faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user, and with brokers and registries
-	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
+	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestABootJarIsReloaded|TestOtherPeoples|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
 
 gradle-recipe: need-go need-jvm ## examples/gradle is built, gated and deployed; needs Gradle
 	OODREL_GRADLE=1 CI=true go test -count=1 -run TestTheGradleRecipe -v ./internal/e2e

@@ -46,13 +46,17 @@ apps:
   # oodrel starts this one, and restarts it when it dies.
   finance:
     home: /opt/finance                # the JVM's working directory; it must exist
-    jar: app.jar                      # default
+    jar: app.jar                      # default; or a path in home, such as target/app.jar
+    lib_dir: lib                      # default; none for a jar that has its libraries in it
+    main_class: org.springframework.boot.loader.launch.PropertiesLauncher  # only to start with -cp in place of -jar
+    class_path: [conf, app.jar]       # for that -cp; the jar alone by default
     loader_path: [lib/, lib/domain, lib/biz]  # default
     strategy: restart                 # default; or bluegreen, reload or swap; see docs/reload.md
     bake: 0s                          # default; how long health is watched after an activation
     keep: 30                          # default; how many releases pruning leaves
     keep_prepared: 24h                # default; how long a release that was never tried is safe from it
     tracked_files: ["config/**"]      # in home; the self-check warns when one of these changes
+    shipped_files: [config/application-prod.yml]  # in home; these travel with the releases
     run:
       port: 8080                      # passed as -Dserver.port
       user: finance                   # required when oodrel runs as root

@@ -2,11 +2,16 @@ package daemon
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -16,7 +21,9 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/releases/placement"
 	"oodrel/internal/codes"
+	"oodrel/internal/digest"
 	"oodrel/internal/fault"
+	"oodrel/internal/tempdir"
 	"oodrel/release"
 	"oodrel/release/gate"
 	"oodrel/release/reloadable"
@@ -44,7 +51,8 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 	if jdkErr != nil && request.App.Gate.JDK != "" {
 		return out, fault.New(codes.NoJava, "%w", jdkErr).WithHint("--jdk names the directory that holds bin/java and the file `release`")
 	}
-	files := &loose{jar: request.App.Jar, paths: map[string]string{}}
+	files := &loose{home: request.App.Layout(), paths: map[string]string{}}
+	defer files.close()
 	base, target, err := files.releases(request)
 	if err != nil {
 		return out, err
@@ -52,6 +60,7 @@ func Gate(request GateRequest) (out api.GateOutput, err error) {
 	in := gate.Input{
 		Base: gate.Tree{Files: base, Open: files.open}, Target: gate.Tree{Files: target, Open: files.open}, Removed: request.Remove,
 		JDK: func() (gate.JDK, error) { return jdk, jdkErr }, Settings: request.App.Gate.Settings(),
+		MainClass: request.App.MainClass, JarInLib: files.home.JarInLib(),
 	}
 	for _, entry := range request.App.LoaderPath {
 		treePath, managed := request.App.InRelease(entry)
@@ -92,9 +101,11 @@ func localJDK(home string) (gate.JDK, error) {
 
 // loose knows where the files of a request lie, by digest.
 type loose struct {
-	jar     string
-	paths   map[string]string
-	ignored []fault.Finding
+	home release.Home
+	// unpacked has the parts of boot jars.
+	unpacked []string
+	paths    map[string]string
+	ignored  []fault.Finding
 }
 
 func (l *loose) open(file release.File) (*os.File, error) { return os.Open(l.paths[file.SHA256]) }
@@ -105,6 +116,10 @@ func (l *loose) releases(request GateRequest) (base, target release.Manifest, er
 	}
 	if base != nil && len(request.Jars.All()) == 0 {
 		target, err = l.apply(nil, request.Tree, request.Remove)
+		return base, target, err
+	}
+	if len(request.Tree.All()) == 0 {
+		target, err = l.apply(base, request.Jars, request.Remove)
 		return base, target, err
 	}
 	tree, err := l.apply(nil, request.Tree, nil)
@@ -118,11 +133,57 @@ func (l *loose) releases(request GateRequest) (base, target release.Manifest, er
 	return base, target, err
 }
 
+func (l *loose) close() {
+	for _, dir := range l.unpacked {
+		tempdir.Remove(dir)
+	}
+}
+
+func (l *loose) inParts(sources []client.Source) ([]client.Source, error) {
+	i := slices.IndexFunc(sources, func(source client.Source) bool { return source.Role == api.RoleBootJar })
+	if i < 0 {
+		return sources, nil
+	}
+	whole, info, err := digest.OpenRegular(sources[i].Path)
+	if err != nil {
+		return nil, err
+	}
+	defer whole.Close()
+	parts, err := release.SplitBootJar(whole, info.Size(), sources[i].Name)
+	if err != nil {
+		return nil, err
+	}
+	sources = slices.Delete(sources, i, i+1)
+	dir, err := tempdir.Fill(func(_ context.Context, dir string) error {
+		for n, part := range parts {
+			source := client.Source{Role: api.RoleBootJarPart, Name: part.Path, Path: filepath.Join(dir, strconv.Itoa(n))}
+			sources = append(sources, source)
+			if err := writePart(source.Path, part); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		l.unpacked = append(l.unpacked, dir)
+	}
+	return sources, err
+}
+
+func writePart(path string, part io.Reader) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, part)
+	return errors.Join(err, file.Close())
+}
+
 // apply returns nil if there is nothing to apply.
 func (l *loose) apply(to release.Manifest, files *client.Files, remove []string) (release.Manifest, error) {
-	all := files.All()
-	if len(all)+len(remove) == 0 {
-		return nil, nil
+	all, err := l.inParts(files.All())
+	if err != nil || len(all)+len(remove) == 0 {
+		return nil, err
 	}
 	items := make([]placement.Item, len(all))
 	var reading errgroup.Group
@@ -141,24 +202,27 @@ func (l *loose) apply(to release.Manifest, files *client.Files, remove []string)
 		return nil, err
 	}
 	var atTop []string
+	home := l.home
 	for i, item := range items {
 		l.paths[item.SHA256] = all[i].Path
-		if !strings.Contains(item.Path, "/") {
+		if item.Role == api.RoleFile { // no host says where it belongs
+			home.Shipped = append(home.Shipped, all[i].Name)
+		}
+		if !strings.Contains(item.Path, "/") && !item.Shipped() {
 			atTop = append(atTop, item.Path)
 		}
 	}
-	jar := l.jar
 	if len(atTop) == 1 { // no configuration names it, and there is no doubt
-		jar = atTop[0]
+		home.Jar = atTop[0]
 	}
-	edit, ignored, err := placement.Sort(items, remove, jar, l.open)
+	edit, ignored, err := placement.Sort(items, remove, home, l.open)
 	if err != nil {
 		return nil, err
 	}
 	l.ignored = slices.Concat(l.ignored, files.Findings(), ignored)
 	manifest, err := to.Apply(edit, l.open)
 	if fault.Is(err, codes.NoApplicationJar) {
-		return nil, fault.From(err).WithHint("a tree holds %s and lib/; --jar names another application jar", jar)
+		return nil, fault.From(err).WithHint("a tree holds %s and lib/; --jar names another application jar", home.Jar)
 	}
 	return manifest, err
 }

@@ -30,8 +30,8 @@ func Split(path string, app config.App) (Proposal, error) {
 	if err := app.Gate.Check(); err != nil {
 		return Proposal{}, err
 	}
-	files := &loose{jar: app.Jar, paths: map[string]string{}}
-	tree := new(client.Files)
+	files := &loose{home: app.Layout(), paths: map[string]string{}}
+	tree := &client.Files{Layout: func() (api.LayoutOutput, error) { return api.LayoutOutput{Jar: app.Jar, LibDir: app.LibDir}, nil }}
 	defer tree.Close()
 	manifest, err := files.jarOrTree(path, tree)
 	if err != nil {

@@ -51,6 +51,10 @@ func (a *Archive) digest(byBytes, outermost bool) (string, error) {
 
 func (a *Archive) contentOf(name string, member Member, byBytes, outermost bool) (string, error) {
 	entry := member.entry
+	if outermost && name == RecipeName {
+		recipe, err := a.readRecipe(member)
+		return recipe.entries(), err
+	}
 	// The launcher reads only stored jars, so for these the compression counts.
 	if outermost && strings.HasSuffix(name, ".jar") && entry.method == zip.Store {
 		if nested, err := a.Nested(member); err == nil {

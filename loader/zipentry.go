@@ -28,6 +28,10 @@ var directoryReaders = sync.Pool{New: func() any { return bufio.NewReaderSize(ni
 // each checks the central directory as a JVM does, and visits its entries in order. The name is
 // valid only during the visit.
 func (z *zipArchive) each(visit func(name []byte, entry zipEntry)) error {
+	return z.eachHeader(func(_, name []byte, entry zipEntry) { visit(name, entry) })
+}
+
+func (z *zipArchive) eachHeader(visit func(header, name []byte, entry zipEntry)) error {
 	reader := directoryReaders.Get().(*bufio.Reader)
 	defer directoryReaders.Put(reader)
 	defer reader.Reset(nil)
@@ -57,7 +61,7 @@ func (z *zipArchive) each(visit func(name []byte, entry zipEntry)) error {
 			return fmt.Errorf("it is %w: its %d bytes would expand to more than %d", ErrLimit, z.size, allowed)
 		}
 		expanded += entry.size
-		visit(name, entry)
+		visit(header, name, entry)
 		skipped, _ := reader.Discard(len(header)) // It cannot fail on what Peek has buffered.
 		left -= int64(skipped)
 	}

@@ -25,24 +25,28 @@ type Found struct {
 
 // ReadHome takes in the real files that stand where the links belong. Where a link is in place,
 // the active release's files stand for it.
-func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Found, error) {
+// With split, an application jar that has libraries in it is taken as a boot jar.
+func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int, split bool) (Found, error) {
 	adopted, err := a.Adopted()
 	if err != nil {
 		return Found{}, err
 	}
 	var linked []File
+	var absent []string
 	lost := losses{access: map[string]Access{}}
+	reader := homeReader{intake: intake, maxFiles: maxFiles, split: split, jarInLib: a.home.JarInLib(), lost: &lost}
 	err = a.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
 		switch {
 		case state == linkForeign:
-			return receiveFromHome(root, link.name, link.treePath, intake, maxFiles, &lost)
-		case active == nil:
-			return fault.New(codes.NothingToAdopt, "%s has no real %s", a.home.Dir, link.name).
-				WithHint("correct `home` and `jar` in the configuration, or send a whole tree with `oodrel deploy v1 --dir TREE`")
+			return reader.receive(root, link.name, link.treePath)
+		case active == nil && !IsShipped(link.treePath):
+			absent = append(absent, link.name)
 		}
-		linked = append(linked, active.where(link.leadsTo)...)
+		holdsJar := link.treePath == AppJar || (link.treePath == "lib" && reader.jarInLib != "")
+		stays := func(f File) bool { return link.leadsTo(f) || (holdsJar && (f.Path == AppJar || f.Nested())) }
+		linked = append(linked, active.where(stays)...)
 		for path, access := range adopted.Entries {
-			if link.leadsTo(File{Path: path}) {
+			if stays(File{Path: path}) {
 				lost.access[path] = access
 			}
 		}
@@ -56,6 +60,10 @@ func (a *App) ReadHome(intake *Intake, active Manifest, maxFiles int) (Found, er
 		return Found{}, err
 	}
 	manifest, err := NewManifest(append(received, linked...))
+	if len(absent) > 0 && manifest.BootJar() == "" { // that needs no lib/
+		return Found{}, fault.New(codes.NothingToAdopt, "%s has no real %s", a.home.Dir, absent[len(absent)-1]).
+			WithHint("correct `home`, `jar` and `lib_dir` in the configuration, or send the application with `oodrel deploy v1 --boot-jar JAR` or `--dir TREE`")
+	}
 	if home, err := os.Stat(a.home.Dir); err == nil && isClosed(accessOf(home)) { // it has just been read
 		lost.access[closedHome] = accessOf(home)
 	}
@@ -67,9 +75,18 @@ func (l homeLink) leadsTo(file File) bool {
 	return file.Path == l.treePath || strings.HasPrefix(file.Path, l.treePath+"/")
 }
 
-// receiveFromHome follows links as the launcher does, but none that leaves the home directory:
+// homeReader takes the files of a home into an intake.
+type homeReader struct {
+	intake   *Intake
+	maxFiles int
+	split    bool
+	jarInLib string
+	lost     *losses
+}
+
+// receive follows links as the launcher does, but none that leaves the home directory:
 // through one, the application's user could have root copy any file into a tree that it can read.
-func receiveFromHome(root *os.Root, name, treePath string, intake *Intake, maxFiles int, lost *losses) error {
+func (r homeReader) receive(root *os.Root, name, treePath string) error {
 	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return cannotAdopt(root, name, err)
@@ -79,25 +96,45 @@ func receiveFromHome(root *os.Root, name, treePath string, intake *Intake, maxFi
 	if err != nil {
 		return err
 	}
-	lost.note(root, name, treePath, info)
+	r.lost.note(root, name, treePath, info)
 	switch {
-	case len(intake.uploads) >= maxFiles || strings.Count(treePath, "/") > maxPathDepth:
-		return cannotAdopt(root, name, fmt.Errorf("there are more than %d files, or links that form a loop", maxFiles))
+	case len(r.intake.uploads) >= r.maxFiles || strings.Count(treePath, "/") > maxPathDepth:
+		return cannotAdopt(root, name, fmt.Errorf("there are more than %d files, or links that form a loop", r.maxFiles))
 	case info.Mode().IsRegular():
-		if err := CheckPath(treePath); err != nil {
-			return err
-		}
-		return intake.Receive(treePath, file)
-	case !info.IsDir() || treePath == AppJar:
+		return r.receiveFile(file, info.Size(), treePath)
+	case !info.IsDir() || treePath == AppJar || IsShipped(treePath):
 		return cannotAdopt(root, name, errors.New("it is not a regular file"))
 	}
 	children, err := file.Readdirnames(-1)
 	if len(children) == 0 && !slices.Contains(treeDirs(nil), treePath) {
-		lost.emptyDirs = append(lost.emptyDirs, name)
+		r.lost.emptyDirs = append(r.lost.emptyDirs, name)
 	}
 	for _, child := range children {
 		if err == nil {
-			err = receiveFromHome(root, name+"/"+child, treePath+"/"+child, intake, maxFiles, lost)
+			err = r.receive(root, name+"/"+child, treePath+"/"+child)
+		}
+	}
+	return err
+}
+
+func (r homeReader) receiveFile(file *os.File, size int64, treePath string) error {
+	if err := CheckPath(treePath); err != nil {
+		return err
+	}
+	if treePath == r.jarInLib {
+		r.lost.access[AppJar] = r.lost.access[treePath]
+		return r.intake.Receive(AppJar, file)
+	}
+	if treePath != AppJar || !r.split {
+		return r.intake.Receive(treePath, file)
+	}
+	parts, err := SplitBootJar(file, size, treePath)
+	if len(parts) < 2 && (err == nil || fault.Is(err, codes.NotABootJar)) {
+		return r.intake.Receive(treePath, file)
+	}
+	for _, part := range parts {
+		if err := r.intake.Receive(part.Path, part); err != nil {
+			return err
 		}
 	}
 	return err
@@ -113,8 +150,9 @@ func cannotAdopt(root *os.Root, name string, cause error) error {
 
 // Rehearse lays the manifest out as a tree that lasts until the intake is closed. Files that the
 // intake did not bring come from the given tree.
-func (in *Intake) Rehearse(manifest Manifest, otherTree string) (string, error) {
+func (a *App) Rehearse(in *Intake, manifest Manifest, otherTree string) (string, error) {
 	fsys := in.store.fs
+	manifest = a.home.laidOut(manifest)
 	in.rehearsal = in.store.path("tmp", rand.Text())
 	for _, dir := range treeDirs(manifest) {
 		if err := fsys.Mkdir(in.rehearsal+"/"+dir, privateDir); err != nil {

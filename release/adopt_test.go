@@ -33,7 +33,7 @@ func installedSite(t *testing.T) *site {
 func (s *site) adopt(exchange *Exchange) (Found, []string) {
 	intake := s.newIntake()
 	defer intake.Close()
-	found, err := s.ReadHome(intake, nil, 100)
+	found, err := s.ReadHome(intake, nil, 100, true)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.NoteAdopted(found.Adopted))
 	info, err := s.Build(Info{ID: "v1"}, found.Manifest, intake)
@@ -118,7 +118,7 @@ func TestAdoptionRefuses(t *testing.T) {
 			require.NoError(t, c.arrange(s.home.Dir+"/lib"))
 			intake := s.newIntake()
 			defer intake.Close()
-			_, err := s.ReadHome(intake, nil, 20)
+			_, err := s.ReadHome(intake, nil, 20, true)
 			assert.Equal(t, c.code, errorCode(err), err)
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"oodrel/internal/codes"
 	"oodrel/internal/disk"
@@ -76,8 +77,11 @@ func (s *Session) NoteAdopted(adopted Adopted) error {
 // ofFile gives a file the access that it was adopted with. A newer version of a jar takes the older one's,
 // and any other new file the widest that a jar beside it had.
 func (a Adopted) ofFile(treePath string) (Access, bool) {
-	if access, known := a.Entries[treePath]; known || len(a.Entries) == 0 {
+	if access, known := a.Entries[treePath]; known || len(a.Entries) == 0 || IsShipped(treePath) {
 		return access, known
+	}
+	if strings.HasPrefix(treePath, nestedDir) {
+		return a.ofFile(AppJar)
 	}
 	artifact := loader.NameIdentity(path.Base(treePath)).Artifact
 	for _, fits := range []func(string) bool{
@@ -145,6 +149,13 @@ const unchanged = -1
 // A tree's directories are open to all, so the file takes on what its own used to bar.
 func (a Adopted) inTree(treePath string, appGroup *int) Access {
 	access, known := a.ofFile(treePath)
+	switch {
+	case known || !IsShipped(treePath):
+	case appGroup == nil: // it may be a secret, and nothing says who needs it
+		return Access{Mode: objectFile, UID: unchanged, GID: unchanged}
+	default:
+		return Access{Mode: 0o440, UID: unchanged, GID: *appGroup}
+	}
 	var executable fs.FileMode
 	if !loader.IsArchive(treePath) {
 		executable = access.Mode & 0o111

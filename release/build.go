@@ -118,7 +118,7 @@ func (s *Session) newBuilder(base string) *builder {
 	for _, info := range donors {
 		manifest, _ := s.Manifest(info)
 		tree := s.TreePath(info)
-		for _, file := range manifest {
+		for _, file := range s.home.laidOut(manifest) {
 			b.donors[file.SHA256] = append(b.donors[file.SHA256], tree+"/"+file.Path)
 		}
 	}
@@ -137,6 +137,7 @@ func (b *builder) build(name string, manifest Manifest, otherPaths ...string) er
 	for _, path := range otherPaths {
 		sync(path)
 	}
+	manifest = b.home.laidOut(manifest)
 	dirs := treeDirs(manifest)
 	err := b.fill(staging, dirs, manifest, sync)
 	if err == nil && b.intake != nil {

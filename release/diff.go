@@ -31,7 +31,7 @@ type Change struct {
 // PartChange is one thing, other than a class, that differs between two versions of a jar.
 type PartChange struct {
 	Kind ChangeKind `json:"kind"`
-	What string     `json:"what" jsonschema:"route, bean, property, migration, flow, step, edge, word or resource"`
+	What string     `json:"what" jsonschema:"route, bean, property, option, migration, flow, step, edge, word or resource"`
 	Name string     `json:"name"`
 }
 

@@ -12,6 +12,11 @@ type Edit struct {
 	// Tree takes the place of all files if Whole is set, and of the platform's if NewPlatform is.
 	Tree               []File
 	Whole, NewPlatform bool
+	// BootJar is set if Tree holds the parts of one. They take the place of an earlier one's, or else of the platform.
+	BootJar bool `json:",omitempty"`
+	// Shipped holds configuration. The base's other configuration stays, even under a whole tree, unless Bare is set.
+	Shipped []File `json:",omitempty"`
+	Bare    bool   `json:"-"`
 	// Put holds jars at the place they would have if they were new.
 	Put []File
 	// Remove holds names as Manifest.Named takes them.
@@ -23,10 +28,15 @@ type Edit struct {
 // Apply returns the manifest with the edit made. A new jar takes the place of the one with its
 // identity, because with both present the older name would often win on the class path.
 func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
-	kept := slices.Clone(m)
-	if edit.Whole || edit.NewPlatform {
+	kept := Manifest(slices.Concat(m.where(func(f File) bool { return edit.keeps(f, m) }), edit.Tree, edit.Shipped))
+	if edit.Whole || edit.NewPlatform || edit.BootJar || len(edit.Shipped) > 0 {
 		var err error
-		if kept, err = NewManifest(append(m.where(func(f File) bool { return !edit.Whole && f.Layer() != Platform }), edit.Tree...)); err != nil {
+		if kept, err = NewManifest(kept); err != nil {
+			return nil, err
+		}
+	}
+	if slices.ContainsFunc(edit.Tree, func(f File) bool { return f.Nested() || f.BootJar != "" }) {
+		if err := open.checkParts(kept); err != nil {
 			return nil, err
 		}
 	}
@@ -40,8 +50,13 @@ func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
 		if err != nil {
 			return nil, err
 		}
+		if gone.Nested() {
+			return nil, changesOnlyWhole(gone)
+		}
 		drop(gone)
 	}
+	nested := kept.where(File.Nested)
+	kept = slices.DeleteFunc(kept, File.Nested)
 	var added []File
 	replace := replacing{edit, open}
 	for i, jar := range edit.Put {
@@ -64,12 +79,34 @@ func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
 		if err := replace.checkKeepsCode(sent, old); err != nil {
 			return nil, err
 		}
+		if jar.Path == AppJar && named.BootJar() != "" {
+			return nil, fault.New(codes.PartOfBootJar, "%s would replace a boot jar", sent.Name()).WithHint("send it with --boot-jar, or a whole tree with --dir")
+		}
 		for _, file := range old {
 			drop(file)
 		}
 		added = append(added, jar)
 	}
-	return NewManifest(append(kept, added...))
+	return NewManifest(slices.Concat(kept, nested, added))
+}
+
+// SentAlone lists the files that the sender has picked one by one.
+func (e Edit) SentAlone() []File {
+	bootJar := Manifest(e.Tree).where(func(f File) bool { return e.BootJar && f.Path == AppJar })
+	return slices.Concat(e.Put, e.Shipped, bootJar)
+}
+
+// keeps reports a file of the base that the edit's tree and configuration leave in place.
+func (e Edit) keeps(file File, base Manifest) bool {
+	switch {
+	case file.Shipped():
+		return !e.Bare && !slices.ContainsFunc(slices.Concat(e.Tree, e.Shipped), func(sent File) bool { return sent.Path == file.Path })
+	case e.Whole:
+		return false
+	case e.BootJar && base.BootJar() != "":
+		return file.Path != AppJar && !file.Nested()
+	}
+	return file.Layer() != Platform || (!e.NewPlatform && !e.BootJar)
 }
 
 func (m Manifest) one(name string) (File, error) {

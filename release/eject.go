@@ -25,7 +25,11 @@ func (s *Session) Eject(exchange *Exchange, info Info, manifest Manifest) error 
 	if err := s.LinkHome(); err != nil {
 		return err
 	}
+	manifest = s.home.laidOut(manifest)
 	return s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
+		if link.idle() {
+			return nil
+		}
 		if state != linkOurs {
 			return fault.New(codes.HomeLinkReplaced, "%s/%s is no longer oodrel's link", root.Name(), link.name).
 				WithHint("`oodrel verify --repair` moves it aside and restores the link; `oodrel adopt ID` makes it a release")
@@ -66,10 +70,14 @@ func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree strin
 	}
 	for _, file := range manifest.where(link.leadsTo) {
 		path := place(file.Path, ejectedFile, adopted.ofFile)
-		if _, known := adopted.Entries[file.Path]; !known && !loader.IsArchive(file.Path) && s.home.Group != nil && accesses[path].Mode&0o004 != 0 {
-			accesses[path] = Access{Mode: 0o640, UID: accesses[path].UID, GID: *s.home.Group} // it may be a secret, and only that group could read it so far
+		_, known := adopted.Entries[file.Path]
+		switch secret := !known && (file.Shipped() || !loader.IsArchive(file.Path)); {
+		case secret && s.home.Group != nil && accesses[path].Mode&0o004 != 0:
+			accesses[path] = Access{Mode: 0o640, UID: accesses[path].UID, GID: *s.home.Group} // only that group could read it so far
+		case secret && file.Shipped():
+			accesses[path] = Access{Mode: privateFile, UID: owner.UID, GID: owner.GID}
 		}
-		if err := disk.Clone(home, tree+"/"+file.Path, path, accesses[path].Mode); err != nil {
+		if err := copyFromTree(home, tree, manifest, file, path, accesses[path].Mode); err != nil {
 			return err
 		}
 	}
@@ -84,7 +92,10 @@ func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree strin
 
 // FinishEject removes the links and the pointer, once the ejection is recorded.
 func (s *Session) FinishEject(exchange *Exchange) error {
-	err := s.eachHomeLink(func(root *os.Root, link homeLink, _ linkState) error {
+	err := s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
+		if state == linkOurs && IsShipped(link.treePath) { // the release had no such file
+			return s.store.fs.Inside(root).Remove(link.name)
+		}
 		return disk.Discard(s.store.fs.Inside(root), link.name+exchange.Suffix)
 	})
 	return errors.Join(err, s.Point(Info{}))

@@ -59,6 +59,16 @@ func (m Manifest) Reusing(other Manifest, open Opener) (result Manifest, reused 
 			reused = append(reused, held)
 		}
 	}
+	// The parts of a boot jar join only with those of the same build.
+	ofBootJar := func(f File) bool { return f.Nested() || f.BootJar != "" }
+	if !slices.Equal(result.where(ofBootJar), other.where(ofBootJar)) {
+		for i, file := range m {
+			if ofBootJar(file) || ofBootJar(result[i]) {
+				result[i] = file
+			}
+		}
+		reused = slices.DeleteFunc(reused, ofBootJar)
+	}
 	return result, reused
 }
 

@@ -32,7 +32,7 @@ func NewExchange(eject bool) *Exchange {
 // TakeHome puts the links in the place of whatever stands there, and returns where the originals now are.
 func (s *Session) TakeHome(exchange *Exchange) (kept []string, err error) {
 	err = s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
-		if state != linkForeign {
+		if state != linkForeign || link.idle() {
 			return nil
 		}
 		home, aside := s.store.fs.Inside(root), link.name+exchange.Suffix
@@ -50,13 +50,13 @@ func (s *Session) TakeHome(exchange *Exchange) (kept []string, err error) {
 }
 
 func swap(home disk.FS, a, b string) error {
-	if err := home.Sync("."); err != nil {
+	if err := syncBeside(home, a); err != nil {
 		return err
 	}
 	if err := home.Exchange(a, b); err != nil {
 		return err
 	}
-	return home.Sync(".")
+	return syncBeside(home, a)
 }
 
 // UndoExchange puts back what an exchange found, wherever it stopped, and removes what it made.
@@ -85,10 +85,10 @@ func (s *Session) UndoExchange(exchange *Exchange) error {
 			return nil // somebody has been here since, and nothing of theirs is removed
 		}
 		// An earlier undo may have been killed between its exchange and its sync.
-		if err := home.Sync("."); err != nil {
+		if err := syncBeside(home, aside); err != nil {
 			return err
 		}
-		return errors.Join(removeInside(root, home, aside), home.Sync("."))
+		return errors.Join(removeInside(root, home, aside), syncBeside(home, aside))
 	})
 }
 

@@ -71,6 +71,7 @@ func (a *App) inspectTree(digests *digest.Cache, tree string, manifest Manifest)
 	if err != nil {
 		return []damage{{path: "lib", problem: "cannot be examined: " + err.Error()}}
 	}
+	manifest = a.home.laidOut(manifest)
 	found := make([]damage, len(manifest))
 	eachInParallel(len(manifest), func(i int) {
 		// A tree from before the adoption has the usual mode.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -80,6 +79,34 @@ func (in *Intake) Receive(treePath string, body io.Reader) error {
 	return nil
 }
 
+// Split streams a boot jar to disk, and hands each part to receive.
+func (in *Intake) Split(name string, body io.Reader, receive func(Part) error) error {
+	if err := in.store.admitUpload(); err != nil {
+		return err
+	}
+	var size int64
+	temporary := in.store.path("tmp", rand.Text())
+	err := disk.Fill(in.store.fs, temporary, objectFile, func(file disk.File) (err error) {
+		size, err = in.copyInBlocks(file, body)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	whole, err := os.Open(temporary)
+	if err = errors.Join(err, in.store.fs.Remove(temporary)); err != nil {
+		return err
+	}
+	defer whole.Close()
+	parts, err := SplitBootJar(whole, size, name)
+	for _, part := range parts {
+		if err := receive(part); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 const blockSize = 256 << 10
 
 var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
@@ -114,7 +141,7 @@ func (in *Intake) copyInBlocks(to io.Writer, from io.Reader) (int64, error) {
 }
 
 func (in *Intake) examine(received *upload) (err error) {
-	if received.file.Identity, err = identify(received.temporary, received.file.Path); err != nil {
+	if err := received.file.identify(received.temporary); err != nil {
 		return err
 	}
 	if received.file.SHA256, err = in.store.digests.Rehash(received.temporary); err != nil {
@@ -162,7 +189,7 @@ func Examine(hostPath, treePath string) (File, error) {
 	}
 	defer opened.Close()
 	file := File{Path: treePath, Size: info.Size()}
-	file.Identity, err = identify(hostPath, treePath)
+	err = file.identify(hostPath)
 	if err == nil {
 		file.SHA256, err = digest.Reader(opened)
 	}
@@ -170,28 +197,35 @@ func Examine(hostPath, treePath string) (File, error) {
 }
 
 // identify proves that an archive is whole, and reads its identity. Other files have none.
-func identify(hostPath, treePath string) (loader.Identity, error) {
-	if !loader.IsArchive(treePath) {
-		return loader.Identity{}, nil
+func (f *File) identify(hostPath string) error {
+	if !loader.IsArchive(f.Path) || f.Shipped() {
+		return nil
 	}
 	file, err := os.Open(hostPath)
 	if err != nil {
-		return loader.Identity{}, err
+		return err
 	}
 	defer file.Close()
-	info, err := file.Stat()
+	archive, err := loader.OpenArchive(file, f.Size)
+	if err == nil {
+		f.Identity, err = archive.Identity(f.Name())
+	}
+	if err == nil && f.Path == f.Name() {
+		var recipe loader.Recipe
+		recipe, err = archive.Recipe()
+		f.BootJar = recipe.SHA256
+	}
 	if err != nil {
-		return loader.Identity{}, err
+		return badJar(f.Path, err)
 	}
-	identity, err := loader.ReadIdentity(file, info.Size(), path.Base(treePath))
-	switch {
-	case errors.Is(err, loader.ErrLimit):
-		return identity, fault.New(codes.TooLarge, "%s: %w", treePath, err).WithHint("docs/api.md lists the limits; check that this is the jar that you meant")
-	case err != nil:
-		return identity, fault.New(codes.BadJar, "%s: %w", treePath, err).
-			WithHint("a JVM would skip it in silence; check it with `unzip -t`, then build or download it again")
+	return nil
+}
+
+func badJar(name string, err error) error {
+	if errors.Is(err, loader.ErrLimit) {
+		return fault.New(codes.TooLarge, "%s: %w", name, err).WithHint("docs/api.md lists the limits; check that this is the jar that you meant")
 	}
-	return identity, nil
+	return fault.New(codes.BadJar, "%s: %w", name, err).WithHint("a JVM would skip it in silence; check it with `unzip -t`, then build or download it again")
 }
 
 // Stored describes a file that the client named by digest instead of sending it.
@@ -210,8 +244,9 @@ func (in *Intake) Stored(treePath, sum string, hint Manifest) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	identity, err := identify(in.store.objectPath(sum), treePath)
-	return File{Path: treePath, SHA256: sum, Size: info.Size(), Identity: identity}, err
+	file := File{Path: treePath, SHA256: sum, Size: info.Size()}
+	err = file.identify(in.store.objectPath(sum))
+	return file, err
 }
 
 // MissingObject refuses a file that was named by its digest.

@@ -18,6 +18,7 @@ type File struct {
 	SHA256 string `json:"sha256"`
 	Size   int64  `json:"size"`
 	loader.Identity
+	BootJar string `json:"boot_jar,omitempty" jsonschema:"the digest of the jar that this file and those below nested/ join to"`
 }
 
 // Name is the file's name without its directory.
@@ -57,7 +58,7 @@ func NewManifest(files []File) (Manifest, error) {
 	}
 	if _, ok := manifest.at(AppJar); !ok {
 		return nil, fault.New(codes.NoApplicationJar, "the release has no application jar").
-			WithHint("the first release is a whole tree: `oodrel prepare v1 --dir TREE`, where TREE holds the application jar and lib/")
+			WithHint("the first release is the whole application: `oodrel prepare v1 --boot-jar JAR`, or `--dir TREE` with the application jar and lib/")
 	}
 	return manifest, nil
 }
@@ -84,7 +85,7 @@ func (m Manifest) Content() string {
 func (m Manifest) Named(name string) []File {
 	group, artifact, qualified := strings.Cut(name, ":")
 	for _, matches := range []func(File) bool{
-		func(f File) bool { return f.Path == name },
+		func(f File) bool { return f.Path == name || f.Path == ShippedDir+name },
 		func(f File) bool { return f.Name() == name },
 		func(f File) bool { return qualified && f.Group == group && f.Artifact == artifact },
 		func(f File) bool { return f.Artifact != "" && f.Artifact == name },

@@ -2,6 +2,7 @@ package release
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -87,14 +88,14 @@ func CheckJarName(name string) error {
 	return badName(name, problem)
 }
 
-// CheckPath refuses a path that is not app.jar or a plain path below lib/.
+// CheckPath refuses a path that has no place in a tree.
 func CheckPath(treePath string) error {
-	if treePath == AppJar {
+	if treePath == AppJar || treePath == JavaOptions {
 		return nil
 	}
 	parts := strings.Split(treePath, "/")
 	switch {
-	case len(parts) < 2 || parts[0] != "lib":
+	case len(parts) < 2 || !slices.Contains([]string{"lib/", nestedDir, ShippedDir}, parts[0]+"/"):
 		return badName(treePath, "is neither app.jar nor below lib/")
 	case len(parts) > maxPathDepth:
 		return badName(treePath, "is nested too deeply")

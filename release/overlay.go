@@ -26,7 +26,7 @@ func replaceLowerDir(root *os.Root, home disk.FS, link homeLink, aside string) e
 	if err := home.Rename(aside+partSuffix, aside); err != nil {
 		return err
 	}
-	if err := home.Sync("."); err != nil {
+	if err := syncBeside(home, aside); err != nil {
 		return err
 	}
 	if err := removeInside(root, home, link.name); err != nil {
@@ -35,7 +35,7 @@ func replaceLowerDir(root *os.Root, home disk.FS, link homeLink, aside string) e
 	if err := home.Symlink(link.target, link.name); err != nil {
 		return err
 	}
-	return home.Sync(".")
+	return syncBeside(home, aside)
 }
 
 // restoreLowerDir fills a directory again that was being emptied. Its twin stays.
@@ -46,7 +46,7 @@ func restoreLowerDir(root *os.Root, home disk.FS, name, aside string) error {
 	if info, err := root.Lstat(name); err == nil && !info.IsDir() {
 		return nil
 	}
-	return errors.Join(linkMissing(root, home, aside, name), home.Sync("."))
+	return errors.Join(linkMissing(root, home, aside, name), syncBeside(home, aside))
 }
 
 // linkMissing gives one directory every entry of another that it lacks.

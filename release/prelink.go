@@ -18,7 +18,7 @@ func (s *Session) Prelink(info Info, manifest Manifest) error {
 	if err := errors.Join(s.store.removeAll(root), s.store.fillReserve()); err != nil {
 		return err
 	}
-	lasting := Manifest(manifest.where(func(f File) bool { return f.Layer() != Biz }))
+	lasting := Manifest(manifest.where(func(f File) bool { return f.Layer() != Biz && (f.Layer() == Domain || !f.OwnCode()) }))
 	err := s.makeDirs(root, treeDirs(lasting))
 	builder := s.newBuilder(info.ID)
 	for _, file := range lasting {

@@ -226,7 +226,7 @@ func (r *rebuilding) restoreLive(record Record) {
 func (r *rebuilding) findRelease(id string) {
 	info, manifest, restorable := r.app.storedRelease(id)
 	if !restorable && info.Tree != "" {
-		manifest, _ = r.app.store.describeTree(r.app.TreePath(info)) // what is no release stays as it is
+		manifest, _ = r.app.describeTree(r.app.TreePath(info)) // what is no release stays as it is
 		restorable = manifest != nil
 		if restorable {
 			r.described[id] = manifest

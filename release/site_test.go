@@ -43,7 +43,7 @@ func siteDir(t *testing.T) string {
 func openApp(t *testing.T, dir, name string, fsys disk.FS) *App {
 	store, err := Open(dir+"/state", fsys, &digest.Cache{})
 	require.NoError(t, err)
-	return store.App(name, Home{Dir: dir + "/home", Jar: "finance.jar"})
+	return store.App(name, Home{Dir: dir + "/home", Jar: "finance.jar", Lib: "lib"})
 }
 
 func openSite(t *testing.T, dir, name string, fsys disk.FS) *site {

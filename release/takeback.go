@@ -27,6 +27,9 @@ func (a *App) TakeBack(name string) (Retreat, error) {
 	if err != nil {
 		return Retreat{}, err
 	}
+	if jar.Nested() {
+		return Retreat{}, changesOnlyWhole(jar)
+	}
 	active, err := a.Manifest(way[0])
 	if err != nil {
 		return Retreat{}, err
@@ -55,7 +58,7 @@ func (a *App) TakeBack(name string) (Retreat, error) {
 		}
 		took.From = info.ID
 		retreat := Retreat{TookBack: took}
-		if retreat.Manifest, err = active.with(current, earlier); err != nil {
+		if retreat.Manifest, err = active.with(current, earlier, manifest); err != nil {
 			return Retreat{}, err
 		}
 		retreat.InPlaceOf, err = a.lastUndone(way, retreat.Manifest, current)
@@ -95,7 +98,7 @@ func (a *App) isWithdrawn(file File) (bool, error) {
 func (a *App) KeepOut(earlier, active Manifest, alsoOut, wanted func(File) bool) (result Manifest, out []File, err error) {
 	result = earlier
 	for _, change := range Diff(active, earlier) {
-		if change.To == nil || (wanted != nil && wanted(*change.To)) {
+		if change.To == nil || change.To.Nested() || (wanted != nil && wanted(*change.To)) {
 			continue
 		}
 		withdrawn, err := a.isWithdrawn(*change.To)
@@ -106,16 +109,19 @@ func (a *App) KeepOut(earlier, active Manifest, alsoOut, wanted func(File) bool)
 			continue
 		}
 		out = append(out, *change.To)
-		if result, err = result.with(*change.To, *cmp.Or(change.From, &File{})); err != nil {
+		if result, err = result.with(*change.To, *cmp.Or(change.From, &File{}), active); err != nil {
 			return nil, nil, err
 		}
 	}
 	return result, out, nil
 }
 
-// with puts one file in the place of another. Either may be the zero File.
-func (m Manifest) with(gone, instead File) (Manifest, error) {
+// with puts one file in the place of another. Either may be the zero File. An application jar brings its libraries from its release.
+func (m Manifest) with(gone, instead File, from Manifest) (Manifest, error) {
 	files := m.where(func(f File) bool { return f.Path != gone.Path })
+	if instead.Path == AppJar {
+		files = append(slices.DeleteFunc(files, File.Nested), from.where(File.Nested)...)
+	}
 	if instead.Path != "" {
 		files = append(files, instead)
 	}
@@ -160,6 +166,7 @@ func (a *App) jarNamed(name string, way []Info) (File, error) {
 
 // versionOf returns this release's version of a jar, or the zero File.
 func (m Manifest) versionOf(jar File) File {
+	m = m.where(func(f File) bool { return !f.Nested() })
 	if same := m.where(jar.sameVariant); len(same) > 0 {
 		return same[0]
 	}

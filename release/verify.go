@@ -134,16 +134,16 @@ func (s *Session) repairRelease(info Info) ([]fault.Finding, error) {
 		return findings, err
 	}
 	// The journal has the content's digest, so an intact tree proves what the manifest said.
-	if manifest, err := s.store.describeTree(s.TreePath(info)); err == nil && manifest.Content() == info.Content {
+	if manifest, err := s.describeTree(s.TreePath(info)); err == nil && manifest.Content() == info.Content {
 		return []fault.Finding{s.manifestRestored(info, damaged, "the release's tree")}, s.restoreManifest(info, manifest)
 	}
 	return nil, damaged
 }
 
-func (s *Store) describeTree(tree string) (Manifest, error) {
+func (a *App) describeTree(tree string) (Manifest, error) {
 	var files []File
 	err := fs.WalkDir(os.DirFS(tree), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || path == homeJarLink {
+		if err != nil || entry.IsDir() || path == homeJarLink || path == a.home.JarInLib() {
 			return err
 		}
 		info, err := entry.Info()
@@ -151,10 +151,10 @@ func (s *Store) describeTree(tree string) (Manifest, error) {
 			return err
 		}
 		file := File{Path: path, Size: info.Size()}
-		if file.SHA256, err = s.digests.Rehash(tree + "/" + path); err != nil {
+		if file.SHA256, err = a.store.digests.Rehash(tree + "/" + path); err != nil {
 			return err
 		}
-		file.Identity, err = identify(tree+"/"+path, path)
+		err = file.identify(tree + "/" + path)
 		files = append(files, file)
 		return err
 	})

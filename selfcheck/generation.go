@@ -27,10 +27,40 @@ func (v *view) followGeneration(facts runtime.Facts) {
 		v.time.start = time.UnixMilli(generation.LoadedAt).Add(startGrace).UnixNano()
 		v.time.launch.Args = argsOn(v.time.launch.Args, first, generation.Tree)
 	}
+	v.followBootJar(first, generation.Tree)
 	if v.memory.generation != generation.Number {
 		v.memory.generation, v.memory.held = generation.Number, nil
 	}
 	v.setOthersAside(first, generation.Tree)
+}
+
+// followBootJar takes the generation's own jar for the application. Its libraries come from the first, and a reload changes none.
+func (v *view) followBootJar(first, tree string) {
+	started, _ := os.Readlink(v.time.launch.Root + first + "/home.jar") // then there is no copy to follow
+	current, _ := os.Readlink(v.time.launch.Root + tree + "/home.jar")
+	if !path.IsAbs(started) || !path.IsAbs(current) {
+		return
+	}
+	started, current = v.real(started), v.real(current)
+	args := slices.Clone(v.time.launch.Args)
+	for i, arg := range args {
+		args[i] = strings.Replace(arg, started, current, 1)
+	}
+	v.time.launch.Args = args
+	v.held = slices.DeleteFunc(v.held, func(f *file) bool {
+		other := f.path != current && path.Dir(f.path) == path.Dir(current) && strings.HasPrefix(path.Base(f.path), ".oodrel-")
+		if other {
+			v.retired = append(v.retired, f)
+		}
+		return other
+	})
+}
+
+func (v *view) real(name string) string {
+	if host, err := v.time.launch.HostPath(name); err == nil {
+		return strings.TrimPrefix(host, v.time.launch.Root)
+	}
+	return name
 }
 
 func firstTree(launch loader.Launch) string {

@@ -21,11 +21,23 @@ func (v *view) untidyFindings() []fault.Finding {
 	return slices.Concat(v.sourceFindings(), findings, v.duplicates(backups))
 }
 
+// needsNoLoaderPath reports an application jar that brings its libraries itself, or names them in its manifest.
+func (v *view) needsNoLoaderPath() bool {
+	brings := slices.ContainsFunc(v.model.ClassPath, func(entry loader.Entry) bool {
+		return !entry.Dir && (entry.Nested != "" || (entry.From == v.model.Application && v.target.Declared != nil))
+	})
+	// Without a manifest to compare with, nothing else would tell of jars in lib/ that are never read.
+	seesAll := v.target.Declared != nil || v.time.node(path.Join(v.model.Home, "lib")) == nil
+	return brings && seesAll && v.model.LoaderPath.Source == loader.SourceNone && !slices.ContainsFunc(v.jars, func(j *jar) bool { return j.dropped })
+}
+
 func (v *view) sourceFindings() []fault.Finding {
 	setting := v.model.LoaderPath
 	switch {
 	case v.model.Launcher == loader.LauncherNone && len(v.model.Overridden) > 0:
 		return nil // loader has said that loader.path is ignored
+	case v.needsNoLoaderPath():
+		return nil
 	case v.model.Launcher == loader.LauncherNone:
 		return []fault.Finding{otherLauncher.at(v.model.Application,
 			"build the application with <layout>ZIP</layout>, or name PropertiesLauncher as its main class",

@@ -48,7 +48,9 @@ func printReport(p *printer, report api.Report, all bool) {
 		if entries := strings.Split(value, ","); !all && len(entries) > 8 {
 			value = fmt.Sprintf("%s and %d more entries", entries[0], len(entries)-1)
 		}
-		p.line("loader.path = %s\n  from %s (%s)", value, report.LoaderPath.Source, orDash(report.LoaderPath.Origin))
+		if report.LoaderPath.Source != "none" {
+			p.line("loader.path = %s\n  from %s (%s)", value, report.LoaderPath.Source, orDash(report.LoaderPath.Origin))
+		}
 		for _, lost := range report.LoaderPath.Overridden {
 			p.line("  overrides %q from %s (%s)", lost.Value, lost.Source, lost.Origin)
 		}

@@ -19,7 +19,7 @@ func TestDocsAndExamplesUseOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	pages, err := filepath.Glob("../../docs/*.md")
 	require.NoError(t, err)
 	var code []string
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../README.zh.md") {
 		data, err := os.ReadFile(page)
 		require.NoError(t, err)
 		code = append(code, regexp.MustCompile("(?s)```.*?```|`[^`\n]+`").FindAllString(string(data), -1)...)

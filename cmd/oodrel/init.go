@@ -40,7 +40,7 @@ func initCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 func printInit(p *printer, result api.InitOutput) {
 	if result.Written {
 		p.findings(result.Findings)
-		p.line("wrote %s; read it, then run `oodrel doctor` and `oodrel adopt v1 --dry-run`", result.Path)
+		p.line("wrote %s; read it, then `oodrel adopt v1` takes the application over; with --dry-run, it only says what it would change", result.Path)
 		return
 	}
 	p.line("%s", strings.TrimSpace(result.Config))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -35,15 +36,28 @@ func jarFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error 
 	}
 }
 
-// releaseFlags are jarFlags with --platform-dir, which a rollout does not take.
+// releaseFlags are jarFlags with those that a rollout does not take.
 func releaseFlags(flags *pflag.FlagSet, remove *[]string) func(*client.Files) error {
 	addJars := jarFlags(flags, remove)
 	platform := flags.String("platform-dir", "", "replace the whole platform by the application jar and lib/ in a `TREE` or its archive, and keep the teams' jars")
+	bootJar := flags.String("boot-jar", "", "an executable `JAR` as Maven or Gradle has built it, or its group:artifact:version[:classifier]")
+	shipped := flags.StringArray("file", nil, "one of the app's shipped_files: a `FILE` with its name, or PATH=FILE")
+	options := flags.String("java-options", "", "a `FILE` with one option of the JVM on each line")
 	return func(files *client.Files) error {
-		if err := addJars(files); err != nil || *platform == "" {
-			return err
+		err := addJars(files)
+		if err == nil && *platform != "" {
+			err = files.AddTree(api.RolePlatformTree, *platform)
 		}
-		return files.AddTree(api.RolePlatformTree, *platform)
+		if err == nil && *bootJar != "" {
+			err = files.AddBootJar(*bootJar)
+		}
+		if err == nil && *options != "" {
+			err = files.AddJavaOptions(*options)
+		}
+		for _, file := range *shipped {
+			err = cmp.Or(err, files.AddShipped(file))
+		}
+		return err
 	}
 }
 

@@ -18,7 +18,7 @@ const maxShownParts, maxShownReferences = 30, 20
 func splitCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	app := config.DefaultApp()
 	flags.StringSliceVar(&app.Gate.OwnPackages, "own-package", nil, "a `PACKAGE` of your own code, such as com.acme")
-	flags.StringVar(&app.Jar, "jar", app.Jar, "the application jar's file `NAME`, if a tree has several jars at its top")
+	layoutFlags(flags, &app)
 	return &cobra.Command{
 		Use:   "split JAR|TREE",
 		Short: "Propose the layers of an application, with no daemon or configuration",

@@ -46,7 +46,7 @@ type Trial struct {
 	Bake       *Duration `json:"bake,omitempty" jsonschema:"in place of the configured bake"`
 }
 
-// Role is what a file is to a prepare: a jar of one layer, or part of a whole tree.
+// Role is what a file is to a prepare: a jar of one layer, part of a whole application, or configuration.
 type Role string
 
 // The roles. Each is also the name of a file field in a multipart prepare.
@@ -57,13 +57,24 @@ const (
 	RoleTree     Role = "tree"
 	// RolePlatformTree is part of a tree that replaces the whole platform, and nothing else.
 	RolePlatformTree Role = "platform_tree"
+	// RoleBootJar is an executable jar as it was built. A client that splits it sends RoleBootJarPart instead.
+	RoleBootJar     Role = "boot_jar"
+	RoleBootJarPart Role = "boot_jar_part"
+	// RoleFile is one of the app's shipped_files.
+	RoleFile        Role = "file"
+	RoleJavaOptions Role = "java_options"
 )
 
 // Roles lists every role.
-func Roles() []Role { return []Role{RoleBiz, RoleDomain, RolePlatform, RoleTree, RolePlatformTree} }
+func Roles() []Role {
+	return []Role{RoleBiz, RoleDomain, RolePlatform, RoleTree, RolePlatformTree, RoleBootJar, RoleBootJarPart, RoleFile, RoleJavaOptions}
+}
+
+// IsLayer reports the role of a single jar.
+func (r Role) IsLayer() bool { return r == RoleBiz || r == RoleDomain || r == RolePlatform }
 
 // IsTree reports whether files of this role are named by their paths.
-func (r Role) IsTree() bool { return r == RoleTree || r == RolePlatformTree }
+func (r Role) IsTree() bool { return r == RoleTree || r == RolePlatformTree || r == RoleBootJarPart }
 
 // RequestField is the multipart field that holds a whole PrepareInput as JSON.
 const RequestField = "request"
@@ -108,6 +119,12 @@ const AuthorNote = "author"
 type MissingInput struct {
 	SHA256  []string `json:"sha256"`
 	Largest int64    `json:"largest,omitempty" jsonschema:"the size of the largest file, to be refused early"`
+}
+
+// LayoutOutput has paths in an app's home.
+type LayoutOutput struct {
+	Jar    string `json:"jar"`
+	LibDir string `json:"lib_dir"`
 }
 
 // ActivateInput names the release to put into service.

@@ -81,6 +81,7 @@ var (
 	Lookup    = declare[LookupInput, Operation](get, "operation/get", "Look an operation up. Without the read scope, only one's own.", config.Read, config.Push, config.Operate, config.Build)
 
 	Missing  = declare[MissingInput, MissingOutput](post, "release/missing", "Tell which files this host lacks.", config.Push).forPrograms()
+	Layout   = declare[AppInput, LayoutOutput](get, "release/layout", "Tell where a tree has the application jar and the libraries.", config.Read, config.Push).forPrograms()
 	Prepare  = declare[PrepareInput, Operation](post, "release/prepare", "Store a release. With activate, which needs the operate scope, also put it into service.", config.Push).forPrograms()
 	Activate = declare[ActivateInput, Operation](post, "release/activate", "Put a release into service.", config.Operate)
 	Rollback = declare[RollbackInput, Operation](post, "release/rollback", "Go back to an earlier release, or take back one jar.", config.Operate)

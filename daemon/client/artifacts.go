@@ -49,6 +49,8 @@ func (f *Files) AddTree(role api.Role, tree string) error {
 		return f.addTreeDir(role, tree)
 	case unpack.IsArchive(tree):
 		return f.addArchive(role, tree)
+	case strings.HasSuffix(tree, ".jar"):
+		return fault.New(codes.BadFile, "%s is a jar, not a tree", tree).WithHint("give it to --boot-jar")
 	}
 	return fault.New(codes.BadFile, "%s is not a directory", tree).WithHint("a tree is a directory, or a .zip, .tar.gz or .tgz of one")
 }

@@ -2,8 +2,10 @@ package client
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +24,8 @@ import (
 type Files struct {
 	// MavenSettings names a settings.xml in place of the user's own.
 	MavenSettings string
+	// Layout is asked about a tree that is not a jar and lib/.
+	Layout func() (api.LayoutOutput, error)
 
 	all        []*file
 	signatures []api.Signature
@@ -36,6 +40,9 @@ type file struct {
 	size     int64
 	modified time.Time
 	*os.File
+	// whole is the size of the file, and part is what this stands for if that is less.
+	whole int64
+	part  io.ReaderAt
 }
 
 // Source is where one file lies, and what it is to a release.
@@ -114,13 +121,13 @@ func (f *Files) add(role api.Role, name, path string) error {
 	if err != nil {
 		return unreadable(err)
 	}
-	f.all = append(f.all, &file{role: role, name: name, size: info.Size(), modified: info.ModTime(), File: opened})
+	f.all = append(f.all, &file{role: role, name: name, size: info.Size(), whole: info.Size(), modified: info.ModTime(), File: opened})
 	return nil
 }
 
 // checkUnchanged fails if a build has written to the file since it was opened.
 func (f *file) checkUnchanged() error {
-	if info, err := f.Stat(); err != nil || info.Size() != f.size || !info.ModTime().Equal(f.modified) {
+	if info, err := f.Stat(); err != nil || info.Size() != f.whole || !info.ModTime().Equal(f.modified) {
 		return f.changed()
 	}
 	return nil
@@ -134,33 +141,57 @@ func unreadable(err error) error {
 	return fault.New(codes.BadFile, "%w", err).WithHint("check the path; nothing was changed")
 }
 
-// addTreeDir opens the jars at the top of a directory, and everything below its lib/. Like the
+// addTreeDir opens the jars where the application jar belongs, and everything below the libraries' directory. Like the
 // launcher, it follows links.
 func (f *Files) addTreeDir(role api.Role, dir string) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return unreadable(err)
 	}
+	layout := api.LayoutOutput{Jar: release.AppJar, LibDir: "lib"}
+	if f.Layout != nil && len(entries) > 0 && (!exists(filepath.Join(dir, "lib")) || !slices.ContainsFunc(entries, isApplication)) {
+		if layout, err = f.Layout(); err != nil {
+			return err
+		}
+	}
 	before := len(f.all)
+	if err := f.addLevel(role, dir, "", layout); err != nil || len(f.all) > before {
+		return err
+	}
+	return fault.New(codes.BadFile, "%s holds neither an application jar nor %s/", dir, layout.LibDir).
+		WithHint("a tree is laid out like the application's home, with %s and %s/", layout.Jar, layout.LibDir)
+}
+
+func isApplication(entry fs.DirEntry) bool {
+	return strings.HasSuffix(entry.Name(), ".jar") || strings.HasSuffix(entry.Name(), ".war")
+}
+
+// addLevel goes through one directory of a tree. The prefix is "" or ends in a slash.
+func (f *Files) addLevel(role api.Role, top, prefix string, layout api.LayoutOutput) error {
+	entries, err := os.ReadDir(filepath.Join(top, prefix))
+	if err != nil {
+		return unreadable(err)
+	}
+	jarPrefix, _ := path.Split(layout.Jar)
 	for _, entry := range entries {
-		switch path := filepath.Join(dir, entry.Name()); {
-		case entry.Name() == "lib":
-			err = f.addDir(role, path, "lib", nil)
-		case strings.HasSuffix(entry.Name(), ".jar") || strings.HasSuffix(entry.Name(), ".war"):
-			err = f.addSigned(role, entry.Name(), path)
-		case !isSignature(path):
+		name := prefix + entry.Name()
+		switch local := filepath.Join(top, name); {
+		case name == layout.LibDir:
+			err = f.addDir(role, local, "lib", nil)
+		case strings.HasPrefix(layout.Jar, name+"/") || strings.HasPrefix(layout.LibDir, name+"/"):
+			err = f.addLevel(role, top, name+"/", layout)
+		case prefix == jarPrefix && isApplication(entry):
+			err = f.addSigned(role, entry.Name(), local)
+		case !isSignature(local):
 			f.leftOut = append(f.leftOut, fault.Finding{
-				Code: codes.FileIgnored, Severity: fault.SeverityWarning, Path: entry.Name(),
-				Message: entry.Name() + " is left out: a release holds only the application jar and lib/",
-				Hint:    "if the application needs it, put it into its home; below lib/ it is shipped, and on the class path",
+				Code: codes.FileIgnored, Severity: fault.SeverityWarning, Path: name,
+				Message: name + " is left out: a tree gives only the application jar and " + layout.LibDir + "/",
+				Hint:    "if the application needs it, put it into its home, or ship it with --file",
 			})
 		}
 		if err != nil {
 			return err
 		}
-	}
-	if len(f.all) == before {
-		return fault.New(codes.BadFile, "%s holds neither an application jar nor lib/", dir).WithHint("a tree is app.jar, lib/, lib/domain/ and lib/biz/")
 	}
 	return nil
 }

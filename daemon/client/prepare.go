@@ -24,7 +24,11 @@ const smallUpload = 8 << 20
 // Prepare sends a release. To a remote host it sends only the files that the host lacks.
 // The function progress, if given, is told the size and returns where to report the bytes sent.
 func (c *Client) Prepare(input api.PrepareInput, files *Files, key string, progress func(total int64) io.Writer) (api.Operation, error) {
-	send, stored, err := c.sortOut(files.all)
+	all, err := inParts(files.all)
+	if err != nil {
+		return api.Operation{}, err
+	}
+	send, stored, err := c.sortOut(all)
 	if err != nil {
 		return api.Operation{}, err
 	}
@@ -33,7 +37,7 @@ func (c *Client) Prepare(input api.PrepareInput, files *Files, key string, progr
 	if fault.Is(err, codes.MissingObject) && len(stored) > 0 {
 		// A prune took it between the question and the upload.
 		input.Stored = nil
-		operation, err = upload(c, api.Prepare, input, files.all, key, progress)
+		operation, err = upload(c, api.Prepare, input, all, key, progress)
 	}
 	operation.Findings = append(operation.Findings, files.Findings()...)
 	return operation, err

@@ -64,6 +64,9 @@ type Token struct {
 type App struct {
 	Home         string         `yaml:"home"`
 	Jar          string         `yaml:"jar"`
+	LibDir       string         `yaml:"lib_dir"`
+	MainClass    string         `yaml:"main_class"`
+	ClassPath    []string       `yaml:"class_path"`
 	LoaderPath   []string       `yaml:"loader_path"`
 	Strategy     Strategy       `yaml:"strategy"`
 	Run          *Run           `yaml:"run"`
@@ -82,6 +85,7 @@ type App struct {
 	Keep         int            `yaml:"keep"`
 	KeepPrepared time.Duration  `yaml:"keep_prepared"`
 	TrackedFiles []string       `yaml:"tracked_files"`
+	ShippedFiles []string       `yaml:"shipped_files"`
 }
 
 // Run has oodrel start the JVM.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -27,7 +28,7 @@ func defaults() *Config {
 // DefaultApp is an application of which nothing is said.
 func DefaultApp() App {
 	return App{
-		Jar: "app.jar", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
+		Jar: "app.jar", LibDir: "lib", LoaderPath: DefaultLoaderPath("lib"), Strategy: Restart,
 		Health: Health{
 			Type: "http", Host: "127.0.0.1", Path: "/actuator/health", Timeout: time.Minute, AwaitRunners: true, WarmupRounds: 1, SmokeTimeout: time.Minute,
 		},
@@ -44,7 +45,13 @@ func DefaultApp() App {
 func (a *App) UnmarshalYAML(decode func(any) error) error {
 	type app App
 	*a = DefaultApp()
-	return decode((*app)(a))
+	a.LoaderPath = nil
+	err := decode((*app)(a))
+	a.LibDir = strings.TrimSuffix(a.LibDir, "/")
+	if a.LoaderPath == nil {
+		a.LoaderPath = DefaultLoaderPath(a.LibDir)
+	}
+	return err
 }
 
 // UnmarshalYAML decodes over the defaults.

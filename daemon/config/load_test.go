@@ -21,7 +21,7 @@ func TestDefaults(t *testing.T) {
 			Limits: BuildLimits{Time: 15 * time.Minute, Output: 16 << 20, Memory: 2 << 30, Processes: 1024},
 		},
 		Apps: map[string]*App{"finance": {
-			Home: "/opt/finance", Jar: "app.jar", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
+			Home: "/opt/finance", Jar: "app.jar", LibDir: "lib", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,
 			Run:       &Run{Port: 8080, Java: "java", StopTimeout: 90 * time.Second, Runtime: true},
 			Health:    Health{Type: "http", Host: "127.0.0.1", Port: 8080, Path: "/actuator/health", Timeout: time.Minute, AwaitRunners: true, WarmupRounds: 1, SmokeTimeout: time.Minute},
 			BlueGreen: Overlap{DrainTimeout: 30 * time.Second, HoldWork: true},

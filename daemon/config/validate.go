@@ -85,8 +85,8 @@ func (c *Config) problems() (problems []string) {
 		within := check.within("apps." + name)
 		within.require(homes[app.Home] == "", "home", "is also the home of %s", homes[app.Home])
 		within.require(app.Port() == 0 || ports[app.Port()] == "", "port", "%d is also the port of %s", app.Port(), ports[app.Port()])
-		within.require(!strings.HasPrefix(c.StateDir+"/", filepath.Join(app.Home, "lib")+"/"), "home",
-			"has state_dir inside its lib/, where every release would be live code")
+		within.require(!strings.HasPrefix(c.StateDir+"/", filepath.Join(app.Home, app.LibDir)+"/"), "home",
+			"has state_dir inside its %s/, where every release would be live code", app.LibDir)
 		homes[app.Home], ports[app.Port()] = name, name
 		app.check(within)
 		app.checkGovernance(within)
@@ -120,12 +120,7 @@ func (c *Config) checkToken(check checks, token Token) {
 
 func (a *App) check(check checks) {
 	check.require(a.Home != "", "home", "is required")
-	check.require(a.Jar != "lib" && release.CheckName(a.Jar) == nil, "jar", "must be a file name in home, not %q", a.Jar)
-	check.require(slices.ContainsFunc(a.LoaderPath, func(entry string) bool { _, managed := a.InRelease(entry); return managed }),
-		"loader_path", "needs an entry at or below lib/, or no release would be loaded")
-	for _, entry := range a.LoaderPath {
-		check.require(strings.TrimSpace(entry) != "" && !strings.Contains(entry, ","), "loader_path", "write each entry as an item of its own, not %q", entry)
-	}
+	a.checkLayout(check)
 	for _, pattern := range a.TrackedFiles {
 		check.require(doublestar.ValidatePattern(pattern) && fs.ValidPath(strings.TrimPrefix(pattern, "/")), "tracked_files",
 			"%q is not a pattern such as config/*.yml, without ./ or ../", pattern)
@@ -167,12 +162,9 @@ func (r *Run) check(check checks) {
 	check.positive("stop_timeout", r.StopTimeout)
 	check.require(r.Umask == "" || r.UmaskBits() != nil, "umask", "%.40q must be up to four octal digits, such as 027", r.Umask)
 	check.require(r.Java != "", "java", "must name a program")
-	for prefix, instead := range map[string]string{
-		"-Dloader.path=": "loader_path", "-Dloader.home=": "home", "-Dserver.port=": "run.port", "-Dooder.biz.expect=": "the release",
-		"-jar": "jar",
-	} {
-		set := slices.ContainsFunc(r.JavaOptions, func(option string) bool { return strings.HasPrefix(option, prefix) })
-		check.require(!set, "java_options", "oodrel sets %s itself, from %s", strings.TrimSuffix(prefix, "="), instead)
+	for _, option := range r.JavaOptions {
+		name, from := OwnOption(option)
+		check.require(name == "", "java_options", "oodrel sets %s itself, from %s", name, from)
 	}
 	check.require(!slices.ContainsFunc(r.Args, func(arg string) bool { return strings.HasPrefix(arg, "--server.port=") }),
 		"args", "oodrel sets server.port itself, from run.port")
@@ -188,10 +180,4 @@ func (r *Run) UmaskBits() *int {
 		return nil
 	}
 	return new(int(bits))
-}
-
-// InRelease tells whether a loader.path entry leads into the release, and to which path in its tree.
-func (a *App) InRelease(entry string) (treePath string, managed bool) {
-	treePath = strings.TrimPrefix(path.Clean(strings.TrimSpace(entry)), a.Home+"/")
-	return treePath, treePath == "lib" || strings.HasPrefix(treePath, "lib/")
 }

@@ -26,8 +26,12 @@ func (s *exampleSite) plainStart(properties ...string) *rig.Process {
 	for _, property := range properties {
 		args = append(args, "-D"+property)
 	}
-	command := exec.Command("java", append(args, "-jar", "app.jar")...)
-	command.Dir = fixture.Finance(s.b).Tree
+	return s.startJava(fixture.Finance(s.b).Tree, append(args, "-jar", "app.jar"))
+}
+
+func (s *exampleSite) startJava(dir string, args []string) *rig.Process {
+	command := exec.Command("java", args...)
+	command.Dir = dir
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // as under the keeper, since the kernel shares the cores out by session
 	jvm := s.Spawn(command)
 	for s.Get("/actuator/health").Status != http.StatusOK {

@@ -150,8 +150,12 @@ func TestAJVMThatRunsFromAnotherDirectory(t *testing.T) {
 			pid := startByHand(h, "env -C / java "+line).Process.Pid
 
 			for _, where := range [][]string{{"--home", h.Home}, {"--pid", strconv.Itoa(pid)}} {
-				refusal := h.Fails(fault.Refused, "cannot_describe", append([]string{"init", "--dry-run"}, where...)...)
-				assert.Contains(t, refusal.Message, fmt.Sprintf("pid %d runs %s/app.jar from another working directory", pid, h.Home))
+				init := append([]string{"init", "--dry-run"}, where...)
+				if strings.HasPrefix(line, "@") {
+					assert.Contains(t, h.Fails(fault.Refused, "cannot_describe", init...).Message, "neither `-jar FILE` nor")
+				} else {
+					assert.Contains(t, h.OK(init...), "it runs in /, not in its home")
+				}
 			}
 			for _, section := range []string{h.RunSection(""), scriptedService(h, "")} {
 				h.Configure(section, "loader_path: [lib]")

@@ -30,12 +30,14 @@ func JVMsIn(dir string) ([]ID, error) {
 func JVMsOf(dir, jar string) ([]ID, error) {
 	// The jar may be a link to a versioned file. If it is absent, its own name is all there is.
 	target, _ := filepath.EvalSymlinks(filepath.Join(dir, jar))
+	beside, _ := os.Stat(filepath.Join(dir, filepath.Dir(jar))) // then no JVM has a jar there
+	_, jar = filepath.Split(jar)
 	return jvmsWhere(dir, func(process procfs.Proc, home fs.FileInfo) bool {
 		return leadsTo(process, ".", home) || slices.ContainsFunc(applicationJars(process), func(name string) bool {
 			// What a JVM holds may have been deleted since, or renamed by an adoption.
 			base, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(name), " (deleted)"), ".before-oodrel-")
 			isCopy := strings.HasPrefix(base, ".oodrel-") && strings.HasSuffix(base, "-"+jar)
-			if (jar == "" || base == jar || isCopy) && leadsTo(process, filepath.Dir(name), home) {
+			if (jar == "" || base == jar || isCopy) && leadsTo(process, filepath.Dir(name), beside) {
 				return true
 			}
 			info, err := os.Stat(target)

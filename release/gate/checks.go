@@ -22,6 +22,7 @@ var classPathChecks = []func(*review, *classPath, []*jar) []problem{
 	(*review).judgeWiring,
 	wholePath((*classPath).hiddenResources),
 	wholePath((*classPath).brokenLaunch),
+	wholePath((*classPath).unread),
 	wholePath((*classPath).unreadable), // last: a jar whose index is cached is not opened until it is needed
 }
 

@@ -12,6 +12,8 @@ import (
 
 // classPath is what a JVM of one release would search, in order.
 type classPath struct {
+	tree        Tree
+	mainClass   string
 	files       *library
 	system      *system
 	application *jar

@@ -41,6 +41,9 @@ func (g *Gate) Describe(in Input, changes []release.Change) {
 
 // jarOf returns an empty jar for a file that is not on the class path.
 func (c *classPath) jarOf(file *release.File) *jar {
+	if file != nil && file.Shipped() {
+		return c.shippedJar(*file)
+	}
 	for _, j := range slices.Backward(c.jars) {
 		if file != nil && (j.path == file.Path || (file.Path == release.AppJar && j.root == bootClasses)) {
 			return j

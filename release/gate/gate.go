@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"oodrel/internal/fault"
+	"oodrel/loader"
 	"oodrel/release"
 )
 
@@ -37,6 +38,10 @@ type Input struct {
 	// Base has no files for a first release.
 	Base       Tree
 	LoaderPath []PathEntry
+	// JarInLib is the application jar's path if it lies among the libraries, where its Class-Path then starts.
+	JarInLib string
+	// MainClass is what the JVM is told to start, or "" for the application jar's.
+	MainClass string
 	// Removed names the jars whose removal was asked for.
 	Removed []string
 	// JDK is only called if there is a class to judge.
@@ -78,7 +83,7 @@ func (g *Gate) begin(in Input) *review {
 	if in.Host != nil {
 		r.host = sync.OnceValue(in.Host)
 	}
-	r.target, r.base = files.classPath(in.Target, in.LoaderPath, r.system), files.classPath(in.Base, in.LoaderPath, r.system)
+	r.target, r.base = files.classPath(in.Target, in, r.system), files.classPath(in.Base, in, r.system)
 	r.fresh, r.gone = r.target.lacking(r.base), r.base.lacking(r.target)
 	r.target.ownPackages, r.base.ownPackages = r.ownPackages(), r.ownPackages()
 	return r
@@ -131,7 +136,7 @@ func (r *review) newProblems() []problem {
 		case !old[p.key()]:
 			// A library that linked before, and has not changed, was not written to do without it.
 			p.doubtful = p.doubtful && (changed || !p.certainIfNew)
-		case !changed || p.doubtful:
+		case !changed || p.doubtful || (p.jar.layer == release.Platform && r.Target.Files.BootJar() != ""): // each build changes all of a boot jar
 			continue
 		default:
 			p.doubtful, p.message = true, p.message+" (as in the base)"
@@ -152,10 +157,7 @@ func (r *review) judge(path *classPath, jars []*jar) (problems []problem) {
 // reading of every other team's jar.
 func (r *review) affected() []*jar {
 	changed := slices.Concat(r.fresh, r.gone)
-	inLayer := func(layer release.Layer) bool {
-		return slices.ContainsFunc(changed, func(j *jar) bool { return j.layer == layer })
-	}
-	if inLayer(release.Platform) {
+	if slices.ContainsFunc(changed, func(j *jar) bool { return !j.ownCode }) {
 		return r.target.jars
 	}
 	// The platform's own code is among them, since it may have come to use a higher layer.
@@ -195,7 +197,9 @@ func (r *review) ownPackages() ownership {
 		own.prefixes = append(own.prefixes, slashed(name)+"/")
 	}
 	if app := r.target.application; app != nil && !own.configured {
-		own.prefixes = organisation(cmp.Or(app.attributes[startClass], app.attributes[mainClass]))
+		if prefix := loader.Organisation(cmp.Or(app.attributes[startClass], app.attributes[mainClass])); prefix != "" {
+			own.prefixes = []string{prefix}
+		}
 	}
 	return own
 }

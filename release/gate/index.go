@@ -31,6 +31,7 @@ type index struct {
 	// These describe an application jar.
 	classic, hasBootClasses bool
 	nested                  []nestedJar
+	recipe                  loader.Recipe
 
 	// uses holds the packages that the jar refers to, once a check has read all of its classes.
 	mu   sync.Mutex
@@ -49,6 +50,7 @@ func readIndex(archive *loader.Archive, root string) (*index, error) {
 	found := &index{packages: map[string]bool{}, notable: map[string]loader.Member{}}
 	var manifest *loader.Member
 	var poms []loader.Member
+	isShell := false
 	err := archive.Each(func(entry []byte, member loader.Member) {
 		name, below := bytes.CutPrefix(entry, []byte(root))
 		if below && !bytes.HasPrefix(name, []byte("BOOT-INF/")) && isNotable(name) {
@@ -70,6 +72,8 @@ func readIndex(archive *loader.Archive, root string) (*index, error) {
 			found.nested = append(found.nested, nestedJar{name: string(name), member: member})
 		case bytes.EqualFold(name, []byte("META-INF/MANIFEST.MF")):
 			manifest = new(member)
+		case string(name) == loader.RecipeName:
+			isShell = true
 		case isPOM(name):
 			poms = append(poms, member)
 		case isLicence(name):
@@ -78,6 +82,9 @@ func readIndex(archive *loader.Archive, root string) (*index, error) {
 	})
 	if len(poms) == 1 {
 		found.pom = &poms[0]
+	}
+	if err == nil && root == "" && isShell {
+		found.recipe, err = archive.Recipe()
 	}
 	if err != nil || manifest == nil {
 		return found, err

@@ -24,8 +24,12 @@ type jar struct {
 	loader.Identity
 	// foreign marks what is no part of the release, and so is never judged.
 	foreign bool
+	// ownCode marks a file that the teams build, whose change cannot break a library.
+	ownCode bool
 
-	open func() (*os.File, error)
+	// liesAt is where the JVM finds it, if that is not path.
+	liesAt string
+	open   func() (*os.File, error)
 	// loose is the name under which a file that is no archive is found.
 	loose string
 	// parent and member locate a jar inside the application's. root is the prefix of its entries.

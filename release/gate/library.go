@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"runtime"
@@ -61,7 +62,7 @@ func (l *library) add(j *jar) *jar {
 
 func (l *library) fromTree(tree Tree, file release.File, loose string) *jar {
 	return l.add(&jar{
-		path: file.Path, key: file.SHA256, layer: file.Layer(), Identity: file.Identity, loose: loose,
+		path: file.Path, key: file.SHA256, layer: file.Layer(), Identity: file.Identity, loose: loose, ownCode: file.OwnCode(),
 		open: func() (*os.File, error) { return tree.Open(file) },
 	})
 }
@@ -119,8 +120,8 @@ func (l *library) read(j *jar) {
 }
 
 // classPath lays a release out in the launcher's order.
-func (l *library) classPath(tree Tree, loaderPath []PathEntry, system *system) *classPath {
-	c := &classPath{files: l, system: system, packages: map[string][]*jar{}}
+func (l *library) classPath(tree Tree, in Input, system *system) *classPath {
+	c := &classPath{tree: tree, files: l, system: system, packages: map[string][]*jar{}}
 	byPath := map[string]release.File{}
 	for _, file := range tree.Files {
 		byPath[file.Path] = file
@@ -129,14 +130,18 @@ func (l *library) classPath(tree Tree, loaderPath []PathEntry, system *system) *
 		return c
 	}
 	app := l.fromTree(tree, byPath[release.AppJar], "")
+	app.liesAt = in.JarInLib
 	l.index([]*jar{app})
 	launcher := loader.LauncherNew
 	if app.classic {
 		launcher = loader.LauncherClassic
 	}
 	listed := []*jar{app}
-	for _, entry := range loaderPath {
-		listed = append(listed, l.expand(tree, entry, launcher)...)
+	c.mainClass = cmp.Or(in.MainClass, strings.TrimSpace(app.attributes[mainClass]))
+	for _, entry := range in.LoaderPath {
+		if c.readsLoaderPath() {
+			listed = append(listed, l.expand(tree, entry, launcher)...)
+		}
 	}
 	l.index(listed)
 	seen := map[*jar]bool{}
@@ -157,7 +162,7 @@ func (l *library) classPath(tree Tree, loaderPath []PathEntry, system *system) *
 	for _, j := range listed {
 		follow(j)
 	}
-	c.application, c.jars = app, append(c.jars, l.inside(app)...)
+	c.application, c.jars = app, append(c.jars, l.inside(app, tree, byPath)...)
 	for _, j := range c.jars {
 		for name := range j.packages {
 			c.packages[name] = append(c.packages[name], j)
@@ -198,7 +203,10 @@ func (l *library) expand(tree Tree, entry PathEntry, launcher loader.Launcher) (
 }
 
 // inside lists BOOT-INF/classes and BOOT-INF/lib.
-func (l *library) inside(app *jar) (jars []*jar) {
+func (l *library) inside(app *jar, tree Tree, byPath map[string]release.File) (jars []*jar) {
+	for _, nested := range app.recipe.Libraries {
+		jars = append(jars, l.fromTree(tree, byPath[release.NestedPath(nested)], ""))
+	}
 	part := func(name string) *jar {
 		return &jar{path: app.path + "!/" + name, key: app.key + "!/" + name, layer: release.Platform, parent: app}
 	}
@@ -209,7 +217,7 @@ func (l *library) inside(app *jar) (jars []*jar) {
 	}
 	if app.hasBootClasses {
 		classes := part(strings.TrimSuffix(bootClasses, "/"))
-		classes.root = bootClasses
+		classes.root, classes.ownCode = bootClasses, app.ownCode
 		jars = slices.Insert(jars, 0, l.add(classes))
 	}
 	l.index(jars)

@@ -32,15 +32,6 @@ func (o ownership) namesAny(j *jar) bool {
 	return !j.foreign && ((j.root == bootClasses && len(j.packages) > 0) || o.namesOneOf(j.packages))
 }
 
-// organisation returns "com/acme/" for com.acme.app.Main.
-func organisation(class string) []string {
-	parts := strings.Split(strings.TrimSpace(class), ".")
-	if len(parts) < 2 || strings.HasPrefix(class, "org.springframework.") {
-		return nil
-	}
-	return []string{strings.Join(parts[:min(2, len(parts)-1)], "/") + "/"}
-}
-
 // owns reports whether a class is held to every rule.
 func (c *classPath) owns(j *jar, class string) bool {
 	switch {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"bytes"
+	"cmp"
 	"crypto"
 	"encoding/base64"
 	"maps"
@@ -51,11 +52,37 @@ func (c *classPath) brokenLaunch() (problems []problem) {
 	return problems
 }
 
+func (c *classPath) readsLoaderPath() bool {
+	return !strings.HasSuffix(c.mainClass, ".JarLauncher") && !strings.HasSuffix(c.mainClass, ".WarLauncher")
+}
+
+// unread finds the jars of a layer that the launcher does not come to. Further down, a tree may hold others, such as tools.
+func (c *classPath) unread() (problems []problem) {
+	onPath := map[string]bool{}
+	for _, j := range c.jars {
+		onPath[j.path] = true
+	}
+	for _, file := range c.tree.Files {
+		if onPath[file.Path] || path.Ext(file.Path) != ".jar" || path.Dir(file.Path) != file.Layer().Dir() {
+			continue
+		}
+		j := c.files.fromTree(c.tree, file, "")
+		c.files.index([]*jar{j})
+		p := neverRead.in(j, file.SHA256, "no entry of loader.path leads to it, so the JVM would never read it")
+		if !c.readsLoaderPath() {
+			p = noLoaderPath.in(j, file.SHA256, "the JVM would never read it, since %s takes only what is in the application jar", path.Ext(c.mainClass)[1:])
+		}
+		p.inPlatform = false // the self-check would fail the release
+		problems = append(problems, p)
+	}
+	return problems
+}
+
 // classPathOf lists the paths in the tree that a jar's manifest names.
 func classPathOf(j *jar) (names []string) {
 	for name := range strings.FieldsSeq(j.attributes[classPathAttribute]) {
 		name, _ = url.PathUnescape(name) // a JVM skips what is no URL
-		names = append(names, path.Join(path.Dir(j.path), name))
+		names = append(names, path.Join(path.Dir(cmp.Or(j.liesAt, j.path)), name))
 	}
 	return names
 }

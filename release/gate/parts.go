@@ -21,6 +21,9 @@ type part struct{ what, name string }
 
 // partsOf has for each part a text that changes when it does. It is never shown, since a property may be a secret.
 func (r *review) partsOf(c *classPath, j *jar) map[part]string {
+	if j.path == release.JavaOptions {
+		return c.optionParts()
+	}
 	parts := map[part]string{}
 	if j.path == "" || !c.hasTeamsFiles(j) {
 		return parts
@@ -40,12 +43,12 @@ func (r *review) partsOf(c *classPath, j *jar) map[part]string {
 			content = member.Content()
 		}
 		var said map[string]string
-		if knowledge.MayHold(name) {
+		if knowledge.MayHold(name) && !release.IsShipped(j.path) {
 			data, _ := j.read(member, knowledge.MaxBytes) // then it is listed as a resource
 			said = knowledge.Describe(name, data)
 		}
 		switch {
-		case (properties.IsConfiguration(name) || path.Ext(name) == ".properties") && found.sources[name] != nil && found.unreadable[name] == nil:
+		case (properties.IsConfiguration(name) || release.IsShipped(j.path) || path.Ext(name) == ".properties") && found.sources[name] != nil && found.unreadable[name] == nil:
 			for _, source := range found.sources[name] {
 				for property, value := range source.Values {
 					list, _, _ := strings.Cut(property, "[")
@@ -70,7 +73,7 @@ func (r *review) partsOf(c *classPath, j *jar) map[part]string {
 }
 
 // partOrder begins with what a caller of the application would notice.
-var partOrder = []string{"route", "bean", "property", "migration", "flow", "step", "edge", "word", "resource"}
+var partOrder = []string{"route", "bean", "property", "option", "migration", "flow", "step", "edge", "word", "resource"}
 
 func (r *review) describeParts(change *release.Change, old, now *jar) {
 	before, after := r.partsOf(r.base, old), r.partsOf(r.target, now)

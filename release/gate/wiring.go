@@ -29,7 +29,7 @@ func (r *review) propertiesOf(c *classPath) *properties.Set {
 		return c.properties
 	}
 	host := r.host()
-	sources, unknown, seen := slices.Clone(host.Properties), host.Unknown, map[string]bool{}
+	sources, unknown, seen := append(c.shippedProperties(), host.Properties...), host.Unknown, map[string]bool{}
 	for _, j := range c.jars {
 		found := c.contentsOf(j)
 		for _, name := range slices.Sorted(maps.Keys(found.sources)) {

@@ -17,8 +17,11 @@ import (
 // PlatformChange names a platform file that differs between two releases, or returns "".
 func PlatformChange(from, to release.Manifest) string {
 	for _, change := range release.Diff(from, to) {
-		if change.Layer == release.Platform {
-			return fmt.Sprintf("the platform layer changes (%s)", change.Files()[0].Path)
+		switch file := change.Files()[0]; {
+		case file.Shipped():
+			return fmt.Sprintf("the configuration changes (%s)", strings.TrimPrefix(file.Path, release.ShippedDir))
+		case !file.OwnCode() || (change.To != nil && !change.To.OwnCode()):
+			return fmt.Sprintf("the platform layer changes (%s)", file.Path)
 		}
 	}
 	return ""
@@ -29,7 +32,7 @@ func (l Libraries) WhyNoStart(files release.Manifest, open release.Opener) strin
 	if len(l.Packages) == 0 {
 		return l.Obstacle
 	}
-	own := slices.DeleteFunc(slices.Clone(files), func(file release.File) bool { return file.Layer() == release.Platform })
+	own := slices.DeleteFunc(slices.Clone(files), func(file release.File) bool { return !file.OwnCode() })
 	return firstObstacle(own, open, l.whySplit)
 }
 
@@ -45,7 +48,14 @@ func (l Libraries) WhyNot(from, to release.Manifest, open release.Opener) string
 		}
 	}
 	changed := slices.Concat(coming, leaving)
-	return cmp.Or(l.Obstacle, firstObstacle(changed, open, l.whySplit, l.whyLookedFor, l.whyOutlastsContext), l.whyReadOnce(leaving, coming, open))
+	staying, err := stayingClasses(leaving, coming, open)
+	if err != nil {
+		return err.Error()
+	}
+	lookedFor := func(j *jar) string { return l.whyLookedFor(j.without(staying)) }
+	outlasts := func(j *jar) string { return l.whyOutlastsContext(j.without(staying)) }
+	return cmp.Or(l.Obstacle, whyOtherLaunch(from, to, open),
+		firstObstacle(changed, open, l.whySplit, lookedFor, outlasts), l.whyReadOnce(leaving, coming, open))
 }
 
 func firstObstacle(files []release.File, open release.Opener, rules ...func(*jar) string) string {

@@ -34,7 +34,7 @@ type Libraries struct {
 func Key(files release.Manifest) string {
 	key := []byte(rules)
 	for _, file := range files {
-		if file.Layer() == release.Platform {
+		if !file.OwnCode() && !file.Shipped() {
 			key = fmt.Appendln(key, file.Path, file.SHA256)
 		}
 	}
@@ -47,7 +47,7 @@ func ReadLibraries(files release.Manifest, open release.Opener) (Libraries, erro
 	defer s.close()
 	c := &closure{Libraries: Libraries{Packages: map[string]bool{}, Missing: map[string]bool{}}, shared: map[*jar]bool{}, homes: map[string]*jar{}}
 	for _, file := range files {
-		if file.Layer() != release.Platform {
+		if file.OwnCode() || file.Shipped() {
 			continue
 		}
 		jars, err := s.read(file)

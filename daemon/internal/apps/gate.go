@@ -10,6 +10,7 @@ import (
 
 	"oodrel/daemon/internal/jvm"
 	"oodrel/internal/digest"
+	"oodrel/internal/proc"
 	"oodrel/loader"
 	"oodrel/release"
 	"oodrel/release/gate"
@@ -20,6 +21,7 @@ func (a *App) GateInput(base, target release.Manifest, open release.Opener) gate
 	in := gate.Input{
 		Base: gate.Tree{Files: base, Open: open}, Target: gate.Tree{Files: target, Open: open},
 		JDK: a.jdk, Host: a.gateHost, Settings: a.Config.Gate.Settings(),
+		MainClass: a.mainClass(), JarInLib: a.Config.Layout().JarInLib(),
 	}
 	for _, entry := range a.Config.LoaderPath {
 		if treePath, managed := a.Config.InRelease(entry); managed {
@@ -29,6 +31,17 @@ func (a *App) GateInput(base, target release.Manifest, open release.Opener) gate
 		}
 	}
 	return in
+}
+
+// mainClass returns "" where the application jar's manifest decides.
+func (a *App) mainClass() string {
+	if a.Config.Run != nil || a.Config.MainClass != "" {
+		return a.Config.MainClass
+	}
+	if running, _ := a.Runner.Find(); running.PID != 0 && proc.Mentions(running.PID, "PropertiesLauncher") { // without one, nothing is known
+		return "PropertiesLauncher"
+	}
+	return ""
 }
 
 // Diff lists what differs between two releases, class by class unless the second is a first release.

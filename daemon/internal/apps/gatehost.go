@@ -68,7 +68,7 @@ func (a *App) hostProperties(running jvm.Process) ([]properties.Source, error) {
 
 // readProperties takes any file of properties, since a @PropertySource may name it.
 func (a *App) readProperties(dir, name string) ([]properties.Source, error) {
-	if !properties.Holds(name) {
+	if !properties.Holds(name) || a.Config.Ships(filepath.Join(dir, name)) { // the gate has the release's own
 		return nil, nil
 	}
 	file, err := jvm.OpenAppFile(a.Config, filepath.Join(dir, name))

@@ -9,6 +9,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
+	"oodrel/loader"
 	"oodrel/selfcheck"
 )
 
@@ -24,7 +25,9 @@ func (a *App) Look(r Release, process jvm.Process, expect string) selfcheck.Repo
 func (a *App) declare(r Release) *selfcheck.Declared {
 	declared := &selfcheck.Declared{Release: r.ID, Tree: a.TreePath(r.Info), Jar: a.JarPath(r.Info)}
 	for _, file := range r.Manifest {
-		declared.Files = append(declared.Files, selfcheck.File{Path: file.Path, SHA256: file.SHA256, Identity: file.Identity})
+		if !file.Nested() && !file.Shipped() {
+			declared.Files = append(declared.Files, selfcheck.File{Path: file.Path, SHA256: file.StartedSHA256(), Identity: file.Identity})
+		}
 	}
 	return declared
 }
@@ -57,7 +60,9 @@ func (a *App) ReportStart(process jvm.Process, report selfcheck.Report) {
 	}
 	lines := []string{
 		fmt.Sprintf("self-check of pid %d: %s; %d entries on the class path", process.PID, verdict, len(report.ClassPath)),
-		fmt.Sprintf("loader.path=%.1000s (%s: %s)", report.LoaderPath.Value, report.LoaderPath.Source, report.LoaderPath.Origin),
+	}
+	if setting := report.LoaderPath; setting.Source != loader.SourceNone {
+		lines = append(lines, fmt.Sprintf("loader.path=%.1000s (%s: %s)", setting.Value, setting.Source, setting.Origin))
 	}
 	for _, entry := range report.ClassPath {
 		if entry.Layer != selfcheck.LayerPlatform && entry.SHA256 != "" {

@@ -43,7 +43,9 @@ func (s *Set) Reloaded(cfg *config.Config) (next *Set, err error) {
 // newApp takes over from the app as an earlier configuration had it, if there was one.
 func (s *Set) newApp(name string, account jvm.Account, earlier *App) *App {
 	cfg := s.Config.Apps[name]
-	stored := s.Store.App(name, release.Home{Dir: cfg.Home, Jar: cfg.Jar, Group: readersOf(cfg, account)})
+	home := cfg.Layout()
+	home.Group = readersOf(cfg, account)
+	stored := s.Store.App(name, home)
 	app := &App{
 		App: stored, Name: name, StateDir: s.Config.StateDir, Config: cfg, Account: account,
 		Runner: jvm.New(cfg, account, s.Config.StateDir, stored.RunDir()), Host: s.Host,

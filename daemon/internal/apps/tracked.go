@@ -40,7 +40,7 @@ func (a *App) trackedNow() (digests map[string]string, problems []fault.Finding)
 			complain(pattern, "it matches too many files")
 			continue
 		}
-		for _, path := range paths {
+		for _, path := range slices.DeleteFunc(paths, a.Config.Ships) {
 			file, err := jvm.OpenAppFile(a.Config, a.InHome(path))
 			if err == nil {
 				digests[path], err = a.Host.Digests.SumFile(file)
@@ -113,7 +113,7 @@ func (a *App) ConfigDrift(info release.Info, hint string) []fault.Finding {
 		tracked := slices.ContainsFunc(a.Config.TrackedFiles, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
 		what := "has changed"
 		switch {
-		case before == after, !tracked:
+		case before == after, !tracked, a.Config.Ships(path):
 			continue
 		case !was:
 			what = "is new"

@@ -1,8 +1,10 @@
 package apps
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"syscall"
 
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
@@ -48,8 +50,11 @@ func (op *Operation) PlaceJar(r Release) error {
 // TryToPlaceJar is for going back, which does not wait for a home that can be written.
 func (op *Operation) TryToPlaceJar(r Release) error {
 	err := op.PlaceJar(r)
-	if err == nil {
-		return nil
+	if errors.Is(err, syscall.ENOSPC) && r.Manifest.BootJar() != "" {
+		err = cmp.Or(op.Session.MakeRoom(op.App.Retention()), op.PlaceJar(r))
+	}
+	if err == nil || r.Manifest.BootJar() != "" { // no JVM starts from its parts
+		return err
 	}
 	if !slices.ContainsFunc(op.Snapshot().Findings, func(f fault.Finding) bool { return f.Code == codes.JarOutsideHome }) {
 		op.Note(fault.Finding{

@@ -27,7 +27,11 @@ import (
 
 // debugSpec gives the application nothing of its home, options or environment: those hold its secrets.
 func (j *job) debugSpec(active apps.Active, jars []placed) (sandbox.Spec, error) {
-	edit := release.Edit{AppName: active.Config.Jar}
+	if active.Files.BootJar() != "" {
+		return sandbox.Spec{}, fault.New(codes.PartOfBootJar, "the active release is a boot jar, and a debug run takes one with layers").
+			WithHint("`oodrel split` proposes them")
+	}
+	edit := release.Edit{AppName: path.Base(active.Config.Jar)}
 	copies := map[string]string{}
 	for _, jar := range jars {
 		copies[jar.SHA256], jar.Path = j.copyOf(jar.File), jar.layer.Dir()+"/"+jar.Name()
@@ -40,7 +44,7 @@ func (j *job) debugSpec(active apps.Active, jars []placed) (sandbox.Spec, error)
 	}
 	// A tree of links keeps the launcher's order without a copy of the platform.
 	tree := j.copiesDir() + "/tree"
-	for _, file := range files {
+	for _, file := range slices.DeleteFunc(files, release.File.Shipped) {
 		if err := disk.EnsureDirs(disk.Host(), path.Dir(tree+"/"+file.Path), 0o755); err != nil {
 			return sandbox.Spec{}, err
 		}
@@ -50,7 +54,7 @@ func (j *job) debugSpec(active apps.Active, jars []placed) (sandbox.Spec, error)
 	}
 	managed := slices.DeleteFunc(slices.Clone(active.Config.LoaderPath), func(entry string) bool { _, managed := active.Config.InRelease(entry); return !managed })
 	spec := j.spec(nil, config.LevelRead, "", "")
-	spec.Tools, spec.Env = append(spec.Tools, active.Tree, j.copiesDir()), append(spec.Env, mockEnv...)
+	spec.Tools, spec.Env = append(spec.Tools, active.Tree+"/lib", active.Tree+"/"+release.AppJar, j.copiesDir()), append(spec.Env, mockEnv...)
 	spec.Argv = []string{
 		"java", fmt.Sprint("-Xmx", spec.Limits.Memory/2), "-XX:TieredStopAtLevel=1", "-Dloader.path=" + jvm.LoaderPath(active.Config, managed, tree),
 		"-Dserver.port=" + strconv.Itoa(debugPort), "-Dmanagement.server.port=" + strconv.Itoa(debugPort), "-jar", tree + "/" + release.AppJar,

@@ -105,7 +105,7 @@ func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, fi
 		r.Jars = append(r.Jars, api.FleetJar{Identity: loader.Identity{Artifact: identity.Artifact}, Name: name})
 	}
 	r.LeftOut, err = files.Each(func(role api.Role, file release.File, body io.Reader) error {
-		if role.IsTree() || len(r.Jars) >= maxJars {
+		if !role.IsLayer() || len(r.Jars) >= maxJars {
 			return api.BadRequest("a rollout takes up to %d single jars, and no tree", maxJars).WithHint("`oodrel copy` takes a whole release to a host")
 		}
 		jar := api.FleetJar{Identity: file.Identity, Layer: release.Layer(role), Name: file.Name(), SHA256: file.SHA256, Size: file.Size}

@@ -36,8 +36,14 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	}
 	// Of two equal options the later wins: the user may change what comes first, and not what follows.
 	var defaults []string
-	options := []string{"-Dloader.path=" + LoaderPath(app, app.LoaderPath, launch.Tree), "-Dserver.port=" + strconv.Itoa(cmp.Or(ports.Serve, run.Port))}
-	options = append(options, "-Dooder.biz.expect="+strings.Join(bizJars(launch.Files), ","))
+	options, err := release.InTree(launch.Tree).JavaOptions(launch.Files)
+	if err != nil {
+		return loader.Launch{}, fault.New(codes.BadJavaOptions, "the Java options of %s: %w", launch.Release, err).WithHint("run `oodrel verify --repair`")
+	}
+	if entries := loaderPathOf(app, launch.Files); len(entries) > 0 {
+		options = append(options, "-Dloader.path="+LoaderPath(app, entries, launch.Tree))
+	}
+	options = append(options, "-Dserver.port="+strconv.Itoa(cmp.Or(ports.Serve, run.Port)), "-Dooder.biz.expect="+strings.Join(bizJars(launch.Files), ","))
 	if app.PublicAddress() != "" {
 		options = append(options, "-Dserver.address="+app.PublicAddress())
 	}
@@ -50,7 +56,27 @@ func command(app *config.App, account Account, launch Launch, ports keeper.Ports
 	if ports.Health != ports.Serve {
 		options = append(options, "-Dmanagement.server.port="+strconv.Itoa(ports.Health), "-Dmanagement.server.address="+loopback)
 	}
-	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, []string{"-jar", jar}, run.Args)}, nil
+	return loader.Launch{Dir: dir, Env: env, Args: slices.Concat([]string{run.Java}, defaults, run.JavaOptions, options, mainOf(app, jar), run.Args)}, nil
+}
+
+// loaderPathOf leaves lib/ out for a boot jar that has nothing there, so that it starts as under `java -jar`.
+func loaderPathOf(app *config.App, files release.Manifest) []string {
+	if files.BootJar() == "" || slices.ContainsFunc(files, func(file release.File) bool { return strings.HasPrefix(file.Path, "lib/") }) {
+		return app.LoaderPath
+	}
+	return slices.DeleteFunc(slices.Clone(app.LoaderPath), func(entry string) bool { _, managed := app.InRelease(entry); return managed })
+}
+
+// mainOf returns the words that say what the JVM starts.
+func mainOf(app *config.App, jar string) []string {
+	if app.MainClass == "" {
+		return []string{"-jar", jar}
+	}
+	classPath := slices.Clone(app.ClassPath)
+	if i := slices.IndexFunc(classPath, app.IsJar); i >= 0 {
+		classPath[i] = jar
+	}
+	return []string{"-cp", cmp.Or(strings.Join(classPath, ":"), jar), app.MainClass}
 }
 
 func bizJars(files release.Manifest) (names []string) {

@@ -26,7 +26,7 @@ func (k *Kept) forReloads(spec keeper.Spec, launch Launch) keeper.Spec {
 	if !k.app.Strategy.Reloads() || spec.Runtime == "" || launch.Plain {
 		return spec
 	}
-	open := func(file release.File) (*os.File, error) { return os.Open(launch.Tree + "/" + file.Path) }
+	open := release.InTree(launch.Tree)
 	libraries, err := k.Libraries(launch.Files, open, true)
 	why := libraries.WhyNoStart(launch.Files, open)
 	if err != nil {

@@ -2,6 +2,7 @@ package jvm
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 
 func runningTheJar(app *config.App, jvms []proc.ID) []proc.ID {
 	// An argument file may be what names the jar.
-	return slices.DeleteFunc(slices.Clone(jvms), func(jvm proc.ID) bool { return !proc.Mentions(jvm.PID, app.Jar, "\x00@") })
+	return slices.DeleteFunc(slices.Clone(jvms), func(jvm proc.ID) bool { return !proc.Mentions(jvm.PID, filepath.Base(app.Jar), "\x00@") })
 }
 
 // PassedOver is for when Find has found nothing. It describes a JVM that runs the application's jar

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"net"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"oodrel/daemon/config"
@@ -157,6 +159,10 @@ func (p Process) Uses() ([]string, error) {
 		paths := []string{p.Tree, p.Spec.Tree, p.Spec.Jar}
 		if p.Second != nil {
 			paths = append(paths, p.Second.Tree, p.Second.Spec.Tree, p.Second.Spec.Jar)
+		}
+		if p.Facts().Serving.Number > 1 { // a generation that drains still reads its boot jar
+			open, _ := selfcheck.OpenFiles(p.PID) // one that has ended holds nothing
+			paths = append(paths, slices.DeleteFunc(open, func(path string) bool { return filepath.Dir(path) != filepath.Dir(p.Spec.Jar) })...)
 		}
 		return paths, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
+	"oodrel/release"
 )
 
 var (
@@ -28,9 +29,18 @@ func optionVariables() []string {
 	return []string{"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"}
 }
 
+// javaOptions are the configured ones, and then the release's.
+func (k *Kept) javaOptions(spec keeper.Spec) []string {
+	if spec.Tree == "" {
+		return slices.Clone(k.app.Run.JavaOptions)
+	}
+	shipped, _ := release.InTree(spec.Tree).JavaOptions(release.Manifest{{Path: release.JavaOptions}}) // most have none
+	return slices.Concat(k.app.Run.JavaOptions, shipped)
+}
+
 // trialOptions are those that shape a JVM, for one that is not to run the application.
 func (k *Kept) trialOptions(spec keeper.Spec) (options, env []string) {
-	options, env = slices.Clone(k.app.Run.JavaOptions), []string{}
+	options, env = k.javaOptions(spec), []string{}
 	for _, pair := range spec.Env {
 		if name, value, _ := strings.Cut(pair, "="); !slices.Contains(optionVariables(), name) {
 			env = append(env, pair)
@@ -68,23 +78,43 @@ func (k *Kept) checkOptions(spec keeper.Spec, running Process) error {
 	if running.PID == 0 || (!k.Outdated(running) && !running.Adopted) {
 		return nil
 	}
-	err := k.checkAgents(spec.Dir)
+	if err := k.whyNoStart(spec); err != nil {
+		return fault.New(codes.BadJavaOptions, "no JVM would start with the configured options: %w", err).
+			WithHint("correct run.java_options, or the variables in run.env and run.env_file; nothing was changed")
+	}
+	return nil
+}
+
+// CheckShippedOptions is checkOptions for a release whose options are not those of the JVM that runs.
+func (k *Kept) CheckShippedOptions(launch Launch, running Process) error {
+	spec, err := k.spec(launch, keeper.Ports{})
+	if err != nil || running.PID == 0 || slices.Equal(k.javaOptions(spec), k.javaOptions(running.Spec)) {
+		return nil //nolint:nilerr // the start reports it
+	}
+	if err := k.whyNoStart(spec); err != nil {
+		return fault.New(codes.BadJavaOptions, "no JVM would start with the options of %s: %w", launch.Release, err).
+			WithHint("correct the file, and send it again with --java-options; nothing was changed")
+	}
+	return nil
+}
+
+func (k *Kept) whyNoStart(spec keeper.Spec) error {
+	err := k.checkAgents(spec)
 	if err == nil {
 		err = k.try(spec)
 	}
 	if err == nil || lacksMemory().MatchString(err.Error()) {
 		return nil
 	}
-	return fault.New(codes.BadJavaOptions, "no JVM would start with the configured options: %w", err).
-		WithHint("correct run.java_options, or the variables in run.env and run.env_file; nothing was changed")
+	return err
 }
 
-func (k *Kept) checkAgents(dir string) error {
-	for _, option := range k.app.Run.JavaOptions {
+func (k *Kept) checkAgents(spec keeper.Spec) error {
+	for _, option := range k.javaOptions(spec) {
 		if kind, agent, _ := strings.Cut(option, ":"); kind == "-javaagent" || kind == "-agentpath" {
 			agent, _, _ = strings.Cut(agent, "=")
 			if !filepath.IsAbs(agent) {
-				agent = filepath.Join(dir, agent)
+				agent = filepath.Join(spec.Dir, agent)
 			}
 			if _, err := os.Stat(agent); err != nil {
 				return fmt.Errorf("%s: %w", kind, err)

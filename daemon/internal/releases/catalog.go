@@ -58,6 +58,15 @@ func (c Catalog) Missing(caller auth.Caller, in api.MissingInput) (api.MissingOu
 	return upload.Missing(c.apps, caller, in)
 }
 
+// Layout tells a client how to read a tree.
+func (c Catalog) Layout(caller auth.Caller, in api.AppInput) (api.LayoutOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.LayoutOutput{}, err
+	}
+	return api.LayoutOutput{Jar: app.Config.Jar, LibDir: app.Config.LibDir}, nil
+}
+
 // Show describes one release.
 func (c Catalog) Show(caller auth.Caller, in api.ShowInput) (api.ShowOutput, error) {
 	app, err := c.apps.Find(caller, in.App)

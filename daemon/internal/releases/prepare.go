@@ -84,16 +84,17 @@ func (s *Service) examine(caller auth.Caller, in api.PrepareInput, files *upload
 	if p.Signatures, err = upload.PairSignatures(in.Signatures, items); err != nil {
 		return nil, err
 	}
-	p.Edit, p.Ignored, err = placement.Sort(items, in.Remove, app.Config.Jar, files.Intake.Open)
+	p.Edit, p.Ignored, err = placement.Sort(items, in.Remove, app.Config.Layout(), files.Intake.Open)
+	p.Bare = p.Whole && in.Content != ""
 	switch {
 	case err != nil:
 		return nil, err
 	case p.Whole && in.From != "":
 		return nil, api.BadRequest("a whole tree has no base to start from").WithHint("leave out either --dir or --from")
 	case len(items) == 0 && len(in.Remove) == 0 && in.From == "":
-		return nil, api.BadRequest("the request names no jar").WithHint("give --biz, --domain, --platform, --remove or --dir; with curl, a file is -F biz=@tax.jar")
+		return nil, api.BadRequest("the request names no jar").WithHint("give --boot-jar, --biz, --domain, --platform, --file, --remove or --dir; with curl, a file is -F biz=@tax.jar")
 	}
-	p.from = senderOf(caller, files, p.Put)
+	p.from = senderOf(caller, files, p.SentAlone())
 	return p, nil
 }
 

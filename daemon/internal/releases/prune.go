@@ -71,7 +71,7 @@ func discard(op *apps.Operation, releases []release.Info) error {
 	if err := op.Session.Prune(releases); err != nil {
 		return err
 	}
-	return errors.Join(op.Session.SweepHomeJars(op.App.Retention()), expireLogs(op.App))
+	return expireLogs(op.App)
 }
 
 // expireLogs goes by the journal's word that a release was pruned.
@@ -107,7 +107,7 @@ func pruneSome(op *apps.Operation) (err error) {
 		err = discard(op, releases[:min(len(releases), maxPrunedAfterwards)])
 	}
 	prelink(op)
-	return errors.Join(err, op.Session.Unlock())
+	return errors.Join(err, op.Session.SweepHomeJars(op.App.Retention()), op.Session.Unlock())
 }
 
 // prelink only saves time, so the next release does without if it fails.

@@ -58,7 +58,7 @@ func byEntries(sent draft.Request) draft.Request {
 	sent.Tree, sent.Put = slices.Clone(sent.Tree), slices.Clone(sent.Put)
 	for _, files := range [][]release.File{sent.Tree, sent.Put} {
 		for i, file := range files {
-			files[i].SHA256, files[i].Size = release.Opener(sent.Intake.Open).Entries(file), 0
+			files[i].SHA256, files[i].Size, files[i].BootJar = release.Opener(sent.Intake.Open).Entries(file), 0, ""
 		}
 	}
 	return sent
@@ -70,7 +70,7 @@ func jarsOf(sent *draft.Request) []string {
 		return []string{release.WholeTree}
 	}
 	names := slices.Clone(sent.Remove)
-	for _, file := range sent.Put {
+	for _, file := range sent.SentAlone() {
 		names = append(names, cmp.Or(file.Artifact, file.Path))
 	}
 	if sent.NewPlatform {

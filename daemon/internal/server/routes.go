@@ -32,6 +32,7 @@ func (s *server) routes(bench *workbench.Bench) []route {
 
 		{api.Prepare.Spec, s.prepare},
 		bind(s, api.Missing, s.Releases.Missing),
+		bind(s, api.Layout, s.Releases.Layout),
 		bind(s, api.Activate, s.Releases.Activate),
 		bind(s, api.Rollback, s.Releases.Rollback),
 		bind(s, api.Promote, s.Releases.Promote),

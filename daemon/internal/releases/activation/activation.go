@@ -3,7 +3,9 @@
 package activation
 
 import (
+	"errors"
 	"fmt"
+	"syscall"
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm/keeper"
@@ -72,7 +74,15 @@ func (a *activation) store() error {
 	if a.Retreats {
 		place = a.TryToPlaceJar
 	}
-	if err := place(a.To); err != nil {
+	err := place(a.To)
+	if a.Retreats && errors.Is(err, syscall.ENOSPC) && a.Running.PID != 0 {
+		strategy.StopFirst(a.Change, "the disk has room for the jar only once the one that runs has gone")
+		err = nil
+	}
+	if err == nil && a.App.Kept != nil {
+		err = a.App.Kept.CheckShippedOptions(a.App.Launch(a.To), a.Running)
+	}
+	if err != nil {
 		a.App.Host.Untidy.Store(true)
 		return err
 	}

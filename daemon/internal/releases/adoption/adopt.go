@@ -40,7 +40,7 @@ func Plan(op *apps.Operation, id string, intake *release.Intake, maxFiles int) (
 		return apps.Plan{}, err
 	}
 	op.Step("read %s", home)
-	found, err := op.App.ReadHome(intake, activeFiles, maxFiles)
+	found, err := op.App.ReadHome(intake, activeFiles, maxFiles, !hadWholeJar(op.App, id))
 	if err != nil {
 		return apps.Plan{}, err
 	}
@@ -49,7 +49,7 @@ func Plan(op *apps.Operation, id string, intake *release.Intake, maxFiles int) (
 	if a.draft, err = whole.Compose(op); err != nil {
 		return apps.Plan{}, err
 	}
-	op.Aim(id, release.Diff(activeFiles, found.Manifest))
+	op.Aim(id, release.Diff(activeFiles, a.draft.Manifest))
 	if a.running, err = op.App.Runner.Find(); err != nil {
 		return apps.Plan{}, err
 	}
@@ -59,13 +59,32 @@ func Plan(op *apps.Operation, id string, intake *release.Intake, maxFiles int) (
 	if err := checkAdoptable(op, a.running, activeFiles); err != nil {
 		return apps.Plan{}, err
 	}
+	a.noteChanges(replaced)
 	plan := apps.Plan{Summary: fmt.Sprintf("adopt %s as %s; the class path stays as it is", home, id), Run: a.run}
 	return plan, a.compareClassPaths(found.Manifest)
 }
 
+func (a *adoption) noteChanges(replaced []fault.Finding) {
+	note := func(path, message string) {
+		a.Note(fault.Finding{Code: codes.WouldChange, Severity: fault.SeverityInfo, Path: path, Message: message})
+	}
+	for _, entry := range replaced {
+		note(entry.Path, entry.Path+" becomes a link to the same bytes, and the original stays beside it")
+	}
+	if a.running.Foreign {
+		note("", fmt.Sprintf("pid %d goes on, and oodrel stops it at the next activation; switch off whatever else would start it", a.running.PID))
+	}
+}
+
+// hadWholeJar reports a release whose application jar is stored in one piece. Taking it up again must give the same content.
+func hadWholeJar(app *apps.App, id string) bool {
+	earlier, err := app.Load(id)
+	return err == nil && earlier.Manifest.BootJar() == ""
+}
+
 func (a *adoption) compareClassPaths(files release.Manifest) error {
 	a.Step("compare the class paths")
-	rehearsal, err := a.draft.Intake.Rehearse(files, a.App.TreePath(a.Status.Active))
+	rehearsal, err := a.App.Rehearse(a.draft.Intake, files, a.App.TreePath(a.Status.Active))
 	if err != nil {
 		return err
 	}
@@ -80,7 +99,7 @@ func (a *adoption) compareClassPaths(files release.Manifest) error {
 	if err != nil {
 		return err
 	}
-	return a.paths.predict(rehearsal, a.adopted.Dir)
+	return a.paths.predict(jvm.Launch{Tree: rehearsal, Dir: a.adopted.Dir, Files: files})
 }
 
 // noteProcess keeps the umask and the working directory for the JVMs that follow.

@@ -57,9 +57,9 @@ func (c *classPaths) resolve(launch loader.Launch, tree string) (*loader.Model, 
 				name = rest
 			}
 		}
-		key := name
+		key, _ := c.app.Config.InRelease(name)
 		switch {
-		case entry.Problem != "", entry.Dir && entry.Nested == "" && slices.Contains([]string{"lib/biz", "lib/domain"}, name):
+		case entry.Problem != "", entry.Dir && entry.Nested == "" && slices.Contains([]string{"lib", "lib/biz", "lib/domain"}, key):
 			continue // skipped by the JVM; or a layer's directory, which every tree has, if only empty
 		case !entry.Dir || entry.Nested != "":
 			key, err = c.app.Host.Digests.Sum(entry.Real)
@@ -67,26 +67,29 @@ func (c *classPaths) resolve(launch loader.Launch, tree string) (*loader.Model, 
 				return nil, nil, err
 			}
 		}
-		places = append(places, place{key + "!" + entry.Nested, strings.TrimSuffix(name+"!/"+entry.Nested, "!/")})
+		next := place{key + "!" + entry.Nested, strings.TrimSuffix(name+"!/"+entry.Nested, "!/")}
+		if !slices.ContainsFunc(places, func(earlier place) bool { return earlier.key == next.key }) { // a second mention never wins
+			places = append(places, next)
+		}
 	}
 	return model, places, nil
 }
 
 // predict refuses if the application would load anything else from a tree laid out like the given one.
-func (c *classPaths) predict(tree, dir string) error {
+func (c *classPaths) predict(planned jvm.Launch) error {
 	for _, entry := range c.model.ClassPath {
 		if entry.Dir && !entry.System && entry.Nested == "" && strings.HasPrefix(c.home+"/", strings.TrimSuffix(entry.Real, "/")+"/") {
 			return classPathDiffers(fmt.Sprintf("loader.path takes in all of %s, where the original lib/ would be live code too", entry.Real))
 		}
 	}
-	launch := c.throughLinks(tree)
+	launch := c.throughLinks(planned.Tree)
 	if c.app.Config.Run != nil {
 		var err error
-		if launch, err = jvm.Command(c.app.Config, c.app.Account, jvm.Launch{Tree: tree, Dir: dir}); err != nil {
+		if launch, err = jvm.Command(c.app.Config, c.app.Account, planned); err != nil {
 			return err
 		}
 	}
-	return c.compare(launch, tree)
+	return c.compare(launch, planned.Tree)
 }
 
 // throughLinks is the unchanged command line, with the paths that the links would lead to.

@@ -3,6 +3,7 @@ package adoption
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/jvm"
@@ -26,6 +27,9 @@ func PlanEject(op *apps.Operation) (apps.Plan, error) {
 	if err != nil {
 		return apps.Plan{}, err
 	}
+	if err := checkShipped(op, active); err != nil {
+		return apps.Plan{}, err
+	}
 	running, err := op.App.Runner.Find()
 	if running.Tree != "" {
 		op.Note(fault.Finding{
@@ -36,9 +40,26 @@ func PlanEject(op *apps.Operation) (apps.Plan, error) {
 	}
 	noteRuntime(op, running)
 	return apps.Plan{
-		Summary: fmt.Sprintf("put the %d files of %s into %s in place of the links", len(active.Manifest), active.ID, op.App.Config.Home),
+		Summary: fmt.Sprintf("put the files of %s into %s in place of the links", active.ID, op.App.Config.Home),
 		Run:     func() error { return eject(op, active) },
 	}, err
+}
+
+// checkShipped refuses to leave a link behind that leads into the state directory.
+func checkShipped(op *apps.Operation, active apps.Release) error {
+	for _, file := range active.Manifest {
+		if name, shipped := strings.CutPrefix(file.Path, release.ShippedDir); shipped && !op.App.Config.Ships(name) {
+			return fault.New(codes.NotShipped, "%s has %s, which is no longer among the app's shipped_files", active.ID, name).
+				WithHint("put it back into that key, so that it is copied out; nothing was changed")
+		}
+		if file.Path == release.JavaOptions {
+			op.Note(fault.Finding{
+				Code: codes.OptionsLeftOut, Severity: fault.SeverityWarning, Message: "the Java options of " + active.ID + " have no place in the home",
+				Hint: "take them from " + op.App.TreePath(active.Info) + "/" + file.Path + " into your start command",
+			})
+		}
+	}
+	return nil
 }
 
 // noteRuntime speaks up without a JVM that has it too, since the start command may have changed after the last start.

@@ -21,8 +21,13 @@ func (rules Rules) Covered(changes []release.Change) []release.Change {
 
 func (rules Rules) about(changes ...release.Change) Rules {
 	return slices.DeleteFunc(slices.Clone(rules), func(rule config.ApprovalRule) bool {
-		return !slices.ContainsFunc(changes, func(change release.Change) bool { return rule.Covers(change.Layer) })
+		return !slices.ContainsFunc(changes, func(change release.Change) bool { return rule.Covers(change.Layer) || inEveryLayer(change) })
 	})
+}
+
+// inEveryLayer is true of a boot jar, which has the teams' code, and of configuration, which can do what any code can.
+func inEveryLayer(change release.Change) bool {
+	return slices.ContainsFunc(change.Files(), func(file release.File) bool { return file.BootJar != "" || file.Shipped() })
 }
 
 // IsAuthor ignores case, since a name from CI may be written otherwise than the token's.

@@ -139,7 +139,7 @@ func (r *Request) reuse(manifest, held release.Manifest) release.Manifest {
 		return manifest
 	}
 	manifest, reused := manifest.Reusing(held, r.Intake.Open)
-	for _, file := range reused {
+	for _, file := range slices.DeleteFunc(reused, release.File.Nested) {
 		r.reused = append(r.reused, file.Path)
 	}
 	return manifest

@@ -39,7 +39,7 @@ func LeaveOutByProducts(items []Item, open release.Opener) (kept []Item, ignored
 
 // whyByProduct returns "" for a jar that is meant.
 func whyByProduct(item Item, all []Item, open release.Opener) (string, error) {
-	if item.Role.IsTree() {
+	if !item.Role.IsLayer() {
 		return "", nil
 	}
 	// Two jars whose pom.properties differ are not of one build, however they are named.

@@ -12,7 +12,7 @@ var (
 	// Sending applies to every request that brings files.
 	Sending = Rules{checkPermission}
 	// Creating applies once, to a release that does not exist yet. It keeps a request from undoing what came later than its jars.
-	Creating = Rules{checkPipeline, checkDropped, checkReplaced}
+	Creating = Rules{checkShipped, checkPipeline, checkDropped, checkReplaced}
 	// Preparing applies to a release that is stored without going into service.
 	Preparing = Rules{checkSignatures, checkGate, noteNoReload}
 	// Activating applies whenever a release is to go into service, also by a rollback.
@@ -25,6 +25,7 @@ var (
 		checkTree,
 		checkSentAgain,
 		checkHome,
+		checkKeepsShipped,
 		checkObjects,
 		checkSignatures,
 		checkGate,

@@ -94,7 +94,7 @@ func arrivalsOf(app *apps.App, changes []release.Change, open release.Opener) ([
 	}
 	var arrivals []arrival
 	for _, change := range changes {
-		if change.To == nil {
+		if change.To == nil || change.To.Nested() { // the application jar stands for those
 			continue
 		}
 		keys := open.Keys(*change.To)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -22,7 +23,7 @@ func checkSignatures(p Proposal) error {
 	var failing []fault.Finding
 	signed := map[string]int{}
 	for _, layer := range release.Layers() {
-		files := slices.DeleteFunc(release.Arriving(p.Changes), func(file release.File) bool { return file.Layer() != layer })
+		files := slices.DeleteFunc(release.Arriving(p.Changes), func(file release.File) bool { return file.Layer() != layer || file.Nested() })
 		if p.App.Config.Signatures.Of(layer) == nil || len(files) == 0 {
 			continue
 		}
@@ -59,11 +60,18 @@ func verify(p Proposal, keys signing.Keys, file release.File) (key string, err e
 	if err != nil {
 		return "", fmt.Errorf("has signatures that cannot be read: %w", err)
 	}
+	texts := slices.Concat(stored, cmp.Or(p.Draft, &draft.Draft{}).Signatures[file.SHA256])
+	if file.BootJar != "" { // what is signed is the jar as it was built
+		err = p.Draft.Opener(p.App).ReadBootJar(p.Target.Manifest, func(whole *io.SectionReader) (err error) {
+			key, err = keys.Verify(whole, texts)
+			return err
+		})
+		return key, err
+	}
 	content, err := p.Draft.Opener(p.App)(file)
 	if err != nil {
 		return "", fmt.Errorf("cannot be read: %w", err)
 	}
 	defer content.Close()
-	sent := cmp.Or(p.Draft, &draft.Draft{})
-	return keys.Verify(content, slices.Concat(stored, sent.Signatures[file.SHA256]))
+	return keys.Verify(content, texts)
 }

@@ -101,7 +101,7 @@ func sortArrivals(p Proposal) (wanted []string, stale []arrival, err error) {
 func NoteOrigin(p Proposal, info *release.Info) (err error) {
 	info.Origin, info.Added = p.From.Origin, nil
 	for _, file := range p.arrivals {
-		if file.over == nil && file.Layer() != release.Biz && slices.Contains(p.From.Sent, file.SHA256) {
+		if file.over == nil && file.Layer() != release.Biz && !file.Shipped() && slices.Contains(p.From.Sent, file.SHA256) {
 			info.Added = append(info.Added, file.Artifact)
 		}
 	}

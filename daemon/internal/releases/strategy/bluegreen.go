@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +39,12 @@ func (blueGreen) Intent(bool) release.Intent {
 }
 
 func (blueGreen) Switch(c *Change) error {
+	// The new JVM reads its configuration through the pointer. The old one has read its own.
+	if changesShippedFiles(c) {
+		if err := c.Flip(c.To.Info); err != nil {
+			return err
+		}
+	}
 	next, err := standUp(c, c.To, mayUseStandby(c))
 	if why, collides := errors.AsType[jvm.CannotCoexist](err); collides {
 		return restartInstead(c, string(why))
@@ -67,6 +74,13 @@ func (blueGreen) Switch(c *Change) error {
 		return err
 	}
 	return awaitWork(c, next)
+}
+
+func changesShippedFiles(c *Change) bool {
+	active, _ := c.App.Manifest(c.Status.Active) // then every file counts as changed
+	return slices.ContainsFunc(release.Diff(active, c.To.Manifest), func(change release.Change) bool {
+		return strings.HasPrefix(change.Files()[0].Path, release.ShippedDir)
+	})
 }
 
 // awaitWork does not hold up a return to the standby, whose work has run before. If that fails now, the JVM is unhealthy.

@@ -5,6 +5,7 @@ package strategy
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -99,6 +100,14 @@ func switchInstead(c *Change, other config.Strategy, why string) error {
 	return registered[other].Switch(c)
 }
 
+// StopFirst has a change that has not begun take the restart path.
+func StopFirst(c *Change, why string) {
+	if !c.Intent.Stops {
+		noteFallback(c, config.Restart, why)
+		c.Intent = IntentOf(config.Restart, c.App, true)
+	}
+}
+
 func noteFallback(c *Change, chosen config.Strategy, why string) {
 	hint := "requests fail while the JVM restarts"
 	if chosen.Overlaps() {
@@ -135,12 +144,12 @@ func Of(intent release.Intent) Strategy {
 // application jar, and so through the pointer, which only one release can have.
 func whyOneAtATime(c *Change) string {
 	i := slices.IndexFunc(c.To.Manifest, func(file release.File) bool { return file.Path == release.AppJar })
-	if i < 0 {
+	if i < 0 || c.App.Config.Layout().JarInLib() != "" {
 		return ""
 	}
 	contents, _ := c.Open.Contents(c.To.Manifest[i]) // one that cannot be read will not start
 	for entry := range strings.FieldsSeq(contents.ClassPath) {
-		if _, managed := c.App.Config.InRelease(entry); managed {
+		if _, managed := c.App.Config.InRelease(path.Join(path.Dir(c.App.Config.Jar), entry)); managed {
 			return "the application jar's manifest has lib/ on its Class-Path, which leads to one release at a time; loader_path makes that entry needless"
 		}
 	}

@@ -1,6 +1,8 @@
 package upload
 
 import (
+	"strings"
+
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/releases/placement"
 	"oodrel/daemon/internal/releases/signing"
@@ -14,10 +16,16 @@ const maxSignatures = 8
 // PairSignatures finds the file that each signature is for, and returns them by its digest.
 func PairSignatures(sent []api.Signature, items []placement.Item) (map[string][]string, error) {
 	paired, sums := map[string][]string{}, map[string][]string{}
+	var bootJar []string
 	for _, item := range items {
+		if item.BootJar != "" {
+			bootJar = []string{item.SHA256}
+		}
 		name := item.Name()
 		if item.Role.IsTree() {
 			name = item.Path
+		} else if item.Role == api.RoleFile {
+			name = strings.TrimPrefix(item.Path, release.ShippedDir)
 		}
 		sums[name] = append(sums[name], item.SHA256)
 	}
@@ -26,6 +34,9 @@ func PairSignatures(sent []api.Signature, items []placement.Item) (map[string][]
 		if err != nil {
 			return nil, fault.New(codes.BadSignature, "the signature of %.200q cannot be used: %w", signature.Name, err).
 				WithHint("make it with `minisign -Sm JAR`")
+		}
+		if sums[signature.Name] == nil { // its parts do not have its name
+			sums[signature.Name] = bootJar
 		}
 		if sums[signature.Name] == nil {
 			return nil, api.BadRequest("there is a signature for %.200q, but no such file", signature.Name).

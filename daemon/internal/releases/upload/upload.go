@@ -37,11 +37,21 @@ func New(set *apps.Set, caller auth.Caller) (*Upload, error) {
 
 // Receive streams one file to disk, unless its name or the caller's limits already refuse it.
 func (u *Upload) Receive(role api.Role, name string, body io.Reader) error {
+	if role == api.RoleBootJar {
+		return u.receiveBootJar(name, body)
+	}
 	treePath, err := u.admit(role, name)
 	if err != nil {
 		return err
 	}
 	return u.Intake.Receive(treePath, body)
+}
+
+func (u *Upload) receiveBootJar(name string, body io.Reader) error {
+	if err := cmp.Or(release.CheckName(name), u.caller.MayTouch(release.AppJar)); err != nil {
+		return err
+	}
+	return u.Intake.Split(name, body, func(part release.Part) error { return u.Receive(api.RoleBootJarPart, part.Path, part) })
 }
 
 // admit returns where a file would lie if it were new.

@@ -5,11 +5,9 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"os/user"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -35,13 +33,16 @@ type (
 		Apps     map[string]*app `yaml:"apps"`
 	}
 	app struct {
-		Home         string   `yaml:"home"`
-		Jar          string   `yaml:"jar"`
-		LoaderPath   []string `yaml:"loader_path,flow"`
-		Run          *run     `yaml:"run,omitempty"`
-		Service      *service `yaml:"service,omitempty"`
-		Health       health   `yaml:"health,omitempty"`
-		TrackedFiles []string `yaml:"tracked_files,flow,omitempty"`
+		Home         string    `yaml:"home"`
+		Jar          string    `yaml:"jar"`
+		LibDir       string    `yaml:"lib_dir,omitempty"`
+		LoaderPath   *[]string `yaml:"loader_path,flow,omitempty"`
+		MainClass    string    `yaml:"main_class,omitempty"`
+		ClassPath    []string  `yaml:"class_path,flow,omitempty"`
+		Run          *run      `yaml:"run,omitempty"`
+		Service      *service  `yaml:"service,omitempty"`
+		Health       health    `yaml:"health,omitempty"`
+		TrackedFiles []string  `yaml:"tracked_files,flow,omitempty"`
 	}
 	run struct {
 		Port        int               `yaml:"port"`
@@ -116,45 +117,6 @@ func Describe(request Request) (Description, error) {
 		return Description{}, cannotDescribe("oodrel cannot manage this installation as it is: %w", err)
 	}
 	return Description{Config: text.String(), Findings: in.findings, LacksRuntime: in.app.Service != nil && in.facts().Protocol == 0, PID: in.PID}, nil
-}
-
-func (in *installation) describeLayout() error {
-	if in.model.Launcher == loader.LauncherNone {
-		return cannotDescribe("%s is not started by PropertiesLauncher, so loader.path does nothing", in.model.Application).
-			WithHint("build it with <layout>ZIP</layout> in spring-boot-maven-plugin")
-	}
-	jar, err := in.jarName()
-	if err != nil {
-		return err
-	}
-	in.app = app{Home: in.Home, Jar: jar, LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}}
-	if in.model.LoaderPath.Source == loader.SourceNone {
-		in.note(fault.SeverityWarning, codes.LoaderPathGuessed, "correct loader_path if the application is started with another",
-			"nothing says what loader.path is, so the usual one is assumed")
-		return nil
-	}
-	in.app.LoaderPath = nil
-	for entry := range strings.SplitSeq(in.model.LoaderPath.Value, ",") {
-		entry = strings.TrimSpace(entry)
-		if entry != "" {
-			in.app.LoaderPath = append(in.app.LoaderPath, entry)
-		}
-	}
-	return nil
-}
-
-// jarName prefers the name on the command line, which may be a link to a versioned file.
-func (in *installation) jarName() (string, error) {
-	application, err := os.Stat(in.model.Application)
-	if err != nil || application.IsDir() {
-		return "", cannotDescribe("%s is not a packed application jar", in.model.Application)
-	}
-	for _, arg := range slices.Concat(in.launch.Args[1:], []string{in.model.Application}) {
-		if named, err := os.Stat(filepath.Join(in.Home, filepath.Base(arg))); err == nil && os.SameFile(named, application) {
-			return filepath.Base(arg), nil
-		}
-	}
-	return "", in.runsElsewhere()
 }
 
 func (in *installation) userName() string {

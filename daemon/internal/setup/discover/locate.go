@@ -2,6 +2,7 @@ package discover
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,7 +26,7 @@ func (in *installation) locate() (err error) {
 	}
 	info, err := os.Stat(in.Home)
 	if err != nil || !info.IsDir() {
-		return fault.New(codes.NoHome, "%s is not a directory", in.Home).WithHint("name the one that holds the application jar and lib/")
+		return fault.New(codes.NoHome, "%s is not a directory", in.Home).WithHint("name the one that holds the application")
 	}
 	jvms, err := proc.JVMsOf(in.Home, "")
 	if err != nil {
@@ -33,7 +34,7 @@ func (in *installation) locate() (err error) {
 	}
 	jvms = slices.DeleteFunc(jvms, func(jvm proc.ID) bool {
 		_, model, err := modelOf(jvm.PID)
-		return err != nil || model.Launcher == loader.LauncherNone
+		return err != nil || !isBootApplication(model)
 	})
 	switch len(jvms) {
 	case 0:
@@ -73,24 +74,27 @@ func (in *installation) locateProcess() (err error) {
 		return cannotDescribe("pid %d does not run in its loader.home %s, or runs in a container", in.PID, in.model.Home)
 	}
 	if in.Home == "" {
-		in.Home = in.launch.Dir
+		in.Home = in.homeOfProcess()
 	}
-	// A relative path in its options or files would mean something else once it is started in its home.
-	if home, err := os.Stat(in.Home); err != nil || !os.SameFile(home, theirs) {
-		return in.runsElsewhere()
-	}
-	if target, err := os.Readlink(in.Home + "/lib"); err == nil && strings.HasSuffix(target, "/current/lib") {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(filepath.Dir(target)), "journal")); err == nil {
-			return cannotDescribe("oodrel manages %s already", in.Home).WithHint("use its configuration")
-		}
+	if isManaged(in.model.Application) {
+		return cannotDescribe("oodrel manages %s already", in.Home).WithHint("use its configuration")
 	}
 	in.unit, err = in.unitOfProcess()
 	return err
 }
 
-func (in *installation) runsElsewhere() error {
-	return cannotDescribe("pid %d runs %s from another working directory, %s", in.PID, in.model.Application, in.launch.Dir).
-		WithHint("restart it in the directory that holds the jar and lib/, or write the configuration by hand from configs/oodrel.yaml, with its own start and stop commands under `service`")
+// isManaged knows the copy of a jar in a home, and the jar in a release's tree, also behind links.
+func isManaged(jar string) bool {
+	real, _ := filepath.EvalSymlinks(jar) // then it is neither
+	appDir, _, inTree := strings.Cut(real, "/releases/")
+	_, noJournal := os.Stat(appDir + "/journal")
+	return strings.HasPrefix(filepath.Base(real), ".oodrel-") || (inTree && noJournal == nil)
+}
+
+func (in *installation) runsElsewhere() bool {
+	home, _ := os.Stat(in.Home) // both have been looked at
+	dir, _ := os.Stat(in.launch.Dir)
+	return !os.SameFile(home, dir)
 }
 
 // locateFiles works out how the application would be started, from its unit or its start script.
@@ -116,30 +120,25 @@ func (in *installation) locateFiles() (err error) {
 			in.launch.Args = append(in.launch.Args, word)
 		}
 	}
-	entries, err := os.ReadDir(in.Home)
-	if err != nil {
-		return err
+	command := func(jar string) []string { return slices.Concat(in.launch.Args, []string{"-jar", jar}) }
+	if i := slices.IndexFunc(words, isLauncher); i >= 0 {
+		command = func(jar string) []string { return slices.Concat(in.launch.Args, []string{"-cp", jar, words[i]}) }
 	}
-	options := slices.Clip(in.launch.Args)
-	var jars []string
-	for _, entry := range entries {
-		launch := in.launch
-		launch.Args = append(options, "-jar", entry.Name()) //nolint:gocritic // clipped, so each gets its own
-		if model, err := new(loader.Resolver).Resolve(launch); err == nil && loader.IsArchive(entry.Name()) && model.Launcher != loader.LauncherNone {
-			jars = append(jars, entry.Name())
-		}
+	jars := in.applicationJars("*", command)
+	if len(jars) == 0 {
+		jars = in.applicationJars("*/*", command)
 	}
 	// Old versions often lie beside the one that is started.
 	if named := slices.DeleteFunc(slices.Clone(jars), func(jar string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return filepath.Base(word) == jar })
+		return !slices.ContainsFunc(words, func(word string) bool { return filepath.Base(word) == filepath.Base(jar) })
 	}); len(named) == 1 {
 		jars = named
 	}
 	if len(jars) != 1 {
-		return cannotDescribe("%s must hold one jar that PropertiesLauncher starts, and holds %d %v", in.Home, len(jars), jars).
+		return cannotDescribe("%s must hold one jar that starts a Spring Boot application, and holds %d %v", in.Home, len(jars), jars).
 			WithHint("start the application, and run `oodrel init --pid N`")
 	}
-	in.launch.Args = append(in.launch.Args, "-jar", jars[0])
+	in.launch.Args = command(jars[0])
 	for _, word := range words {
 		if strings.HasPrefix(word, "--") && !strings.Contains(word, "$") {
 			in.launch.Args = append(in.launch.Args, word)
@@ -147,6 +146,20 @@ func (in *installation) locateFiles() (err error) {
 	}
 	in.model, err = new(loader.Resolver).Resolve(in.launch)
 	return err
+}
+
+func (in *installation) applicationJars(pattern string, command func(jar string) []string) []string {
+	names, _ := fs.Glob(os.DirFS(in.Home), pattern) // the pattern is sound
+	var resolver loader.Resolver
+	return slices.DeleteFunc(names, func(name string) bool {
+		if !loader.IsArchive(name) {
+			return true
+		}
+		launch := in.launch
+		launch.Args = command(name)
+		model, err := resolver.Resolve(launch)
+		return err != nil || !isBootApplication(model)
+	})
 }
 
 func (in *installation) hasScripts() bool {

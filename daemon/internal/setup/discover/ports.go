@@ -111,7 +111,7 @@ func (in *installation) tryHealth(asked config.Health) error {
 }
 
 func (in *installation) hasActuator() bool {
-	actuators, _ := doublestar.Glob(os.DirFS(in.Home), "lib/spring-boot-actuator*") // the pattern is sound
+	actuators, _ := doublestar.Glob(os.DirFS(in.Home), cmp.Or(in.app.LibDir, "lib")+"/spring-boot-actuator*") // the pattern is sound
 	return len(actuators) > 0 ||
 		slices.ContainsFunc(in.model.ClassPath, func(entry loader.Entry) bool { return strings.Contains(entry.Nested, "spring-boot-actuator") })
 }

@@ -42,26 +42,45 @@ func hasAnyPrefix(word string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
 
+// splitCommandLine returns what stands before and after the words that say what the JVM starts.
+func (in *installation) splitCommandLine() (options, rest []string, plain bool) {
+	args := slices.Clone(in.launch.Args)
+	if in.app.MainClass != "" {
+		classPath, main := slices.IndexFunc(args, isClassPathOption), slices.Index(args, in.app.MainClass)
+		return slices.Concat(args[1:classPath], args[classPath+2:main]), args[main+1:], true
+	}
+	option := slices.Index(args, "-jar")
+	jar := option + 1 + slices.IndexFunc(args[option+1:], func(word string) bool { return !strings.HasPrefix(word, "-") }) // options may follow -jar
+	if option < 0 || !loader.IsArchive(args[jar]) {
+		return nil, nil, false
+	}
+	return slices.Concat(args[1:option], args[option+1:jar]), args[jar+1:], true
+}
+
 func (in *installation) copyCommandLine() (err error) {
-	args, run := in.launch.Args, in.app.Run
-	jar := slices.Index(args, "-jar")
-	if jar < 0 || jar+1 == len(args) || !loader.IsArchive(args[jar+1]) {
-		return cannotDescribe("pid %d was not started with a plain `-jar FILE`, which is how oodrel would start it", in.PID).
+	run := in.app.Run
+	options, rest, plain := in.splitCommandLine()
+	if !plain {
+		return cannotDescribe("pid %d was started with neither `-jar FILE` nor `-cp FILE LAUNCHER`, which is how oodrel would start it", in.PID).
 			WithHint("describe its own start and stop commands under `service`; see configs/oodrel.yaml")
+	}
+	if in.runsElsewhere() {
+		in.note(fault.SeverityInfo, codes.StartGuessed, "adopt it while this JVM runs, so that later ones start there too",
+			"it runs in %s, not in its home", in.launch.Dir)
 	}
 	// A JDK that was upgraded under the JVM shows as deleted.
 	if run.Java, err = os.Readlink(fmt.Sprintf("/proc/%d/exe", in.PID)); err != nil {
 		return err
 	}
 	run.Java = strings.TrimSuffix(run.Java, " (deleted)")
-	run.JavaOptions = slices.DeleteFunc(slices.Clone(args[1:jar]), func(option string) bool {
+	run.JavaOptions = slices.DeleteFunc(options, func(option string) bool {
 		return in.isOwnAgent(option) || hasAnyPrefix(option, "-Dloader.path=", "-Dloader.home=", "-Dserver.port=", "-Dooder.biz.expect=")
 	})
 	if expect, set := in.model.Properties["ooder.biz.expect"]; set {
 		in.note(fault.SeverityWarning, codes.ExpectLeftOut, "to go on checking that list, give it to `oodrel check --expect`",
 			"-Dooder.biz.expect=%s was not copied: oodrel sets it at each start, to the release's business jars", expect)
 	}
-	run.Args = slices.DeleteFunc(slices.Clone(args[jar+2:]), func(arg string) bool { return strings.HasPrefix(arg, "--server.port=") })
+	run.Args = slices.DeleteFunc(rest, func(arg string) bool { return strings.HasPrefix(arg, "--server.port=") })
 	in.copyEnvironment()
 	umask, err := proc.Umask(in.PID)
 	run.Umask = fmt.Sprintf("%03o", umask)

@@ -99,7 +99,7 @@ func (p Subject) files() (jar, lib string) {
 	if p.Tree != "" {
 		return p.Tree + "/" + release.AppJar, p.Tree + "/lib"
 	}
-	return filepath.Join(p.App.Home, p.App.Jar), filepath.Join(p.App.Home, "lib")
+	return filepath.Join(p.App.Home, p.App.Jar), filepath.Join(p.App.Home, p.App.Layout().Lib)
 }
 
 // minimumSpace is room for a business jar, its journal records and a log.

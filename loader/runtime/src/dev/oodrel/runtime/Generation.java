@@ -25,6 +25,9 @@ final class Generation {
 
     volatile ClassLoader loader;
 
+    /** Null if it has the jar that the JVM was started from. */
+    volatile BootJar bootJar;
+
     /** Set once it has lost the traffic, or will never get it. */
     volatile boolean retired;
 

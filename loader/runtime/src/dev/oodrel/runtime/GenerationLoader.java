@@ -55,15 +55,19 @@ public final class GenerationLoader extends JarLoader {
         return proxy;
     }
 
+    private ClassLoader root() {
+        return generation.bootJar == null ? getSystemClassLoader() : generation.bootJar.root;
+    }
+
     @Override
     public URL getResource(String name) {
-        URL found = getSystemResource(name);
+        URL found = root().getResource(name);
         return found == null ? findResource(name) : found;
     }
 
     @Override
     public Enumeration<URL> getResources(String name) throws IOException {
-        List<URL> found = Collections.list(getSystemResources(name));
+        List<URL> found = Collections.list(root().getResources(name));
         found.addAll(Collections.list(findResources(name)));
         return Collections.enumeration(found);
     }

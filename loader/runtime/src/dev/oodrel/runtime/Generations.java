@@ -147,6 +147,10 @@ final class Generations {
         return OPEN.stream().anyMatch(generation -> generation.tree.equals(tree));
     }
 
+    static synchronized boolean uses(BootJar bootJar) {
+        return OPEN.stream().anyMatch(open -> !open.closed && bootJar.isSame(open.bootJar));
+    }
+
     /** Only the serving generation may end the JVM. */
     static void exits() {
         Generation caller = Generation.current();

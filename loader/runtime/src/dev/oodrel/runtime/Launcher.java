@@ -39,7 +39,7 @@ final class Launcher {
     static Object replace(Object launcher, Object made) throws Exception {
         if (!launcher.getClass()
                         .getName()
-                        .matches("org\\.springframework\\..*\\.PropertiesLauncher")
+                        .matches("org\\.springframework\\..*\\.(Properties|Jar)Launcher")
                 || !made.getClass().getName().startsWith("org.springframework.boot.loader.")) {
             return made;
         }
@@ -48,7 +48,10 @@ final class Launcher {
         type = launcher.getClass();
         mainClass = (String) Reflect.call(launcher, "getMainClass");
         firstPath = System.getProperty(PATH);
-        first.properties.put(PATH, firstPath);
+        if (firstPath != null) {
+            first.properties.put(PATH, firstPath);
+        }
+        BootJar.begin(firstTree());
         first.properties.put(EXPECT, System.getProperty(EXPECT, ""));
         libraries =
                 new Libraries(
@@ -73,19 +76,28 @@ final class Launcher {
     }
 
     static void prepare(Generation next, String expectedJars) throws Exception {
-        next.properties.put(PATH, firstPath.replace(firstTree() + "/", next.tree + "/"));
+        if (firstPath != null) {
+            next.properties.put(PATH, firstPath.replace(firstTree() + "/", next.tree + "/"));
+        }
         next.properties.put(EXPECT, expectedJars);
         System.getProperties().putAll(next.properties);
-        URL[] classPath = findClassPath();
+        next.bootJar = BootJar.of(next.tree);
+        URL[] classPath = findClassPath(next.bootJar);
         for (int i = 0; i < classPath.length; i++) {
             classPath[i] = asAtFirst(classPath[i], next.tree);
+            if (next.bootJar != null) {
+                classPath[i] = next.bootJar.asAtFirst(classPath[i], libraries.entries);
+            }
         }
         next.loader = new GenerationLoader(next, classPath, libraries);
     }
 
-    private static URL[] findClassPath() throws Exception {
+    private static URL[] findClassPath(BootJar bootJar) throws Exception {
         Object launcher = type.getConstructor().newInstance();
         boolean classic = !type.getName().contains(".launch.");
+        if (bootJar != null) {
+            bootJar.giveTo(launcher, classic);
+        }
         Object entries =
                 Reflect.call(
                         launcher, classic ? "getClassPathArchivesIterator" : "getClassPathUrls");

@@ -12,6 +12,7 @@ import java.net.URLClassLoader;
 import java.util.List;
 import java.util.ResourceBundle;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Predicate;
 
 /** Frees the loaders of retired generations, and counts those that stay. */
 final class Leaks {
@@ -78,26 +79,32 @@ final class Leaks {
         }
         synchronized (Generations.class) { // no other may begin to read them meanwhile
             if (!Generations.uses(old.tree)) {
-                closeJars(old);
+                closeJars(old, entry -> Launcher.isOwn(entry, old.tree));
+            }
+            if (old.bootJar != null && !Generations.uses(old.bootJar)) {
+                closeJars(old, old.bootJar::holds);
+                closeJar(old.bootJar.root.getURLs()[0]);
+                old.bootJar.close();
+            }
+        }
+    }
+
+    private static void closeJars(Generation old, Predicate<URL> chosen) {
+        for (URL entry : ((URLClassLoader) old.loader).getURLs()) {
+            if (chosen.test(entry) && !entry.toString().matches("file:.*/")) {
+                closeJar(entry);
             }
         }
     }
 
     /** The JVM keeps a jar open for good once a resource has been read from it. */
-    private static void closeJars(Generation old) {
-        for (URL entry : ((URLClassLoader) old.loader).getURLs()) {
-            if (!Launcher.isOwn(entry, old.tree) || entry.toString().matches("file:.*/")) {
-                continue;
-            }
-            try {
-                String jar =
-                        entry.getProtocol().equals("jar")
-                                ? entry.toString()
-                                : "jar:" + entry + "!/";
-                ((JarURLConnection) URI.create(jar).toURL().openConnection()).getJarFile().close();
-            } catch (IOException | IllegalArgumentException e) {
-                // It was not open, and cannot be opened any more.
-            }
+    private static void closeJar(URL entry) {
+        try {
+            String jar =
+                    entry.getProtocol().equals("jar") ? entry.toString() : "jar:" + entry + "!/";
+            ((JarURLConnection) URI.create(jar).toURL().openConnection()).getJarFile().close();
+        } catch (IOException | IllegalArgumentException e) {
+            // It was not open, and cannot be opened any more.
         }
     }
 }

@@ -4,11 +4,11 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
+	"oodrel/sandbox/toolchain"
 )
 
 // Command is a job that runs one program.
@@ -40,12 +40,6 @@ func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
 // Generate runs only the step that comes before each compile.
 func (s *Service) Generate(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	return s.submit(request{caller: caller, action: release.ActionGenerate, BuildInput: in, work: func(j *job) (string, error) {
-		if j.project.Generate == nil && !j.isMaven() {
-			return "", fault.New(codes.BadProject, "%s has no pom.xml, and declares no generate command", j.workspace.Path).
-				WithHint("write `generate: [PROGRAM, ARGUMENT]` into %s", config.ProjectFile)
-		}
-		declared := j.project.Generate
-		j.project.Generate = nil
-		return "the sources are generated", j.runTool("generate", declared, []string{"generate-sources"}, nil, j.online())
+		return "the sources are generated", j.runGoal(toolchain.Generate)
 	}})
 }

@@ -24,6 +24,7 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox/files"
+	"oodrel/sandbox/toolchain"
 )
 
 const maxJars = 1000
@@ -49,7 +50,7 @@ func (j *job) build() ([]release.File, error) {
 	source := &release.Source{Digest: sum, Workspace: j.workspace.Path, Args: j.args, Toolchain: j.host.describe(j.project.Build), Job: j.record.ID}
 	j.update(func(job *api.Job) { job.Source = source })
 	began := time.Now().Add(-20 * time.Millisecond) // a file's times come from a coarser clock
-	if err := j.runTool("build", j.project.Build, []string{"clean", "package", "-DskipTests"}, nil, j.online()); err != nil {
+	if err := j.runGoal(toolchain.Package); err != nil {
 		return nil, err
 	}
 	j.Step("collect the jars")

@@ -17,6 +17,7 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/release"
 	"oodrel/sandbox"
+	"oodrel/sandbox/toolchain"
 )
 
 type survey struct{ api.SandboxOutput }
@@ -145,16 +146,15 @@ func (s *Service) Provision(caller auth.Caller, in api.ProvisionInput) (api.Job,
 	return s.submit(request{caller: caller, action: release.ActionProvision, BuildInput: input, work: (*job).provision})
 }
 
-// provision runs a whole build, since Maven's plugins fetch part of what they need only as they run.
 func (j *job) provision() (string, error) {
-	goals := []string{"clean", "package", "-Dmock=true", "-Dmaven.test.failure.ignore", "-Dmaven.compiler.failOnError=false"}
+	goal := toolchain.Provision
 	if j.level() == config.LevelRead {
-		goals = []string{"dependency:go-offline"}
+		goal = toolchain.Fetch
 	}
 	if !j.isMaven() && j.project.Provision == nil {
 		return "it has no pom.xml and declares no provision command, so there is nothing to fetch", nil
 	}
-	if err := j.runTool("provision", j.project.Provision, goals, mockEnv, true); err != nil {
+	if err := j.runGoal(goal); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("the dependencies of %s are fetched, so its builds need no network",

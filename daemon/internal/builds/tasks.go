@@ -38,7 +38,7 @@ func (s *Service) Test(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 		in.Level = config.LevelWrite
 	}
 	return s.submit(request{caller: caller, action: release.ActionTest, BuildInput: in, work: func(j *job) (string, error) {
-		return "the tests pass", j.runTool("test", j.project.Test, []string{"test", "-Dmock=true"}, mockEnv, false)
+		return "the tests pass", j.runGoal(toolchain.Test)
 	}})
 }
 
@@ -146,9 +146,29 @@ func (j *job) isMaven() bool {
 	return err == nil
 }
 
-// runTool runs the generate step, then the declared command, or else Maven with the goals.
-func (j *job) runTool(name string, declared, goals, env []string, online bool) error {
-	argv := slices.Concat(declared, j.args)
+// declared returns the name of the goal's step, and the command that the project has for it, if any.
+func (j *job) declared(goal toolchain.Goal) (step string, argv []string) {
+	switch goal {
+	case toolchain.Generate:
+		return "generate", j.project.Generate
+	case toolchain.Test:
+		return "test", j.project.Test
+	case toolchain.Package, toolchain.PackageWithTests:
+		return "build", j.project.Build
+	case toolchain.Provision, toolchain.Fetch:
+		return "provision", j.project.Provision
+	}
+	return string(goal), nil
+}
+
+// runGoal runs the generate step, then the declared command, or else the project's build tool.
+func (j *job) runGoal(goal toolchain.Goal) error {
+	name, declared := j.declared(goal)
+	argv, online := slices.Concat(declared, j.args), j.online() || name == "provision"
+	var env []string
+	if goal.RunsTests() {
+		env = mockEnv
+	}
 	switch {
 	case declared != nil:
 	case !j.isMaven():
@@ -161,10 +181,12 @@ func (j *job) runTool(name string, declared, goals, env []string, online bool) e
 		if err := j.require(codes.NoJDK, codes.NoMaven); err != nil {
 			return err
 		}
-		argv = slices.Concat(toolchain.MavenArgs(j.tools, online), j.args, goals)
+		argv = slices.Concat(toolchain.MavenArgs(j.tools, online), j.args, toolchain.MavenGoals[goal])
 	}
-	if err := j.generate(env, online); err != nil {
-		return err
+	if goal != toolchain.Generate {
+		if err := j.generate(env, online); err != nil {
+			return err
+		}
 	}
 	return j.command(name, argv, env, online)
 }

@@ -1,0 +1,33 @@
+package toolchain
+
+// Goal is what a build tool is asked to do.
+type Goal string
+
+// The goals.
+const (
+	Generate Goal = "generate"
+	Compile  Goal = "compile"
+	Test     Goal = "test"
+	// Package builds the jars afresh, and runs no test.
+	Package Goal = "package"
+	// PackageWithTests runs the tests too, and builds the jars even if some fail: only their reports tell.
+	PackageWithTests Goal = "package with tests"
+	// Provision runs a whole build, since plugins fetch part of what they need only as they run.
+	Provision Goal = "provision"
+	// Fetch provisions a workspace that cannot be written.
+	Fetch Goal = "fetch"
+)
+
+// RunsTests tells whether the goal needs mock=true.
+func (g Goal) RunsTests() bool { return g == Test || g == PackageWithTests || g == Provision }
+
+// MavenGoals are the last arguments of Maven for each goal.
+var MavenGoals = map[Goal][]string{
+	Generate:         {"generate-sources"},
+	Compile:          {"compile"},
+	Test:             {"test", "-Dmock=true"},
+	Package:          {"clean", "package", "-DskipTests"},
+	PackageWithTests: {"clean", "package", "-Dmock=true", "-Dmaven.test.failure.ignore"},
+	Provision:        {"clean", "package", "-Dmock=true", "-Dmaven.test.failure.ignore", "-Dmaven.compiler.failOnError=false"},
+	Fetch:            {"dependency:go-offline"},
+}

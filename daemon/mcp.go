@@ -15,7 +15,7 @@ func ServeMCP(host *client.Client, hasToken bool) error {
 	if !hasToken {
 		self.Scopes = mcpserver.LocalScopes
 	}
-	tools, err := mcpserver.New(Version().Version, self.Scopes, host)
+	tools, err := mcpserver.New(Version().Version, self, host)
 	if err != nil {
 		return err
 	}

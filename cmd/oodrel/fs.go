@@ -134,8 +134,9 @@ func selectionFlags(flags *pflag.FlagSet, glob *string, all *bool) {
 // withFile takes the file to change from the arguments and --expect.
 func withFile(c *cli, flags *pflag.FlagSet, run func(api.FileInput) error) runFunc {
 	expect := flags.String("expect", "", "change it only if it has this `SHA256`, or is absent")
+	dryRun := flags.Bool("dry-run", false, "run the checks, say what would happen, and change nothing")
 	return c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
-		return run(api.FileInput{WorkspaceFileInput: api.WorkspaceFileInput{WorkspaceInput: in, Path: args[0]}, Expect: *expect})
+		return run(api.FileInput{WorkspaceFileInput: api.WorkspaceFileInput{WorkspaceInput: in, Path: args[0]}, Expect: *expect, DryRun: *dryRun})
 	})
 }
 
@@ -161,7 +162,12 @@ func (c *cli) writeFile(file api.FileInput) error {
 	return query(c, api.FileWrite, api.FileWriteInput{FileInput: file, Text: new(string(data))}, printFileResult)
 }
 
-func printFileResult(p *printer, result api.FileResult) { p.row(result.Outcome, result.Path) }
+func printFileResult(p *printer, result api.FileResult) {
+	if result.DryRun {
+		result.Outcome = "would be " + result.Outcome
+	}
+	p.row(result.Outcome, result.Path)
+}
 
 func printListing(p *printer, listing api.Listing) {
 	for _, file := range listing.Files {

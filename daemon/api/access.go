@@ -3,7 +3,7 @@ package api
 import "oodrel/daemon/config"
 
 // ReloadConfig is what SIGHUP does, with an answer.
-var ReloadConfig = declare[ReloadInput, ReloadOutput](post, "config/reload", "Read the configuration, the tokens and the certificates again. A bad file changes nothing.", config.Operate)
+var ReloadConfig = declare[ReloadInput, ReloadOutput](post, "config/reload", "Read the configuration, the tokens and the certificates again. A bad file changes nothing.", config.Operate).needs(WholeHost | WholeApp)
 
 // ReloadInput may ask for a rehearsal.
 type ReloadInput struct {

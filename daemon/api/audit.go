@@ -11,10 +11,10 @@ import (
 // These operations tell what has happened.
 var (
 	Audit         = declare[AuditInput, AuditOutput](get, "audit/list", "List the last changes and refusals that match, oldest first.", config.Read)
-	AuditVerify   = declare[AuditVerifyInput, AuditVerifyOutput](get, "audit/verify", "Check the audit log's chain of hashes, and give its head.", config.Read)
+	AuditVerify   = declare[AuditVerifyInput, AuditVerifyOutput](get, "audit/verify", "Check the audit log's chain of hashes, and give its head.", config.Read).needs(WholeHost)
 	ReleaseReport = declare[ReportInput, ReportOutput](get, "release/report", "Report on one release: changes, gate, approvals, self-check and history.", config.Read)
-	Webhooks      = declare[struct{}, WebhooksOutput](get, "webhook/list", "List the webhooks, with what each has yet to deliver.", config.Read)
-	WebhookPing   = declare[PingInput, PingOutput](post, "webhook/ping", "Send a test event to a webhook, once.", config.Operate)
+	Webhooks      = declare[struct{}, WebhooksOutput](get, "webhook/list", "List the webhooks, with what each has yet to deliver.", config.Read).needs(WholeHost)
+	WebhookPing   = declare[PingInput, PingOutput](post, "webhook/ping", "Send a test event to a webhook, once.", config.Operate).needs(WholeHost)
 )
 
 // Audited is an input that tells the audit log what its call is about. A read is recorded only with such an input.

@@ -16,7 +16,7 @@ var (
 	Test          = declare[BuildInput, Job](post, "test", "Run a workspace's tests, with mock=true and no network.", config.Build).additive()
 	Package       = declare[BuildInput, Job](post, "package", "Build a workspace's jars, and check them against the guardrails.", config.Build).additive()
 	Deploy        = declare[DeployInput, Job](post, "deploy", "Build a workspace's jars and deploy them. It also needs the scopes push and operate.", config.Build).also(config.Push, config.Operate)
-	Provision     = declare[ProvisionInput, Job](post, "sandbox/provision", "Mend the sandbox's set-up, and fill a workspace's dependency cache. It also needs the scope operate, unless the policy is network.", config.Build)
+	Provision     = declare[ProvisionInput, Job](post, "sandbox/provision", "Mend the sandbox's set-up, and fill a workspace's dependency cache. It also needs the scope operate, unless the policy is network.", config.Build).needs(ToProvision)
 	SandboxStatus = declare[SandboxInput, SandboxOutput](get, "sandbox/status", "Run a trial of the sandbox, and say what is missing.", config.Build, config.Read)
 	SourceStamp   = declare[StampInput, StampOutput](get, "workspace/stamp", "Give a value that changes whenever a workspace's sources do.", config.Build).forPrograms()
 	JobGet        = declare[LookupInput, Job](get, "job/get", "Look a build job up.", config.Build, config.Read)

@@ -78,6 +78,7 @@ const Absent = "absent"
 type FileInput struct {
 	WorkspaceFileInput
 	Expect string `json:"expect,omitempty" jsonschema:"the SHA-256 that the file must have now, or the word absent"`
+	DryRun bool   `json:"dry_run,omitempty" jsonschema:"run the checks and say what would happen"`
 }
 
 // FileWriteInput has a file's whole text.
@@ -99,6 +100,7 @@ type FileResult struct {
 	Outcome string `json:"outcome" jsonschema:"created, changed, deleted or unchanged"`
 	SHA256  string `json:"sha256,omitempty"`
 	Backup  string `json:"backup,omitempty" jsonschema:"what fs/restore would bring back"`
+	DryRun  bool   `json:"dry_run,omitempty" jsonschema:"nothing has changed; this is what would"`
 }
 
 // FileOutcome names a change by the digests before and after, of which an absent file has none.

@@ -12,10 +12,10 @@ var (
 	Approvals = declare[ApprovalsInput, ApprovalsOutput](get, "approval/list", "List the requests for approval that could still go into service, oldest first.", config.Read, config.Approve)
 	Approve   = declare[VoteInput, Operation](post, "approval/approve", "Approve the changes of a request, as a named approver. It activates nothing.", config.Approve)
 	Reject    = declare[VoteInput, Operation](post, "approval/reject", "Reject the changes of a request, as a named approver.", config.Approve)
-	Freeze    = declare[FreezeInput, Operation](post, "release/freeze", "Stop activations. Rollbacks go on.", config.Operate)
-	Unfreeze  = declare[Change, Operation](post, "release/unfreeze", "End a freeze.", config.Operate)
-	Pin       = declare[PinInput, Operation](post, "release/pin", "Keep a release from being pruned.", config.Operate)
-	Unpin     = declare[PinInput, Operation](post, "release/unpin", "Let a pinned release be pruned again.", config.Operate)
+	Freeze    = declare[FreezeInput, Operation](post, "release/freeze", "Stop activations. Rollbacks go on.", config.Operate).needs(WholeApp)
+	Unfreeze  = declare[Change, Operation](post, "release/unfreeze", "End a freeze.", config.Operate).needs(WholeApp)
+	Pin       = declare[PinInput, Operation](post, "release/pin", "Keep a release from being pruned.", config.Operate).needs(WholeApp)
+	Unpin     = declare[PinInput, Operation](post, "release/unpin", "Let a pinned release be pruned again.", config.Operate).needs(WholeApp)
 )
 
 // Approval is a request for approval.

@@ -10,8 +10,8 @@ import (
 var (
 	SkillList      = declare[struct{}, SkillsOutput](get, "skill/list", "List the skills, with their parameters.", config.Build, config.Read)
 	SkillShow      = declare[SkillInput, Skill](get, "skill/show", "Show one skill's manifest.", config.Build, config.Read)
-	SkillInstall   = declare[InstallInput, Skill](post, "skill/install", "Install a skill for the whole host, or another version of it.", config.Operate)
-	SkillUninstall = declare[SkillInput, Skill](post, "skill/uninstall", "Remove an installed skill.", config.Operate)
+	SkillInstall   = declare[InstallInput, Skill](post, "skill/install", "Install a skill for the whole host, or another version of it.", config.Operate).needs(WholeHost)
+	SkillUninstall = declare[SkillInput, Skill](post, "skill/uninstall", "Remove an installed skill.", config.Operate).needs(WholeHost)
 	SkillRun       = declare[SkillRunInput, Job](post, "skill/run", "Run a skill on a workspace, in the sandbox.", config.Build)
 )
 

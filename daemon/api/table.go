@@ -27,6 +27,8 @@ type Spec struct {
 	Additive bool
 	// ForPrograms is set where bytes are carried, which is no tool for a model.
 	ForPrograms bool
+	// Needs is what the caller and the host must have beside the scopes. The use case refuses a call without it.
+	Needs Need
 }
 
 // Endpoint is an operation with its input and output.
@@ -87,19 +89,19 @@ var (
 	Rollback = declare[RollbackInput, Operation](post, "release/rollback", "Go back to an earlier release, or take back one jar.", config.Operate)
 	Promote  = declare[AppInput, Operation](post, "release/promote", "End a canary or a bake, and keep the new release.", config.Operate)
 	Abort    = declare[AppInput, Operation](post, "release/abort", "End a canary or a bake, and go back.", config.Operate)
-	Prune    = declare[Change, Operation](post, "release/prune", "Remove old releases and the files that only they needed.", config.Operate)
-	Recover  = declare[Change, Operation](post, "release/recover", "Finish what a crash left, and start the application if it should run.", config.Operate)
-	Repair   = declare[Change, Operation](post, "release/repair", "Mend damaged objects, trees and links.", config.Operate)
-	Adopt    = declare[AdoptInput, Operation](post, "release/adopt", "Make a release of the real files in the home directory, and put links in their place.", config.Operate)
-	Eject    = declare[Change, Operation](post, "release/eject", "Put real files back into the home directory.", config.Operate)
+	Prune    = declare[Change, Operation](post, "release/prune", "Remove old releases and the files that only they needed.", config.Operate).needs(WholeApp)
+	Recover  = declare[Change, Operation](post, "release/recover", "Finish what a crash left, and start the application if it should run.", config.Operate).needs(WholeApp)
+	Repair   = declare[Change, Operation](post, "release/repair", "Mend damaged objects, trees and links.", config.Operate).needs(WholeApp)
+	Adopt    = declare[AdoptInput, Operation](post, "release/adopt", "Make a release of the real files in the home directory, and put links in their place.", config.Operate).needs(WholeApp)
+	Eject    = declare[Change, Operation](post, "release/eject", "Put real files back into the home directory.", config.Operate).needs(WholeApp)
 	Verify   = declare[AppInput, VerifyOutput](get, "release/verify", "Read every stored byte and compare it with its digest.", config.Read)
 	List     = declare[ListInput, ListOutput](get, "release/list", "List the releases, oldest first.", config.Read)
 	Show     = declare[ShowInput, ShowOutput](get, "release/show", "Show one release with its files.", config.Read)
 	Diff     = declare[DiffInput, DiffOutput](get, "release/diff", "List what changes from one release to another.", config.Read)
 	History  = declare[HistoryInput, HistoryOutput](get, "release/history", "List the operations that have ended, oldest first.", config.Read)
 
-	Start   = declare[RunInput, Job](post, "run/start", "Start the active release, and keep it running across reboots; or start a workspace's debug run.", config.Operate, config.Build)
-	Stop    = declare[RunInput, Job](post, "run/stop", "Stop the application, and keep it stopped across reboots; or stop a workspace's debug run.", config.Operate, config.Build)
-	Restart = declare[Change, Operation](post, "run/restart", "Replace the JVM by a new one of the active release.", config.Operate)
+	Start   = declare[RunInput, Job](post, "run/start", "Start the active release, and keep it running across reboots; or start a workspace's debug run.", config.Operate, config.Build).needs(ToStart)
+	Stop    = declare[RunInput, Job](post, "run/stop", "Stop the application, and keep it stopped across reboots; or stop a workspace's debug run.", config.Operate, config.Build).needs(ToStart)
+	Restart = declare[Change, Operation](post, "run/restart", "Replace the JVM by a new one of the active release.", config.Operate).needs(WholeApp)
 	Logs    = declare[LogsInput, LogsOutput](get, "run/logs", "Read a log. As a WebSocket, it sends each new piece. The scope build reads only builds and debug runs.", config.Read, config.Build)
 )

@@ -52,7 +52,7 @@ func Call[In, Out any](c *Client, endpoint api.Endpoint[In, Out], input In, key 
 }
 
 // CallJSON is Call without the types. Where the host has refused or failed, its answer comes with the error.
-func (c *Client) CallJSON(spec api.Spec, arguments json.RawMessage) (answer json.RawMessage, err error) {
+func (c *Client) CallJSON(spec api.Spec, arguments json.RawMessage, key string) (answer json.RawMessage, err error) {
 	if len(arguments) == 0 || string(arguments) == "null" {
 		arguments = json.RawMessage("{}")
 	}
@@ -65,7 +65,7 @@ func (c *Client) CallJSON(spec api.Spec, arguments json.RawMessage) (answer json
 	}
 	request, err := c.request(spec, input)
 	if err == nil {
-		err = c.send(request, "", &answer)
+		err = c.send(request, key, &answer)
 	}
 	return answer, err
 }

@@ -71,7 +71,7 @@ func TestAgentTakesTheExampleFromSearchToProductionOverMCP(t *testing.T) {
 
 func TestMCPShowsATokenOnlyItsOwnTools(t *testing.T) {
 	t.Parallel()
-	h := rig.NewSwap(t)
+	h := newBuilder(t, "")
 	h.Serve()
 	send := func(token, method, params string) rig.Answer {
 		request, err := http.NewRequest(http.MethodPost, h.URL("/mcp"), strings.NewReader(`{"jsonrpc": "2.0", "id": 1, "method": "`+method+`", "params": `+params+`}`))

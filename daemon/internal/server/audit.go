@@ -75,15 +75,20 @@ func (s *server) auditCall(c echo.Context, spec api.Spec, caller auth.Caller, ou
 	if fault.Is(err, api.StraySecret().Code) { // a secret can pass for a release's id
 		asked.Release = ""
 	}
-	if err == nil && (asked.DryRun || result.Outcome == release.OutcomePlanned) {
+	file, isFile := output.(api.FileResult) // its dry run tells of the file, as a read does
+	if err == nil && !isFile && (asked.DryRun || result.Outcome == release.OutcomePlanned) {
 		return
 	}
 	entry := api.AuditEntry{
 		App: result.App, Action: actionOf(spec, asked), Route: spec.Name, Outcome: release.OutcomeSucceeded, Message: result.Message, Operation: result.ID,
 		Release: cmp.Or(result.Release, asked.Release), From: result.From, Active: result.Active, Workspace: result.Workspace, DryRun: asked.DryRun,
 	}
-	if file, isFile := output.(api.FileResult); isFile {
+	if isFile {
 		entry.Message = strings.TrimSpace(file.Outcome + " " + file.SHA256)
+		entry.DryRun = file.DryRun || (err != nil && asked.DryRun)
+	}
+	if file.DryRun {
+		entry.Outcome = release.OutcomePlanned
 	}
 	if rollout, isRollout := output.(api.Rollout); isRollout {
 		entry.App, entry.Release, entry.Message = rollout.App, cmp.Or(rollout.Undoes, rollout.ID, entry.Release), rollout.Message

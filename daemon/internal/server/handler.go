@@ -3,6 +3,7 @@ package server
 import (
 	"log"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,7 @@ import (
 
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/server/a2aserver"
+	"oodrel/daemon/internal/server/mcpserver"
 )
 
 // Handler is the whole API. A request keeps the configuration that it began with.
@@ -19,13 +21,16 @@ type Handler struct {
 	// handshakes has reports of its own, so that a port scan does not hide refused tokens.
 	handshakes auth.Throttle
 	budgets    auth.Budgets
+	mcpCalls   mcpserver.Calls
 	// tasks is made when it is first needed.
 	tasks func() *a2aserver.Server
 }
 
 // New returns the handler of the whole API.
 func New(options Options) *Handler {
-	h := &Handler{tasks: sync.OnceValue(a2aserver.New)}
+	h := &Handler{tasks: sync.OnceValue(func() *a2aserver.Server {
+		return a2aserver.New(filepath.Join(options.Apps.Config.StateDir, "tasks"), options.Log)
+	})}
 	h.current.Store(newServer(h, options))
 	return h
 }

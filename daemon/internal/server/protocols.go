@@ -30,15 +30,19 @@ func (s *server) mountProtocols(bench *workbench.Bench) {
 }
 
 func (s *server) mcp(c echo.Context, caller auth.Caller, daemon *client.Client) error {
-	scopes := mcpserver.LocalScopes
-	if caller.Token != nil {
-		scopes = caller.Token.Scopes
+	self, err := s.whoami(caller, struct{}{})
+	if err != nil {
+		return err
 	}
-	tools, err := mcpserver.New(s.Version.Version, scopes, daemon)
-	if err == nil {
-		mcpserver.ServeHTTP(tools, c.Response(), c.Request())
+	if caller.Token == nil {
+		self.Scopes = mcpserver.LocalScopes
 	}
-	return err
+	tools, err := mcpserver.New(s.Version.Version, self, daemon)
+	if err != nil {
+		return err
+	}
+	s.handler.mcpCalls.ServeHTTP(tools, caller.Principal(), c.Response(), c.Request())
+	return nil
 }
 
 // protocol admits a caller, and gives the handler a client that makes its calls as that caller, also after the request has ended.

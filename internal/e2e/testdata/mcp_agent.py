@@ -1,6 +1,7 @@
 """A coding agent's day, with the official MCP client: mcp_agent.py URL SECRET OODREL TOKEN_FILE."""
 
 import asyncio
+import json
 import sys
 from typing import Any
 
@@ -13,7 +14,7 @@ Answer = dict[str, Any]
 
 async def call(client: Client, tool: str, refusal: str = "", **arguments: object) -> Answer:
     result = await client.call_tool(tool, arguments)
-    answer: Answer = result.structured_content
+    answer: Answer = json.loads(result.content[0].text)
     assert result.is_error == bool(refusal) and answer.get("code", "") == refusal, (tool, answer)
     return answer
 

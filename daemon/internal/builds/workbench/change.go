@@ -32,7 +32,12 @@ func (b *Bench) changeOne(caller auth.Caller, in api.FileInput, restores bool, r
 		}
 		judged, err := e.judge(name, old, next)
 		judged.Restore = restores
-		if err == nil {
+		switch {
+		case err != nil:
+		case in.DryRun:
+			result, err = e.preview(judged)
+			result.DryRun = true
+		default:
 			result, err = e.apply(judged)
 		}
 		return err

@@ -141,12 +141,9 @@ func (e *editing) judge(name string, old, next files.Content) (edit, error) {
 }
 
 func (e *editing) apply(judged edit) (api.FileResult, error) {
-	result := api.FileResult{Path: judged.Path, SHA256: judged.SHA256, Outcome: api.FileOutcome(judged.Expect, judged.SHA256)}
-	if judged.refused != nil {
-		return result, guardrail.Refuse(e.workspace, judged.refused)
-	}
-	if judged.Expect == judged.SHA256 {
-		return result, nil
+	result, err := e.preview(judged)
+	if err != nil || judged.Expect == judged.SHA256 {
+		return result, err
 	}
 	if err := e.records.KeepBaseline(e.workspace, judged.Path, judged.jar, judged.baseline, judged.SHA256); err != nil {
 		return result, err
@@ -154,4 +151,13 @@ func (e *editing) apply(judged edit) (api.FileResult, error) {
 	answer, err := e.worker.Do(files.Request{Put: &judged.Put}, io.Discard)
 	result.Backup = answer.Backup
 	return result, err
+}
+
+// preview gives the result of a change without making it.
+func (e *editing) preview(judged edit) (api.FileResult, error) {
+	result := api.FileResult{Path: judged.Path, SHA256: judged.SHA256, Outcome: api.FileOutcome(judged.Expect, judged.SHA256)}
+	if judged.refused != nil {
+		return result, guardrail.Refuse(e.workspace, judged.refused)
+	}
+	return result, nil
 }

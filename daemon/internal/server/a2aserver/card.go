@@ -5,7 +5,6 @@ package a2aserver
 import (
 	"context"
 	"encoding/json"
-	"iter"
 	"log/slog"
 	"net/http"
 
@@ -14,6 +13,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/client"
+	"oodrel/internal/disk"
 )
 
 // Path is where messages go, and CardPath where the card is.
@@ -60,28 +60,25 @@ type senderKey struct{}
 
 func senderOf(ctx context.Context) sender { return ctx.Value(senderKey{}).(sender) }
 
-// Server keeps the tasks of one daemon.
-type Server struct{ handler http.Handler }
-
-// New starts nothing.
-func New() *Server {
-	quiet := slog.New(slog.DiscardHandler) // each job is logged where it runs
-	return &Server{a2asrv.NewJSONRPCHandler(ownersOnly{a2asrv.NewHandler(executor{}, a2asrv.WithTaskStore(&store{}), a2asrv.WithLogger(quiet))})}
+// Server keeps the tasks of one state directory.
+type Server struct {
+	store   *store
+	handler http.Handler
 }
 
-// ownersOnly asks the store whose a task is, which the SDK does not for one that is running.
-type ownersOnly struct{ a2asrv.RequestHandler }
-
-func (h ownersOnly) SubscribeToTask(ctx context.Context, request *a2a.SubscribeToTaskRequest) iter.Seq2[a2a.Event, error] {
-	if _, err := h.GetTask(ctx, &a2a.GetTaskRequest{ID: request.ID}); err != nil {
-		return func(yield func(a2a.Event, error) bool) { yield(nil, err) }
-	}
-	return h.RequestHandler.SubscribeToTask(ctx, request)
+// New reads the tasks that earlier daemons have left in dir.
+func New(dir string, log *slog.Logger) *Server {
+	tasks := openStore(disk.Host(), dir, log)
+	quiet := slog.New(slog.DiscardHandler) // each job is logged where it runs
+	sdk := a2asrv.NewHandler(executor{}, a2asrv.WithTaskStore(tasks), a2asrv.WithLogger(quiet))
+	return &Server{tasks, a2asrv.NewJSONRPCHandler(&handler{RequestHandler: sdk, store: tasks})}
 }
 
 // Serve answers the request of a caller that has been admitted. Only that caller sees its tasks.
 func (s *Server) Serve(w http.ResponseWriter, request *http.Request, caller string, daemon *client.Client) {
-	s.handler.ServeHTTP(w, request.WithContext(context.WithValue(request.Context(), senderKey{}, sender{caller, daemon, Origin(request)})))
+	ctx := context.WithValue(request.Context(), senderKey{}, sender{caller, daemon, Origin(request)})
+	s.store.endOrphans(ctx, endAsItsJob)
+	s.handler.ServeHTTP(w, request.WithContext(ctx))
 }
 
 // Origin is the address by which a request has reached this host, or a proxy in front of it.

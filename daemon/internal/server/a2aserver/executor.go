@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2aevent"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
 
 	"oodrel/daemon/api"
@@ -21,8 +22,10 @@ import (
 
 const (
 	pollInterval = 150 * time.Millisecond
-	// maxLog bounds what a task keeps in memory.
+	// maxLog bounds what a task keeps.
 	maxLog = 256 << 10
+
+	afterInterruption = "`oodrel status` shows whether anything was deployed; to run it again, send it with a new messageId"
 )
 
 type executor struct{}
@@ -88,10 +91,13 @@ func readMessage(message *a2a.Message) (input api.SkillRunInput, err error) {
 func (executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
 		t := &task{sender: senderOf(ctx), ExecutorContext: call, yield: yield}
-		if call.StoredTask == nil {
-			submitted := a2a.NewSubmittedTask(call, call.Message)
-			submitted.History = nil // a message can be large, and the task stays in memory
-			t.emit(submitted)
+		submitted := a2a.NewSubmittedTask(call, call.Message)
+		submitted.History = nil // a message can be large, and the task is kept
+		t.emit(submitted)
+		select {
+		case <-arrivalOf(ctx).stored: // nothing acts before a repeat of the message would be known for one
+		case <-ctx.Done():
+			return
 		}
 		input, err := readMessage(call.Message)
 		var job api.Job
@@ -111,6 +117,29 @@ func (executor) Execute(ctx context.Context, call *a2asrv.ExecutorContext) iter.
 	}
 }
 
+// endAsItsJob ends a task that an earlier daemon has left open. Its job may well have succeeded.
+func endAsItsJob(ctx context.Context, orphan *a2a.Task) (_ *a2a.Task, err error) {
+	t := &task{sender: senderOf(ctx), ExecutorContext: &a2asrv.ExecutorContext{TaskID: orphan.ID, ContextID: orphan.ContextID}}
+	t.yield = func(event a2a.Event, _ error) bool {
+		orphan, err = a2aevent.ApplyUpdate(orphan, event)
+		return err == nil
+	}
+	job, unread := client.Call(t.daemon, api.JobGet, api.LookupInput{Key: keyOf(t.ExecutorContext)}, "")
+	interrupted := fault.New(codes.Interrupted, "oodrel ended during the task, and has no outcome of its job").WithHint(afterInterruption)
+	switch {
+	case fault.Is(unread, codes.BudgetCalls):
+		return nil, unread
+	case unread != nil && !fault.Is(unread, codes.NoSuchOperation):
+		t.fail(a2a.TaskStateFailed, unread)
+	case unread != nil || !job.Outcome.Final():
+		t.fail(a2a.TaskStateFailed, interrupted)
+	default:
+		t.stream(job.Output)
+		t.conclude(job)
+	}
+	return orphan, err
+}
+
 func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 	for input := (api.LogsInput{Channel: api.ChannelBuild, Job: id}); !t.ended; {
 		piece, err := client.Call(t.daemon, api.Logs, input, "")
@@ -121,9 +150,7 @@ func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 			break
 		}
 		input.Cursor = cmp.Or(piece.Cursor, input.Cursor)
-		if piece.Text != "" {
-			t.stream(piece.Text)
-		}
+		t.stream(piece.Text)
 		select {
 		case <-ctx.Done():
 			return api.Job{}, ctx.Err()
@@ -136,7 +163,7 @@ func (t *task) follow(ctx context.Context, id string) (api.Job, error) {
 func (t *task) stream(text string) {
 	room := maxLog - t.logged
 	t.logged += len(text)
-	if room < 0 {
+	if room < 0 || text == "" {
 		return
 	}
 	if len(text) > room {
@@ -161,6 +188,8 @@ func (t *task) conclude(job api.Job) {
 	switch {
 	case job.Outcome == release.OutcomeCancelled:
 		t.fail(a2a.TaskStateCanceled, job.Error)
+	case job.Outcome == release.OutcomeInterrupted:
+		t.fail(a2a.TaskStateFailed, job.Error.WithHint(afterInterruption))
 	case job.Error != nil:
 		t.fail(a2a.TaskStateFailed, job.Error)
 	default:

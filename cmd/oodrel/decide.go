@@ -7,23 +7,30 @@ import (
 	"oodrel/daemon/api"
 )
 
-func promoteCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+func promoteCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:     "promote",
 		Short:   "End a canary or a bake now, and keep the new release",
 		Example: examples("oodrel promote"),
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return query(c, api.Promote, c.appInput(), printResult) },
+		RunE:    decide(c, flags, api.Promote),
 	}
 }
 
-func abortCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
+func abortCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:     "abort",
 		Short:   "End a canary or a bake now, and go back",
 		Example: examples("oodrel abort"),
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return query(c, api.Abort, c.appInput(), printResult) },
+		RunE:    decide(c, flags, api.Abort),
+	}
+}
+
+func decide(c *cli, flags *pflag.FlagSet, endpoint api.Endpoint[api.DecideInput, api.Operation]) func(*cobra.Command, []string) error {
+	dryRun := flags.Bool("dry-run", false, "run the checks, say what would happen, and change nothing")
+	return func(*cobra.Command, []string) error {
+		return query(c, endpoint, api.DecideInput{AppInput: c.appInput(), DryRun: *dryRun}, printResult)
 	}
 }
 

@@ -135,6 +135,12 @@ type ActivateInput struct {
 	Release string `json:"release"`
 }
 
+// DecideInput ends a canary or a bake.
+type DecideInput struct {
+	AppInput
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"run the checks and say what would happen"`
+}
+
 // AdoptInput names the release that an existing installation becomes.
 type AdoptInput struct {
 	Change

@@ -119,6 +119,8 @@ func TestFreezeAndPinHoldAtOnceDuringABake(t *testing.T) {
 	freeze := rig.JSON[api.Operation](h, 0, "freeze", "--reason", "incident", "--wait", "1s")
 	assert.Equal(t, []string{"operation_in_progress"}, rig.Codes(freeze.Findings))
 	h.OK("pin", "v1", "--wait", "1s")
+	assert.Contains(t, h.OK("abort", "--dry-run"), "would abort the bake")
+	assert.Contains(t, h.OK("promote", "--dry-run"), "would promote")
 	h.OK("promote")
 	require.Zero(t, baking.Wait().Code)
 	assert.Contains(t, queued.Wait().Stderr, "incident")

@@ -102,6 +102,7 @@ func TestMCPRehearsesAndAnswersBriefly(t *testing.T) {
 	assert.Contains(t, agent.OK("release_rollback", `{"dry_run": true}`), `"outcome":"planned"`)
 	assert.Equal(t, "v2", h.Status().Active)
 	assert.Contains(t, agent.OK("fs_write", in(`, "path": "new.txt", "text": "x", "dry_run": true`)), `"outcome":"created"`)
+	assert.Contains(t, h.Feed("x", "fs", "write", dir, "new.txt", "--dry-run").Stdout, "would be created")
 	assert.NoFileExists(t, dir+"/new.txt")
 	refused, _ := agent.Ask("fs_delete", in(`, "path": "notes.txt", "dry_run": true`))
 	assert.Contains(t, refused, `"code":"guardrail"`)

@@ -141,7 +141,7 @@ func (m *member) abortIfCalledOff() {
 	r, now := m.state.Rollout, m.progress
 	m.mu.Unlock()
 	if r.Open() && r.Phase == api.TakingBack && now.rollout == r.ID && now.attempt < r.Attempt && now.step == api.StepActivating {
-		_, _ = m.releases.Abort(m.caller(&r.Shipment), api.AppInput{App: m.app}) // before the bake there is nothing to end
+		_, _ = m.releases.Abort(m.caller(&r.Shipment), api.DecideInput{AppInput: api.AppInput{App: m.app}}) // before the bake there is nothing to end
 	}
 }
 

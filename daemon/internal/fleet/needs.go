@@ -16,7 +16,7 @@ type Releases interface {
 	Prepare(auth.Caller, api.PrepareInput, *upload.Upload) (release.Operation, error)
 	AskForApproval(auth.Caller, api.ActivateInput) error
 	Activate(auth.Caller, api.ActivateInput) (release.Operation, error)
-	Abort(auth.Caller, api.AppInput) (release.Operation, error)
+	Abort(auth.Caller, api.DecideInput) (release.Operation, error)
 	Rollback(auth.Caller, api.RollbackInput) (release.Operation, error)
 
 	Active(caller auth.Caller, app string) (apps.Active, error)

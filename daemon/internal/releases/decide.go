@@ -15,13 +15,13 @@ import (
 )
 
 // Promote ends a canary or a bake early, in the release's favour.
-func (s *Service) Promote(caller auth.Caller, in api.AppInput) (release.Operation, error) {
-	return s.decide(caller, api.Change{AppInput: in}, release.ActionPromote)
+func (s *Service) Promote(caller auth.Caller, in api.DecideInput) (release.Operation, error) {
+	return s.decide(caller, api.Change{AppInput: in.AppInput, DryRun: in.DryRun}, release.ActionPromote)
 }
 
 // Abort ends a canary or a bake, and goes back.
-func (s *Service) Abort(caller auth.Caller, in api.AppInput) (release.Operation, error) {
-	return s.decide(caller, api.Change{AppInput: in}, release.ActionAbort)
+func (s *Service) Abort(caller auth.Caller, in api.DecideInput) (release.Operation, error) {
+	return s.decide(caller, api.Change{AppInput: in.AppInput, DryRun: in.DryRun}, release.ActionAbort)
 }
 
 // decide tells the operation that has the lock, and waits until it has obeyed. That one's record holds who decided.
@@ -127,6 +127,9 @@ func (d *deciding) carryOut(decision release.Decision) (release.Operation, error
 	result.Actor, result.Release, result.From = decision.Actor, watched.Release, watched.From
 	if d.dryRun {
 		result.Outcome, result.Message = release.OutcomePlanned, "would abort the "+string(decision.Phase)+" of "+watched.Release
+		if decision.Promote {
+			result.Message = "would promote " + watched.Release + ", and end its " + string(decision.Phase)
+		}
 		return result, nil
 	}
 	if !watched.Outcome.Final() {

@@ -150,3 +150,26 @@ func TestMCPReportsProgressAndCancelsABuild(t *testing.T) {
 		})
 	}
 }
+
+func TestMCPFollowsADeployFromItsBuildIntoItsActivation(t *testing.T) {
+	t.Parallel()
+	h := newBuilder(t, "")
+	h.OK("deploy", "v1", "--dir", h.PlainTree())
+	dir := shellProject(h, "a", "build", "seq 5000; mkdir -p target; cp tax-2.0.jar target/")
+	fixture.WriteFile(t, dir+"/tax-2.0.jar", fixture.BizJar(t, "tax", "2.0"))
+	agent := h.Agent(h.OverStdio(), "") // with no daemon
+
+	answer := agent.OK("deploy", fmt.Sprintf(`{"workspace": %q, "release": "v2"}`, dir))
+	assert.Equal(t, "v2", h.Status().Active)
+	assert.Less(t, len(answer), 1500, answer)
+	var brief, whole api.Job
+	require.NoError(t, json.Unmarshal([]byte(answer), &brief))
+	require.NoError(t, json.Unmarshal([]byte(agent.OK("job_get", `{"full": true, "id": "`+brief.ID+`"}`)), &whole))
+	var steps []string
+	for _, step := range slices.Concat(whole.Steps, whole.Deployment.Steps) {
+		steps = append(steps, step.Name)
+	}
+	require.NotEmpty(t, whole.Deployment.Steps)
+	fixture.Eventually(t, "each step is reported", func() bool { return len(agent.Progress()) >= len(steps) })
+	assert.Subset(t, agent.Progress(), steps)
+}

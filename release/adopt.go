@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -106,9 +105,6 @@ func (r homeReader) receive(root *os.Root, name, treePath string) error {
 		return cannotAdopt(root, name, errors.New("it is not a regular file"))
 	}
 	children, err := file.Readdirnames(-1)
-	if len(children) == 0 && !slices.Contains(treeDirs(nil), treePath) {
-		r.lost.emptyDirs = append(r.lost.emptyDirs, name)
-	}
 	for _, child := range children {
 		if err == nil {
 			err = r.receive(root, name+"/"+child, treePath+"/"+child)
@@ -150,11 +146,11 @@ func cannotAdopt(root *os.Root, name string, cause error) error {
 
 // Rehearse lays the manifest out as a tree that lasts until the intake is closed. Files that the
 // intake did not bring come from the given tree.
-func (a *App) Rehearse(in *Intake, manifest Manifest, otherTree string) (string, error) {
+func (a *App) Rehearse(in *Intake, manifest Manifest, adopted Adopted, otherTree string) (string, error) {
 	fsys := in.store.fs
 	manifest = a.home.laidOut(manifest)
 	in.rehearsal = in.store.path("tmp", rand.Text())
-	for _, dir := range treeDirs(manifest) {
+	for _, dir := range adopted.treeDirs(manifest) {
 		if err := fsys.Mkdir(in.rehearsal+"/"+dir, privateDir); err != nil {
 			return "", err
 		}

@@ -63,7 +63,7 @@ func TestEjectingGivesBackWhatWasAdopted(t *testing.T) {
 	s := installedSite(t)
 	before := s.homeContent()
 	found, originals := s.adopt(NewExchange(false))
-	assert.Equal(t, []string{"empty_dir_not_kept"}, findingCodes(found.Losses))
+	assert.Empty(t, found.Losses)
 	assert.True(t, sameFile(t, s.home.Dir+"/"+bizPath("tax-1"), s.fileOf("v1", "tax-1")))
 	private, err := os.Stat(s.home.Dir + "/" + privateSettings)
 	require.NoError(t, err)

@@ -114,8 +114,9 @@ func (a Adopted) ofDir(treePath string) (Access, bool) {
 	return Access{}, false
 }
 
-// withEmptyDirs adds the directories that held no file when they were adopted.
-func (a Adopted) withEmptyDirs(dirs []string, manifest Manifest) []string {
+// treeDirs includes the directories that held no file when they were adopted, since loader.path may name one.
+func (a Adopted) treeDirs(manifest Manifest) []string {
+	dirs := treeDirs(manifest)
 	holdsFile := map[string]bool{}
 	for entry, access := range a.Entries {
 		for _, dir := range parentDirs(entry) {

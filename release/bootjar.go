@@ -134,3 +134,9 @@ func changesOnlyWhole(file File) error {
 	return fault.New(codes.PartOfBootJar, "%s lies in the boot jar, and changes only with it", file.Name()).
 		WithHint("build the jar again and send it with --boot-jar; `oodrel rollback` goes back to the earlier one")
 }
+
+// IsOwnLibrary reports a nested jar of that tree which holds the team's code.
+func IsOwnLibrary(tree, name string) bool {
+	_, err := os.Lstat(tree + "/" + ownDir + name)
+	return err == nil
+}

@@ -138,7 +138,7 @@ func (b *builder) build(name string, manifest Manifest, otherPaths ...string) er
 		sync(path)
 	}
 	manifest = b.home.laidOut(manifest)
-	dirs := treeDirs(manifest)
+	dirs := b.adopted.treeDirs(manifest)
 	err := b.fill(staging, dirs, manifest, sync)
 	if err == nil && b.intake != nil {
 		_, err = b.intake.admit(manifest)

@@ -2,6 +2,7 @@ package release
 
 import (
 	"slices"
+	"strings"
 
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
@@ -12,7 +13,7 @@ type Edit struct {
 	// Tree takes the place of all files if Whole is set, and of the platform's if NewPlatform is.
 	Tree               []File
 	Whole, NewPlatform bool
-	// BootJar is set if Tree holds the parts of one. They take the place of an earlier one's, or else of the platform.
+	// BootJar is set if Tree holds the parts of one. They take the place of an earlier one's, or else of the application jar.
 	BootJar bool `json:",omitempty"`
 	// Shipped holds configuration. The base's other configuration stays, even under a whole tree, unless Bare is set.
 	Shipped []File `json:",omitempty"`
@@ -28,7 +29,7 @@ type Edit struct {
 // Apply returns the manifest with the edit made. A new jar takes the place of the one with its
 // identity, because with both present the older name would often win on the class path.
 func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
-	kept := Manifest(slices.Concat(m.where(func(f File) bool { return edit.keeps(f, m) }), edit.Tree, edit.Shipped))
+	kept := Manifest(slices.Concat(m.where(edit.keeps), edit.Tree, edit.Shipped))
 	if edit.Whole || edit.NewPlatform || edit.BootJar || len(edit.Shipped) > 0 {
 		var err error
 		if kept, err = NewManifest(kept); err != nil {
@@ -46,14 +47,16 @@ func (m Manifest) Apply(edit Edit, open Opener) (Manifest, error) {
 		if len(named.Named(name)) == 0 && (edit.Whole || (edit.NewPlatform && len(m.Named(name)) > 0)) {
 			continue // it only owns up to what the tree leaves out
 		}
-		gone, err := named.one(name)
+		removed, err := named.removedBy(name)
 		if err != nil {
 			return nil, err
 		}
-		if gone.Nested() {
-			return nil, changesOnlyWhole(gone)
+		for _, gone := range removed {
+			if gone.Nested() {
+				return nil, changesOnlyWhole(gone)
+			}
+			drop(gone)
 		}
-		drop(gone)
 	}
 	nested := kept.where(File.Nested)
 	kept = slices.DeleteFunc(kept, File.Nested)
@@ -97,16 +100,25 @@ func (e Edit) SentAlone() []File {
 }
 
 // keeps reports a file of the base that the edit's tree and configuration leave in place.
-func (e Edit) keeps(file File, base Manifest) bool {
+func (e Edit) keeps(file File) bool {
 	switch {
 	case file.Shipped():
 		return !e.Bare && !slices.ContainsFunc(slices.Concat(e.Tree, e.Shipped), func(sent File) bool { return sent.Path == file.Path })
 	case e.Whole:
 		return false
-	case e.BootJar && base.BootJar() != "":
+	case e.BootJar:
 		return file.Path != AppJar && !file.Nested()
 	}
-	return file.Layer() != Platform || (!e.NewPlatform && !e.BootJar)
+	return file.Layer() != Platform || !e.NewPlatform
+}
+
+// removedBy lets only a directory stand for several files.
+func (m Manifest) removedBy(name string) ([]File, error) {
+	if found := m.Named(name); len(found) > 0 && strings.HasSuffix(name, "/") {
+		return found, nil
+	}
+	file, err := m.one(name)
+	return []File{file}, err
 }
 
 func (m Manifest) one(name string) (File, error) {

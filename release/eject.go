@@ -59,7 +59,7 @@ func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree strin
 		made, accesses[path] = append(made, path), access
 		return path
 	}
-	for _, dir := range adopted.withEmptyDirs(treeDirs(manifest), manifest) {
+	for _, dir := range adopted.treeDirs(manifest) {
 		if !link.leadsTo(File{Path: dir}) {
 			continue
 		}
@@ -92,10 +92,7 @@ func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree strin
 
 // FinishEject removes the links and the pointer, once the ejection is recorded.
 func (s *Session) FinishEject(exchange *Exchange) error {
-	err := s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
-		if state == linkOurs && IsShipped(link.treePath) { // the release had no such file
-			return s.store.fs.Inside(root).Remove(link.name)
-		}
+	err := s.eachHomeLink(func(root *os.Root, link homeLink, _ linkState) error {
 		return disk.Discard(s.store.fs.Inside(root), link.name+exchange.Suffix)
 	})
 	return errors.Join(err, s.Point(Info{}))

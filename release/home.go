@@ -141,10 +141,13 @@ func (a *App) InspectHome() (replaced, absent []fault.Finding, err error) {
 // LinkHome makes the links that are absent, or lead straight into the tree. It leaves whatever else stands in their place.
 func (s *Session) LinkHome() error {
 	return s.eachHomeLink(func(root *os.Root, link homeLink, state linkState) error {
+		home := s.store.fs.Inside(root)
+		if state == linkOurs && link.idle() && !s.startsFromTree() { // a link to nothing would fail whoever lists that directory
+			return home.Remove(link.name)
+		}
 		if target, _ := root.Readlink(link.name); state == linkForeign || target == link.target || link.idle() {
 			return nil
 		}
-		home := s.store.fs.Inside(root)
 		if state == linkAbsent {
 			if err := makeParents(root, home, link.name); err != nil {
 				return err

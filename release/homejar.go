@@ -106,8 +106,9 @@ func (s *Session) copyHomeJar(manifest Manifest, info Info, name string) (findin
 	if access.Mode == treeFile && s.home.Group != nil { // as in a tree, which only that group can enter
 		access = Access{Mode: 0o440, UID: unchanged, GID: *s.home.Group}
 	}
-	if adopted.Entries[AppJar].Mode&0o100 != 0 { // a jar with a launch script is run as a program
+	if original := adopted.Entries[AppJar]; original.Mode&0o100 != 0 { // a jar with a launch script is run as a program
 		access.Mode |= access.Mode & 0o444 >> 2
+		access.UID = original.UID // started by root, the script runs the JVM as the file's owner
 	}
 	root, err := s.openHome()
 	if err != nil {

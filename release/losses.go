@@ -13,7 +13,7 @@ import (
 
 // losses is what an adoption leaves behind, since a release holds only the bytes of regular files.
 type losses struct {
-	modes, links, emptyDirs []string
+	modes, links []string
 	// access is kept beside the release, by path in the tree.
 	access map[string]Access
 }
@@ -44,11 +44,8 @@ func (l *losses) findings() (findings []fault.Finding) {
 	}
 	slices.Sort(l.modes)
 	slices.Sort(l.links)
-	slices.Sort(l.emptyDirs)
 	add(l.modes, codes.ModeNotKept, "only root can keep another user's file private, so the application's group will be able to read these",
 		"move these out of lib/ first")
 	add(l.links, codes.LinkNotKept, "these links become copies of what they lead to", "after the adoption, change them with `oodrel deploy`")
-	add(l.emptyDirs, codes.EmptyDirNotKept, "these empty directories are left out until `eject`",
-		"put a file into one that is needed; the application cannot write there")
 	return findings
 }

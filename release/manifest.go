@@ -86,6 +86,7 @@ func (m Manifest) Named(name string) []File {
 	group, artifact, qualified := strings.Cut(name, ":")
 	for _, matches := range []func(File) bool{
 		func(f File) bool { return f.Path == name || f.Path == ShippedDir+name },
+		func(f File) bool { return strings.HasSuffix(name, "/") && strings.HasPrefix(f.Path, name) },
 		func(f File) bool { return f.Name() == name },
 		func(f File) bool { return qualified && f.Group == group && f.Artifact == artifact },
 		func(f File) bool { return f.Artifact != "" && f.Artifact == name },

@@ -67,7 +67,7 @@ func TestAdoptAndEjectUnderARunningJVM(t *testing.T) {
 	}
 
 	adopted := rig.JSON[api.Operation](h, 0, "adopt", "v1")
-	assert.Equal(t, []string{"link_not_kept", "original_kept", "original_kept"}, rig.Codes(adopted.Findings))
+	assert.Equal(t, []string{"link_not_kept", "would_change", "would_change", "original_kept", "original_kept"}, rig.Codes(adopted.Findings))
 	assert.FileExists(t, adopted.Findings[1].Path+"/biz/tax-1.0.jar")
 	assert.True(t, isLink(t, h.Home+"/lib"))
 	assert.Equal(t, jvms, h.JVMs())

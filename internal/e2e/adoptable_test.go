@@ -103,7 +103,7 @@ func TestJarsUnpackedOverTheLinksAreAdoptedWhileTheStoreHasTheJVMs(t *testing.T)
 	h.OK("adopt", "v1")
 	shellInHome(h, "rm lib; cp -r "+h.LightTree()+"/lib .; cp "+h.Jar("tax", "2")+" lib/biz/tax-1.0.jar")
 	warnings := rig.JSON[api.Operation](h, 0, "adopt", "v2", "--dry-run").Findings
-	require.Len(t, warnings, 1)
+	require.Equal(t, []string{"jar_replaced", "would_change"}, rig.Codes(warnings))
 	assert.Contains(t, warnings[0].Message, "tax-1.0.jar")
 	h.OK("adopt", "v2")
 	h.OK("restart")
@@ -119,12 +119,12 @@ func TestThePlanOfAnAdoptionWarns(t *testing.T) {
 	startByHand(h, javaLine(h))
 	shellInHome(h, "cp -p "+hotfix+" lib/biz/tax.jar")
 
-	want := []string{"link_not_kept", "empty_dir_not_kept", "jar_touched"}
+	want := []string{"link_not_kept", "jar_touched", "would_change", "would_change", "would_change"}
 	planned := rig.JSON[api.Operation](h, 0, "adopt", "v1", "--dry-run").Findings
 	require.Equal(t, want, rig.Codes(planned))
 	assert.Regexp(t, ": lib/start$", planned[0].Message)
-	assert.Regexp(t, ": lib/spool$", planned[1].Message)
 	assert.Equal(t, append(want, "original_kept", "original_kept"), rig.Codes(rig.JSON[api.Operation](h, 0, "adopt", "v1").Findings))
+	assert.DirExists(t, h.Home+"/lib/spool")
 	assert.Equal(t, []string{"jar_touched", "version_unproven"}, rig.Codes(rig.JSON[api.Report](h, fault.Refused, "check", "--expect", "tax>=1.1").Findings))
 }
 

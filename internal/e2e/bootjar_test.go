@@ -111,6 +111,7 @@ func TestABootJarIsReloaded(t *testing.T) {
 			serves := func(version, jar string) {
 				shop.Serves(version)
 				assert.Equal(t, version, shop.Way.Ask("GET /version.txt").Body)
+				assert.Equal(t, version, shop.Way.Ask("GET /versions").Body)
 				assert.Contains(t, shop.Way.Ask("GET /actuator/info").Body, `"version":"`+version)
 				requireRuns(shop.Host, jar)
 			}
@@ -164,6 +165,17 @@ func TestWhatABootJarDoesNotTake(t *testing.T) {
 
 	rebuilt := h.File("light.jar", append(whole, "built again"...))
 	assert.EqualValues(t, "unchanged", rig.JSON[api.Operation](h, 0, "deploy", "--boot-jar", rebuilt).Outcome)
+}
+
+func TestABootJarDropsLayersOnlyWhenTold(t *testing.T) {
+	t.Parallel()
+	h := installed(t)
+	h.OK("adopt", "v1")
+	jar := h.File("light.jar", fixture.FatLight(t, "2.0"))
+	refusal := h.Fails(fault.Refused, "gate_refused", "prepare", "v2", "--boot-jar", jar)
+	assert.Contains(t, rig.Codes(refusal.Findings), "never_read")
+	h.OK("prepare", "v2", "--boot-jar", jar, "--remove", "lib/")
+	assert.NotContains(t, h.OK("show", "v2"), "lib/")
 }
 
 func TestABootJarGoesBackOnAFullDisk(t *testing.T) {

@@ -177,6 +177,13 @@ func (s Source) Path() string {
 	return path
 }
 
+// Library is the file name of the nested jar that the source names, or "".
+func (s Source) Library() string {
+	_, nested, _ := strings.Cut(string(s), "BOOT-INF/lib/")
+	name, _, _ := strings.Cut(nested, "!/")
+	return Source(name).Path()
+}
+
 // Server returns the web server on a port, or none.
 func (f Facts) Server(port int) Server {
 	if i := slices.IndexFunc(f.Servers, func(server Server) bool { return server.Port == port }); i >= 0 {

@@ -30,6 +30,11 @@ func (c *classPath) brokenLaunch() (problems []problem) {
 	}
 	main, start := strings.TrimSpace(app.attributes[mainClass]), strings.TrimSpace(app.attributes[startClass])
 	system := c.systemPath(app, map[*jar]bool{})
+	if c.mainClass != main && strings.HasPrefix(c.mainClass, "org.springframework.boot.loader.") && c.lacks(slashed(c.mainClass), false) {
+		p := badLaunch.in(app, c.mainClass, "main_class is %s, which is not in it; from Spring Boot 3.2 on, the launchers are in the package loader.launch", c.mainClass)
+		p.inPlatform = false
+		problems = append(problems, p)
+	}
 	if main != "" && !slices.ContainsFunc(c.holders(slashed(main)), func(j *jar) bool { return system[j] }) {
 		p := badLaunch.in(app, mainClass, "its Main-Class %s is not in it", main)
 		if moved := strings.Replace(main, ".loader.", ".loader.launch.", 1); !c.lacks(slashed(moved), false) {
@@ -68,7 +73,7 @@ func (c *classPath) unread() (problems []problem) {
 		}
 		j := c.files.fromTree(c.tree, file, "")
 		c.files.index([]*jar{j})
-		p := neverRead.in(j, file.SHA256, "no entry of loader.path leads to it, so the JVM would never read it")
+		p := neverRead.in(j, file.SHA256, "no entry of loader.path or of a Class-Path leads to it, so the JVM would never read it")
 		if !c.readsLoaderPath() {
 			p = noLoaderPath.in(j, file.SHA256, "the JVM would never read it, since %s takes only what is in the application jar", path.Ext(c.mainClass)[1:])
 		}

@@ -118,7 +118,7 @@ var (
 	hiddenResource   = declare(Resources, codes.HiddenResource, "keep the file in one jar, or give one of them another name")
 	staleSignature   = declare(Packaging, codes.StaleSignature, "leave META-INF/*.SF, *.RSA, *.DSA and *.EC out when you shade or patch a jar")
 	badLaunch        = declare(Packaging, codes.BadLaunch, "build the application jar again, against the libraries that it ships with")
-	neverRead        = declare(Packaging, codes.NeverRead, "take it out with --remove, or correct loader_path")
+	neverRead        = declare(Packaging, codes.NeverRead, "take it out with --remove, or correct loader_path or the application jar's Class-Path")
 	brokenLibrary    = declare(Libraries, codes.BrokenLibrary, "change the libraries that belong together in one release, as Spring Boot's dependency management gives them")
 )
 
@@ -134,7 +134,7 @@ var (
 // These have the code of another kind, and a hint of their own.
 var (
 	badManifest    = unreadableJar.hinting("correct META-INF/MANIFEST.MF, save it as UTF-8 without a byte order mark, and build the jar again")
-	noLoaderPath   = neverRead.hinting("build it into the jar and send that with --boot-jar; or start PropertiesLauncher, by the layout ZIP or main_class")
+	noLoaderPath   = neverRead.hinting("build it into the jar, and send that with `--boot-jar JAR --remove lib/`; or start PropertiesLauncher, by the layout ZIP or main_class")
 	hiddenMapper   = badMapper.hinting("write classpath*: in mapper-locations")
 	cutRequirement = badRequirement.hinting("end the manifest with a newline")
 	badService     = missingService.hinting("write one class on each line, with dots in its name")

@@ -78,6 +78,8 @@ func repair(op *apps.Operation, audit *release.Audit) error {
 				Message: "what stood in the place of oodrel's link is now " + path, Hint: "restart the application, then delete it if it is not needed",
 			})
 		}
+		unreleased, _, err := op.App.InspectHome() // a shipped file that no release has stays as it is
+		findings, repairErr = append(findings, unreleased...), err
 	}
 	op.Note(findings...)
 	if left := fault.Errors(findings); repairErr == nil && len(left) > 0 {

@@ -56,6 +56,7 @@ func Plan(op *apps.Operation, id string, intake *release.Intake, maxFiles int) (
 	// The JVM is looked at after the files were read, so that no change can slip in between.
 	op.Step("self-check")
 	op.Note(found.Losses...)
+	a.noteJarPath()
 	if err := checkAdoptable(op, a.running, activeFiles); err != nil {
 		return apps.Plan{}, err
 	}
@@ -84,7 +85,7 @@ func hadWholeJar(app *apps.App, id string) bool {
 
 func (a *adoption) compareClassPaths(files release.Manifest) error {
 	a.Step("compare the class paths")
-	rehearsal, err := a.App.Rehearse(a.draft.Intake, files, a.App.TreePath(a.Status.Active))
+	rehearsal, err := a.App.Rehearse(a.draft.Intake, files, a.adopted, a.App.TreePath(a.Status.Active))
 	if err != nil {
 		return err
 	}

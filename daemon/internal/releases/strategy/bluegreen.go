@@ -201,6 +201,9 @@ func standUp(c *Change, r apps.Release, useStandby bool) (jvm.Process, error) {
 // noteOwnThreads names the work that cannot be held, and so runs in both JVMs for a while.
 func noteOwnThreads(c *Change, fresh jvm.Process) {
 	for _, maker := range fresh.Facts().Threads {
+		if library := maker.Source.Library(); library != "" && !release.IsOwnLibrary(fresh.Spec.Tree, library) {
+			continue
+		}
 		path := maker.Source.Path()
 		inTree, _ := strings.CutPrefix(path, fresh.Spec.Tree+"/")
 		if strings.TrimSuffix(path, loader.ClassesSuffix) == fresh.Spec.Jar || (inTree != path && release.LayerOf(inTree) != release.Platform) {

@@ -44,6 +44,29 @@ final class BootJar {
         return new File(tree, "home.jar").getCanonicalFile();
     }
 
+    String inPlaceOfFirst(String classPath) {
+        return classPath.replace(first.getPath(), file.getPath());
+    }
+
+    /**
+     * Returns the parent of the libraries' loader. On Java 8, Spring would list the files of the
+     * system loader's jar, which is the first one for good.
+     */
+    static ClassLoader systemLoader() {
+        ClassLoader system = ClassLoader.getSystemClassLoader();
+        if (!(system instanceof URLClassLoader)
+                || !new File(Launcher.firstTree(), "nested").exists()) {
+            return system;
+        }
+        return new URLClassLoader(new URL[0], system.getParent()) {
+            @Override
+            public URL[] getURLs() {
+                BootJar jar = Generation.current().bootJar;
+                return (jar == null ? (URLClassLoader) system : jar.root).getURLs();
+            }
+        };
+    }
+
     /** Has a launcher that was made for the JVM's jar read this one. */
     void giveTo(Object launcher, boolean classic) throws Exception {
         String field = Reflect.field(launcher, "parent") == null ? "archive" : "parent";

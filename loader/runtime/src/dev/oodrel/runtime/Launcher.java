@@ -15,6 +15,7 @@ import java.util.Arrays;
  */
 final class Launcher {
     private static final String PATH = "loader.path";
+    private static final String CLASS_PATH = "java.class.path";
     private static final String EXPECT = "ooder.biz.expect";
 
     static volatile Libraries libraries;
@@ -23,6 +24,7 @@ final class Launcher {
     private static String[] arguments;
     private static String mainClass;
     private static String firstPath;
+    private static String firstClassPath;
 
     private Launcher() {}
 
@@ -52,6 +54,8 @@ final class Launcher {
             first.properties.put(PATH, firstPath);
         }
         BootJar.begin(firstTree());
+        firstClassPath = System.getProperty(CLASS_PATH);
+        first.properties.put(CLASS_PATH, firstClassPath);
         first.properties.put(EXPECT, System.getProperty(EXPECT, ""));
         libraries =
                 new Libraries(
@@ -80,8 +84,14 @@ final class Launcher {
             next.properties.put(PATH, firstPath.replace(firstTree() + "/", next.tree + "/"));
         }
         next.properties.put(EXPECT, expectedJars);
-        System.getProperties().putAll(next.properties);
         next.bootJar = BootJar.of(next.tree);
+        // Spring searches this path for classpath*: patterns that begin with a wildcard.
+        next.properties.put(
+                CLASS_PATH,
+                next.bootJar == null
+                        ? firstClassPath
+                        : next.bootJar.inPlaceOfFirst(firstClassPath));
+        System.getProperties().putAll(next.properties);
         URL[] classPath = findClassPath(next.bootJar);
         for (int i = 0; i < classPath.length; i++) {
             classPath[i] = asAtFirst(classPath[i], next.tree);

@@ -40,7 +40,7 @@ final class Libraries extends JarLoader {
     private final Map<String, String> borrowed = new ConcurrentHashMap<>();
 
     Libraries(URL[] platform, Path packageList, String mainClass) throws IOException {
-        super(platform, getSystemClassLoader());
+        super(platform, BootJar.systemLoader());
         this.packages = new HashSet<>(Files.readAllLines(packageList));
         this.mainClass = mainClass;
         for (URL entry : platform) {

@@ -195,4 +195,4 @@ sandbox:
   maven: /usr/share/maven             # without it, MAVEN_HOME, else that of mvn
   maven_settings: maven-settings.xml  # for its mirrors; without it, ~/.m2/settings.xml
   tools: [/opt/gradle]                # shown read-only, with bin/ on PATH
-  skill_dirs: [skills]                # each subdirectory has a skill.yaml
+  skill_dirs: [skills]                # each subdirectory has a SKILL.md or a skill.yaml

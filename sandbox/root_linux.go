@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -107,7 +108,11 @@ func (p *plan) makeOwn() error {
 		}
 	}
 	for path, content := range p.Files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(stage+path), 0o755), os.WriteFile(stage+path, content, 0o444)); err != nil {
+		mode := os.FileMode(0o444)
+		if bytes.HasPrefix(content, []byte("#!")) { // a skill's scripts start each other
+			mode = 0o555
+		}
+		if err := errors.Join(os.MkdirAll(filepath.Dir(stage+path), 0o755), os.WriteFile(stage+path, content, mode)); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,8 +9,6 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/internal/codes"
-	"oodrel/internal/fault"
 )
 
 func skillCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
@@ -35,12 +32,12 @@ func skillCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 				return query(c, api.SkillShow, api.SkillInput{Skill: args[0]}, printSkill)
 			},
 		},
+		c.declare(skillReadCommand),
 		&cobra.Command{
-			Use:               "install DIR",
-			Short:             "Install the skill in a directory",
-			Args:              cobra.ExactArgs(1),
-			ValidArgsFunction: completeDirectories,
-			RunE:              c.installSkill,
+			Use:   "install DIR|FILE",
+			Short: "Install the skill that a SKILL.md or a manifest describes",
+			Args:  cobra.ExactArgs(1),
+			RunE:  c.installSkill,
 		},
 		&cobra.Command{
 			Use:   "uninstall ID",
@@ -56,18 +53,36 @@ func skillCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 	)
 }
 
+func skillReadCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	offset := flags.Int("offset", 0, "go on at this `BYTE` of a long text")
+	return &cobra.Command{
+		Use:   "read ID [PATH]",
+		Short: "Print a skill's instructions, or a file or folder of it",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return query(c, api.SkillRead, api.SkillReadInput{Skill: args[0], Path: optional(args, 1), Offset: *offset}, printSkillText)
+		},
+	}
+}
+
 func skillRunCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	f := c.jobFlags(flags)
-	return &cobra.Command{
-		Use:   "run ID WS [NAME=VALUE...]",
-		Short: "Run a skill on a workspace, in the sandbox",
-		Args:  cobra.MinimumNArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error {
-			parameters, err := api.ParseMeta(args[2:])
+	cmd := &cobra.Command{
+		Use:         "run ID WS [NAME=VALUE... | SCRIPT [--] ARG...]",
+		Example:     examples("oodrel skill run codegen:test . tests=SalesTaxTest", "oodrel skill run pdf . scripts/fill.py -- --out filled.pdf"),
+		Annotations: map[string]string{passesArguments: "true"},
+		Short:       "Run a skill on a workspace, in the sandbox",
+		Args:        cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			input := api.SkillRunInput{Skill: args[0], Detach: f.detach, AppInput: c.appInput()}
+			if len(args) > 2 && !strings.Contains(args[2], "=") {
+				input.Script, input.Args = args[2], args[3:]
+			} else {
+				input.Parameters, err = api.ParseMeta(args[2:])
+			}
 			if err != nil {
 				return usageError("skill run", "write each parameter once, as NAME=VALUE")
 			}
-			input := api.SkillRunInput{Skill: args[0], Parameters: parameters, Detach: f.detach, AppInput: c.appInput()}
 			input.Workspace, err = c.workspace(args[1])
 			if err != nil {
 				return err
@@ -75,17 +90,14 @@ func skillRunCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 			return runJob(f, api.SkillRun, input)
 		},
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return usageError("skill run", "%w; a script's own options follow --", err)
+	})
+	return cmd
 }
 
 func (c *cli) installSkill(_ *cobra.Command, args []string) error {
-	dir := args[0]
-	if filepath.Base(dir) == config.SkillFile {
-		dir = filepath.Dir(dir)
-	}
-	if _, err := os.Stat(filepath.Join(dir, config.SkillFile)); err != nil {
-		return fault.New(codes.BadSkill, "%w", err).WithHint("name the directory that has the %s", config.SkillFile)
-	}
-	files, err := config.ReadSkillDir(os.DirFS(dir), ".")
+	files, err := config.ReadSkill(args[0])
 	if err != nil {
 		return err
 	}
@@ -95,16 +107,49 @@ func (c *cli) installSkill(_ *cobra.Command, args []string) error {
 func printSkills(p *printer, list api.SkillsOutput) {
 	p.row("SKILL", "VERSION", "ORIGIN", "DOES")
 	for _, skill := range list.Skills {
-		p.row(skill.Metadata.ID, skill.Metadata.Version, skill.Origin, skill.Metadata.Description)
+		p.row(skill.Metadata.ID, orDash(skill.Metadata.Version), skill.Origin, firstWords(skill.Metadata.Description))
 		list.Findings = append(list.Findings, skill.Findings...)
 	}
 	p.findings(list.Findings)
 }
 
+// firstWords keeps a list readable, since an Agent Skill's description is a paragraph.
+func firstWords(description string) string {
+	if short := fmt.Sprintf("%.110s", description); short != description {
+		return short + "..."
+	}
+	return description
+}
+
+func printSkillText(p *printer, page api.SkillText) {
+	if page.Text != "" {
+		p.line("%s", strings.TrimSuffix(strings.ReplaceAll(page.Text, "\r\n", "\n"), "\n"))
+	}
+	for _, name := range page.Files {
+		p.row("file", name)
+	}
+	if page.Next > 0 {
+		p.line("[it goes on at --offset %d]", page.Next)
+	}
+}
+
 func printSkill(p *printer, skill api.Skill) {
-	p.row("skill", skill.Metadata.ID+" "+skill.Metadata.Version+" ("+skill.Origin+")")
+	p.row("skill", strings.TrimSpace(skill.Metadata.ID+" "+skill.Metadata.Version)+" ("+skill.Origin+")")
 	p.row("does", skill.Metadata.Description)
-	p.row("runs", skill.Spec.Operation+strings.Join(skill.Spec.Command, " "))
+	if skill.IsAgentSkill() {
+		p.row("read", "oodrel skill read "+skill.Metadata.ID)
+	} else {
+		p.row("runs", skill.Spec.Operation+strings.Join(skill.Spec.Command, " "))
+	}
+	for _, script := range skill.Scripts {
+		p.row("script", script)
+	}
+	if skill.Compatibility != "" {
+		p.row("needs", skill.Compatibility)
+	}
+	if skill.Ignored != nil {
+		p.row("ignores", strings.Join(skill.Ignored, ", "))
+	}
 	if skill.Spec.Level != "" || skill.Spec.Timeout != "" {
 		p.row("limits", "level "+orDash(string(skill.Spec.Level))+", time "+orDash(skill.Spec.Timeout))
 	}

@@ -46,7 +46,7 @@ func explain(err error) []string {
 	if !ok {
 		return []string{strings.TrimPrefix(err.Error(), "yaml: ")}
 	}
-	unknownKey := regexp.MustCompile(`(?s)^(line \d+): field (.*) not found in type config\.(\w+)$`)
+	notFound := regexp.MustCompile(`(?s)^(line \d+): field (.*) not found in type config\.(\w+)$`)
 	wording := strings.NewReplacer(
 		"cannot unmarshal ", "found ", "!!str", "the text", "!!int", "the number", "!!float", "the number", "!!bool", "the value",
 		"!!seq", "a list", "!!map", "a mapping", "into time.Duration", "where a duration such as 0s, 30s, 5m or 168h belongs",
@@ -56,22 +56,30 @@ func explain(err error) []string {
 		"into int", "where a whole number belongs", "into string", "where text belongs", "into config.", "in place of the section ")
 	var problems []string
 	for _, message := range typeErrors.Errors {
-		match := unknownKey.FindStringSubmatch(message)
+		match := notFound.FindStringSubmatch(message)
 		if match == nil {
 			problems = append(problems, wording.Replace(message))
 			continue
 		}
-		var keys []string
-		for _, field := range fieldsOf(match[3]) {
-			keys = append(keys, field.Tag.Get("yaml"))
-		}
-		advice := "the keys here are " + strings.Join(keys, ", ")
-		if nearest := text.Nearest(match[2], keys); nearest != "" {
-			advice = fmt.Sprintf("did you mean %q?", nearest)
-		}
-		problems = append(problems, fmt.Sprintf("%s: unknown key %q; %s", match[1], match[2], advice))
+		problems = append(problems, unknownKey(match[1], match[2], match[3]))
 	}
 	return problems
+}
+
+func unknownKey(line, key, typeName string) string {
+	keys := keysOf(typeName)
+	advice := "the keys here are " + strings.Join(keys, ", ")
+	if nearest := text.Nearest(key, keys); nearest != "" {
+		advice = fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return fmt.Sprintf("%s: unknown key %q; %s", line, key, advice)
+}
+
+func keysOf(typeName string) (keys []string) {
+	for _, field := range fieldsOf(typeName) {
+		keys = append(keys, field.Tag.Get("yaml"))
+	}
+	return keys
 }
 
 // fieldsOf lists the fields of the section with that Go type, or with no name, of all sections.

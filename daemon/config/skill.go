@@ -2,7 +2,6 @@ package config
 
 import (
 	"fmt"
-	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -10,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"oodrel/internal/codes"
-	"oodrel/internal/fault"
 	"oodrel/internal/lazy"
 	"oodrel/internal/mavenversion"
 )
@@ -21,7 +18,7 @@ const (
 	SkillFile = "skill.yaml"
 	// SkillDir is the placeholder for the directory that has a skill's own files.
 	SkillDir = "skill_dir"
-	// MaxSkillBytes bounds all the files of one skill.
+	// MaxSkillBytes bounds a manifest with its files, and a SKILL.md.
 	MaxSkillBytes = 256 << 10
 )
 
@@ -31,7 +28,12 @@ type Skill struct {
 	Kind       string        `yaml:"kind" json:"kind"`
 	Metadata   SkillMetadata `yaml:"metadata" json:"metadata"`
 	Spec       SkillSpec     `yaml:"spec" json:"spec"`
+	// Ignored are the hosted platform's keys, which mean nothing here.
+	Ignored []string `yaml:"-" json:"ignored,omitempty"`
 }
+
+// IsAgentSkill reports whether it has instructions and scripts in place of a command.
+func (s Skill) IsAgentSkill() bool { return s.Kind == KindAgentSkill }
 
 // SkillMetadata says which skill it is.
 type SkillMetadata struct {
@@ -76,24 +78,12 @@ var (
 	// Placeholder is where a parameter's value goes.
 	Placeholder   = lazy.Regexp(`\{\{\s*(\w*)\s*\}\}`)
 	skillID       = lazy.Regexp(`^[a-z0-9][a-z0-9._-]{0,39}(:[a-z0-9][a-z0-9._-]{0,39})?$`)
-	parameterName = lazy.Regexp(`^[a-z][a-z0-9_]{0,39}$`)
+	parameterName = lazy.Regexp(`^[a-z][a-zA-Z0-9_]{0,39}$`)
 	inlineCode    = lazy.Regexp(`^((ba|da|z|k|a|fi)?sh -\w*c\w*|python[0-9.]* -c|(node|perl|ruby) (-e|-p|--eval)|(npx|npm) (-c|--call))$`)
 )
 
-// ParseSkill reads and checks a manifest.
-func ParseSkill(source string) (skill Skill, err error) {
-	_, problems := decodeYAML(source, &skill)
-	if problems == nil {
-		skill.check(checks{problems: &problems})
-	}
-	if problems != nil {
-		return skill, fault.New(codes.BadSkill, "%s: %.2000s", SkillFile, strings.Join(problems, "; ")).WithHint("correct it; docs/agents.md lists its keys")
-	}
-	return skill, nil
-}
-
 func (s Skill) check(check checks) {
-	oneOf(check, "apiVersion", s.APIVersion, "skill.ooder.net/v1")
+	oneOf(check, "apiVersion", s.APIVersion, skillAPIVersion)
 	oneOf(check, "kind", s.Kind, "Skill")
 	check.require(skillID().MatchString(s.Metadata.ID), "metadata.id", "%.100q must be like team:lint, in small letters", s.Metadata.ID)
 	check.require(s.Metadata.Name != "" && s.Metadata.Description != "", "metadata", "needs a name and a description")
@@ -119,8 +109,8 @@ func (s SkillSpec) check(check checks) {
 	always, words := []string{SkillDir}, slices.Clone(s.Command)
 	for i, parameter := range s.Parameters {
 		within := check.within(fmt.Sprintf("parameters[%d]", i))
-		within.require(!slices.ContainsFunc(s.Parameters[:i], func(p SkillParameter) bool { return p.Name == parameter.Name }), "name", "%.40q is used twice",
-			parameter.Name)
+		isTwin := func(p SkillParameter) bool { return strings.EqualFold(p.Name, parameter.Name) } // both would fill one variable
+		within.require(!slices.ContainsFunc(s.Parameters[:i], isTwin), "name", "%.40q is used twice", parameter.Name)
 		parameter.check(within)
 		if parameter.Required || parameter.Default != "" {
 			always = append(always, parameter.Name)
@@ -166,7 +156,7 @@ func (s SkillSpec) Time() time.Duration {
 }
 
 func (p SkillParameter) check(check checks) {
-	check.require(parameterName().MatchString(p.Name) && p.Name != SkillDir, "name", "%.60q must be small letters, digits and _", p.Name)
+	check.require(parameterName().MatchString(p.Name) && p.Name != SkillDir, "name", "%.60q must be a small letter, then letters, digits and _", p.Name)
 	oneOf(check, "type", p.Type, "", "string", "integer", "boolean")
 	_, err := regexp.Compile(p.Pattern)
 	check.require(err == nil, "pattern", "%v", err)
@@ -194,25 +184,4 @@ func (p SkillParameter) Objection(value string) string {
 		return "must not start with -, which the program would take for an option"
 	}
 	return ""
-}
-
-// ReadSkillDir returns the regular files at the top of a skill's directory.
-func ReadSkillDir(tree fs.FS, dir string) (map[string][]byte, error) {
-	entries, err := fs.ReadDir(tree, dir)
-	content, room := map[string][]byte{}, int64(MaxSkillBytes)
-	for _, entry := range entries {
-		info, err := fs.Stat(tree, path.Join(dir, entry.Name()))
-		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
-			continue
-		}
-		room -= info.Size()
-		if room < 0 {
-			return nil, fault.New(codes.BadSkill, "with %s, the files beside %s are more than 256 KiB", entry.Name(), SkillFile).
-				WithHint("give the skill a directory of its own")
-		}
-		if content[entry.Name()], err = fs.ReadFile(tree, path.Join(dir, entry.Name())); err != nil {
-			return nil, err
-		}
-	}
-	return content, err
 }

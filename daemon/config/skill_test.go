@@ -37,6 +37,12 @@ func FuzzParseSkill(f *testing.F) {
 	for spec := range badSkills {
 		f.Add(skillHead + spec)
 	}
+	for spec := range hostedShapes {
+		f.Add(hostedCommand + spec)
+	}
+	for source := range badManifests {
+		f.Add(source)
+	}
 	f.Fuzz(func(t *testing.T, source string) {
 		if skill, err := ParseSkill(source); err == nil {
 			assert.NotContains(t, skill.Metadata.ID, "/", "it names a file")

@@ -15,13 +15,12 @@ import (
 
 // decodeYAML is how every YAML file that users write for oodrel is read. It also returns the document.
 func decodeYAML(source string, into any) (document *yaml.Node, problems []string) {
-	lines := strings.Split(source, "\n")
-	if i := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
-		return nil, []string{fmt.Sprintf("line %d is not UTF-8; save the file as UTF-8", i+1)}
+	if problems := notUTF8(source); problems != nil {
+		return nil, problems
 	}
 	document = &yaml.Node{}
 	if err := yaml.Unmarshal([]byte(source), document); err != nil {
-		return nil, append(falseSpaceInLayout(lines), explain(err)...)
+		return nil, append(falseSpaceInLayout(strings.Split(source, "\n"), 0), explain(err)...)
 	}
 	if problems := falseSpaceInWords(document); problems != nil {
 		return nil, problems
@@ -38,6 +37,13 @@ func decodeYAML(source string, into any) (document *yaml.Node, problems []string
 	return document, nil
 }
 
+func notUTF8(source string) []string {
+	if i := slices.IndexFunc(strings.Split(source, "\n"), func(line string) bool { return !utf8.ValidString(line) }); i >= 0 {
+		return []string{fmt.Sprintf("line %d is not UTF-8; save the file as UTF-8", i+1)}
+	}
+	return nil
+}
+
 // falseSpace is what looks like a space or like nothing, and is a letter to YAML. Web pages and chats put them in.
 const falseSpace = `[\x{A0}\x{2000}-\x{200B}\x{202F}\x{205F}\x{2060}\x{3000}\x{FEFF}]`
 
@@ -49,10 +55,10 @@ var (
 )
 
 // falseSpaceInLayout names the usual cause of a syntax error that the decoder describes in other words, and on another line.
-func falseSpaceInLayout(lines []string) []string {
+func falseSpaceInLayout(lines []string, linesBefore int) []string {
 	for i, line := range lines {
 		if match := inLayout().FindStringSubmatch(line); match != nil {
-			return []string{describeFalseSpace(i+1, match[1]+match[2])}
+			return []string{describeFalseSpace(linesBefore+i+1, match[1]+match[2])}
 		}
 	}
 	return nil

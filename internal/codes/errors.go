@@ -160,6 +160,7 @@ var (
 	NothingServes             = declare("nothing_serves", down)
 	NothingToAdopt            = declare("nothing_to_adopt", refused)
 	NothingToDecide           = declare("nothing_to_decide", refused)
+	NothingToRun              = declare("nothing_to_run", refused)
 	ObjectDamaged             = declare("object_damaged", refused, failed)
 	OutputLimit               = declare("output_limit", failed)
 	OwnChange                 = declare("own_change", refused)

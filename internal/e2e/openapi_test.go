@@ -42,6 +42,7 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 	job := rig.JSON[api.Job](h, 0, "test", project)
 	h.Workspace("a", "app.jar", string(fixture.ReadFile(t, h.Home+"/app.jar")))
 	h.OK("workspace", "bind", project)
+	h.OK("skill", "install", writeAgentSkill(h, "greet"))
 	in, fork := "?workspace="+project, rig.JSON[api.Workspace](h, 0, "workspace", "fork", project, "f").Path
 	document := rig.Decode[openAPIDocument](h, http.StatusOK, rig.Fetch(h.URL("/openapi.json")))
 	require.Len(t, document.Paths, len(api.Table()))
@@ -51,6 +52,7 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 		"release/file": "?release=v1&path=app.jar", "release/report": "?release=v1", "release/authors": "?release=v1",
 		"fs/read": in + "&path=test.sh", "fs/list": in, "fs/search": in + "&pattern=.", "workspace/file": in + "&path=app.jar",
 		"workspace/diff": "?workspace=" + fork, "where": "?name=tax", "skill/show": "?skill=codegen:deploy",
+		"skill/read": "?skill=greet", "skill/file": "?skill=greet&path=SKILL.md",
 	}
 	for _, spec := range api.Table() {
 		responses := document.Paths[api.Prefix+spec.Name][strings.ToLower(spec.Method)].Responses

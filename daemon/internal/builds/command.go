@@ -1,6 +1,7 @@
 package builds
 
 import (
+	"cmp"
 	"time"
 
 	"oodrel/daemon/api"
@@ -21,6 +22,10 @@ type Command struct {
 	// Files are shown read-only, by their paths inside.
 	Files   map[string][]byte
 	Timeout time.Duration
+	// Script is set where the program is only its interpreter.
+	Script string `json:",omitempty"`
+	// Message replaces the usual one of a success.
+	Message string `json:",omitempty"`
 }
 
 // RunCommand runs a program in a workspace's worker.
@@ -33,7 +38,12 @@ func (s *Service) RunCommand(caller auth.Caller, c Command) (api.Job, error) {
 					WithHint("raise the skill's timeout if it needs that long")
 				defer time.AfterFunc(c.Timeout, func() { j.cancel(tooLong) }).Stop()
 			}
-			return c.Name + " has run", j.command(c.Name, c.Argv, c.Env, j.online())
+			err := j.command(c.Name, c.Argv, c.Env, j.online())
+			if c.Script != "" && fault.Is(err, codes.BadCommand) {
+				err = fault.New(codes.SkillDependency, "%s needs %.200s, which the sandbox cannot start: %w", c.Script, c.Argv[0], err).
+					WithHint("install it on the host as a system package, or name the directory above its bin in sandbox.tools")
+			}
+			return cmp.Or(c.Message, c.Name+" has run"), err
 		}})
 }
 

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/ops"
 	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
@@ -62,7 +63,7 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	if err != nil {
 		return worker.Result{}, err
 	}
-	kind := fmt.Sprint(digest.StampOf(info).Inode, j.level(), home, spec.Tools, j.tools, spec.Files)
+	kind := fmt.Sprint(digest.StampOf(info).Inode, j.level(), home, spec.Tools, j.tools, ops.Fingerprint(spec.Files))
 	seated, err := j.turn.Worker(kind, spec)
 	if err != nil {
 		return worker.Result{}, err

@@ -40,7 +40,11 @@ func readAtMost(body io.Reader, limit int64, what string) ([]byte, error) {
 
 // decodeJSON takes an empty body for an empty object, and pays no heed to the content type that `curl -d` makes up.
 func decodeJSON(input any, body io.Reader) error {
-	data, err := readAtMost(body, maxJSON, "the JSON input")
+	limit := int64(maxJSON)
+	if large, isLarge := input.(interface{ MaxJSON() int64 }); isLarge {
+		limit = large.MaxJSON()
+	}
+	data, err := readAtMost(body, limit, "the JSON input")
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if err != nil || len(data) == 0 {
 		return err

@@ -98,6 +98,8 @@ func (s *server) routes(bench *workbench.Bench) []route {
 		bindDownload(s, api.WorkspaceFile, bench.Send),
 		bind(s, api.SkillList, bench.Skills),
 		bind(s, api.SkillShow, bench.Skill),
+		bind(s, api.SkillRead, bench.ReadSkill),
+		bind(s, api.SkillFile, bench.SkillFile),
 		bind(s, api.SkillInstall, bench.Install),
 		bind(s, api.SkillUninstall, bench.Uninstall),
 		bind(s, api.SkillRun, bench.Run),

@@ -7,11 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/sandbox"
 )
+
+// sandboxDir is where a job finds the files of its skill.
+var sandboxDir = path.Join(path.Dir(sandbox.Self), "skill")
 
 // Call is a skill with its parameters filled in.
 type Call struct {
@@ -21,13 +25,24 @@ type Call struct {
 	Files map[string][]byte
 }
 
+// Call prepares a run of either kind of skill.
+func (s *Skill) Call(in api.SkillRunInput) (Call, error) {
+	if s.IsAgentSkill() && len(in.Parameters) > 0 {
+		return Call{}, s.badScript("it takes a script and its arguments, and no parameters")
+	}
+	if s.IsAgentSkill() || in.Script != "" || len(in.Args) > 0 {
+		return s.Script(in.Script, in.Args)
+	}
+	return s.Fill(in.Parameters)
+}
+
 // Fill puts each value into the argument where its placeholder is. No value is split, expanded or looked at again.
 func (s *Skill) Fill(given map[string]string) (Call, error) {
 	if len(s.Findings) > 0 {
 		return Call{}, unmet(s.Skill)
 	}
-	dir := path.Join(path.Dir(sandbox.Self), "skill")
-	call, words, unknown := Call{Values: map[string]string{config.SkillDir: dir}, Files: map[string][]byte{}}, slices.Clone(s.Spec.Command), maps.Clone(given)
+	call := Call{Values: map[string]string{config.SkillDir: sandboxDir}, Files: map[string][]byte{}}
+	words, unknown := slices.Clone(s.Spec.Command), maps.Clone(given)
 	for _, parameter := range s.Spec.Parameters {
 		value, isGiven := given[parameter.Name]
 		delete(unknown, parameter.Name)
@@ -51,7 +66,7 @@ func (s *Skill) Fill(given map[string]string) (Call, error) {
 			func(match string) string { return call.Values[strings.Trim(match, "{} \t\n\f\r")] }))
 	}
 	for _, name := range s.Files {
-		call.Files[path.Join(dir, name)] = s.Content[name]
+		call.Files[path.Join(sandboxDir, name)] = s.Content[name]
 	}
 	return call, nil
 }

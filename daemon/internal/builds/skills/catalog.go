@@ -2,6 +2,7 @@
 package skills
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,8 @@ import (
 
 const (
 	maxFiles = 32
+	// An installed manifest is a JSON object of its files.
+	manifestSuffix = ".json"
 
 	builtIn, installed = "built-in", "installed"
 )
@@ -33,10 +36,14 @@ const (
 //go:embed builtin
 var builtinFiles embed.FS
 
-// Skill is a manifest with the files beside it.
+// Skill is a manifest with the files beside it, or an Agent Skill.
 type Skill struct {
 	api.Skill
 	Content map[string][]byte
+
+	// An Agent Skill's files can be large, and are read only when needed.
+	body string
+	open opener
 }
 
 // Catalog holds the skills of one moment.
@@ -49,59 +56,82 @@ type Catalog struct {
 // Load takes each id from where it is first found: built in, installed, or in sandbox.skill_dirs.
 func Load(cfg *config.Config) *Catalog {
 	c := &Catalog{config: cfg, skills: map[string]*Skill{}, findings: []fault.Finding{}}
-	builtin, _ := fs.Sub(builtinFiles, "builtin") // the name is a valid one
-	c.discover(builtin, builtIn)
+	builtins, _ := builtinFiles.ReadDir("builtin") // they are part of the program
+	for _, entry := range builtins {
+		content, _ := config.ReadSkillDir(builtinFiles, path.Join("builtin", entry.Name()))
+		c.take(builtIn, func() (*Skill, error) { return parse(content, builtIn) })
+	}
 	entries, err := os.ReadDir(installDir(cfg))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		c.take(nil, installDir(cfg), err)
+		c.warn(installDir(cfg), err)
 	}
 	for _, entry := range entries {
-		if file := filepath.Join(installDir(cfg), entry.Name()); strings.HasSuffix(file, ".json") {
-			var content map[string][]byte
-			data, err := os.ReadFile(file)
-			if err == nil {
-				err = json.Unmarshal(data, &content)
-			}
-			c.take(content, installed, err)
+		switch file := filepath.Join(installDir(cfg), entry.Name()); filepath.Ext(file) {
+		case manifestSuffix:
+			c.take(installed, func() (*Skill, error) { return openManifest(file) })
+		case archiveSuffix:
+			c.take(installed, func() (*Skill, error) { return openAgentSkill(inArchive(file), installed) })
 		}
 	}
 	for _, dir := range cfg.Sandbox.SkillDirs {
-		c.discover(os.DirFS(dir), dir)
+		c.discover(dir)
 	}
 	c.checkDependencies()
 	return c
 }
 
-func (c *Catalog) discover(tree fs.FS, origin string) {
-	if _, err := fs.ReadDir(tree, "."); err != nil {
-		c.take(nil, origin, err)
+func openManifest(file string) (*Skill, error) {
+	var content map[string][]byte
+	data, err := os.ReadFile(file)
+	if err == nil {
+		err = json.Unmarshal(data, &content)
 	}
-	manifests, _ := fs.Glob(tree, "*/"+config.SkillFile) // the pattern is a valid one
-	for _, manifest := range manifests {
-		content, err := config.ReadSkillDir(tree, path.Dir(manifest))
-		if origin == builtIn {
-			c.take(content, origin, err)
-		} else {
-			c.take(content, filepath.Join(origin, path.Dir(manifest)), err)
+	if err != nil {
+		return nil, err
+	}
+	return parse(content, installed)
+}
+
+func (c *Catalog) discover(parent string) {
+	entries, err := os.ReadDir(parent)
+	if err != nil {
+		c.warn(parent, err)
+	}
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if file := config.FindSkillFile(dir); file != "" {
+			c.take(dir, func() (*Skill, error) { return openFound(dir, file) })
 		}
 	}
 }
 
-func (c *Catalog) take(content map[string][]byte, origin string, err error) {
-	var skill *Skill
-	if err == nil {
-		skill, err = parse(content, origin)
+func openFound(dir, file string) (*Skill, error) {
+	if filepath.Base(file) == config.InstructionsFile {
+		return openAgentSkill(inDirectory(dir), dir)
 	}
-	if err == nil && c.skills[skill.Metadata.ID] != nil {
-		err = c.taken(skill.Metadata.ID)
-	}
+	content, err := config.ReadSkill(file)
 	if err != nil {
-		c.findings = append(c.findings, fault.Finding{
-			Code: codes.BadSkill, Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint,
-		})
-		return
+		return nil, err
 	}
-	c.skills[skill.Metadata.ID] = skill
+	return parse(content, dir)
+}
+
+func (c *Catalog) take(origin string, open func() (*Skill, error)) {
+	skill, err := open()
+	switch {
+	case err != nil:
+		c.warn(origin, err)
+	case c.skills[skill.Metadata.ID] != nil:
+		c.warn(origin, c.taken(skill.Metadata.ID))
+	default:
+		c.skills[skill.Metadata.ID] = skill
+	}
+}
+
+func (c *Catalog) warn(origin string, err error) {
+	c.findings = append(c.findings, fault.Finding{
+		Code: codes.BadSkill, Severity: fault.SeverityWarning, Path: origin, Message: origin + ": " + err.Error(), Hint: fault.From(err).Hint,
+	})
 }
 
 func (c *Catalog) taken(id string) error {
@@ -155,9 +185,10 @@ func (c *Catalog) checkDependencies() {
 }
 
 func (c *Catalog) lack(dependency config.SkillDependency, tools toolchain.Tools) string {
-	present := map[string]string{"java": tools.JavaVersion, "maven": tools.MavenVersion}[dependency.ID]
-	if other := c.skills[dependency.ID]; other != nil {
-		present = other.Metadata.Version
+	present, isTool := map[string]string{"java": tools.JavaVersion, "maven": tools.MavenVersion}[dependency.ID]
+	// Instructions that are named java are no JDK.
+	if other := c.skills[dependency.ID]; other != nil && (!isTool || !other.IsAgentSkill()) {
+		present = cmp.Or(other.Metadata.Version, "no version")
 		if len(other.Findings) > 0 {
 			return "which cannot run"
 		}
@@ -173,11 +204,15 @@ func (c *Catalog) lack(dependency config.SkillDependency, tools toolchain.Tools)
 	return ""
 }
 
-// List describes them all.
+// List describes them all. It leaves an Agent Skill's files out, which are many.
 func (c *Catalog) List() api.SkillsOutput {
 	out := api.SkillsOutput{Findings: c.findings}
 	for _, id := range slices.Sorted(maps.Keys(c.skills)) {
-		out.Skills = append(out.Skills, c.skills[id].Skill)
+		skill := c.skills[id].Skill
+		if skill.IsAgentSkill() {
+			skill.Files = nil
+		}
+		out.Skills = append(out.Skills, skill)
 	}
 	return out
 }

@@ -25,6 +25,21 @@ func (b *Bench) Skill(_ auth.Caller, in api.SkillInput) (api.Skill, error) {
 	return skill.Skill, nil
 }
 
+// ReadSkill gives the Agent Skills' descriptions, or one's text.
+func (b *Bench) ReadSkill(_ auth.Caller, in api.SkillReadInput) (api.SkillText, error) {
+	return skills.Load(b.config).Read(in)
+}
+
+// SkillFile gives one file of an Agent Skill.
+func (b *Bench) SkillFile(_ auth.Caller, in api.SkillFileInput) (api.SkillBytes, error) {
+	skill, err := skills.Load(b.config).Get(in.Skill)
+	if err != nil {
+		return api.SkillBytes{}, err
+	}
+	data, err := skill.File(in.Path)
+	return api.SkillBytes{Data: data}, err
+}
+
 // Install is for the whole host, since anybody may then run the skill on a workspace of their own.
 func (b *Bench) Install(caller auth.Caller, in api.InstallInput) (api.Skill, error) {
 	if err := caller.RequireWholeHost(); err != nil {
@@ -47,7 +62,7 @@ func (b *Bench) Run(caller auth.Caller, in api.SkillRunInput) (api.Job, error) {
 	if err != nil {
 		return api.Job{}, err
 	}
-	call, err := skill.Fill(in.Parameters)
+	call, err := skill.Call(in)
 	if err != nil {
 		return api.Job{}, err
 	}
@@ -70,7 +85,12 @@ func (b *Bench) Run(caller auth.Caller, in api.SkillRunInput) (api.Job, error) {
 		return b.builds.Start(caller, api.RunInput{Change: api.Change{AppInput: in.AppInput, Detach: in.Detach}, Workspace: in.Workspace})
 	}
 	input.Args, input.Level = nil, cmp.Or(skill.Spec.Level, config.LevelWrite)
-	return b.builds.RunCommand(caller, builds.Command{
+	command := builds.Command{
 		BuildInput: input, Action: release.ActionSkill, Name: in.Skill, Argv: call.Argv, Env: call.Env, Files: call.Files, Timeout: skill.Spec.Time(),
-	})
+		Script: in.Script,
+	}
+	if skill.IsAgentSkill() && in.Script == "" {
+		command.Level, command.Message = config.LevelRead, "these are the instructions of "+in.Skill+"; no script has run"
+	}
+	return b.builds.RunCommand(caller, command)
 }

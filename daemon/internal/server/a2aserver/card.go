@@ -40,6 +40,9 @@ func Card(origin, version string, skills []api.Skill) *a2a.AgentCard {
 		for _, parameter := range skill.Spec.Parameters {
 			example.Parameters[parameter.Name] = parameter.Description
 		}
+		if len(skill.Scripts) > 0 {
+			example.Script, example.Args = skill.Scripts[0], []string{"ARGUMENT"}
+		}
 		written, _ := json.Marshal(example) // strings only
 		card.Skills = append(card.Skills, a2a.AgentSkill{
 			ID: skill.Metadata.ID, Name: skill.Metadata.Name, Description: skill.Metadata.Description,

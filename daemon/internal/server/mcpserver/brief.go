@@ -70,6 +70,7 @@ var answerCuts = map[string]cuts{
 	api.Logs.Name:          {"text": last(4 << 10), "raw": {}},
 	api.FileSearch.Name:    {"matches": first(30)},
 	api.FileList.Name:      {"files": first(100)},
+	api.SkillList.Name:     {"description": first(160), "scripts": {}},
 }
 
 // uncut are never searched for fields to cut: a failure's parts, and people's own notes.

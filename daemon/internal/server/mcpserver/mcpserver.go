@@ -97,6 +97,7 @@ func New(version string, self api.WhoamiOutput, daemon *client.Client) (*mcp.Ser
 	}
 	box.addWayToTheRest(server)
 	server.AddReceivingMiddleware(box.shortenList)
+	offerSkills(server, self.Scopes, daemon)
 	return server, nil
 }
 

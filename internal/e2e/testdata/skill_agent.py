@@ -16,9 +16,9 @@ from mcp.client.streamable_http import streamable_http_client
 
 async def over_mcp(client: Client, workspace: str) -> None:
     assert client.server_capabilities.prompts and client.server_capabilities.resources
-    prompts = {prompt.name: prompt.description for prompt in (await client.list_prompts()).prompts}
-    assert prompts["greet"] == prompts["问候"] == "Greets.", prompts
-    [message] = (await client.get_prompt("问候")).messages
+    prompts = {prompt.title: prompt for prompt in (await client.list_prompts()).prompts}
+    assert (prompts["greet"].name, prompts["greet"].description) == ("greet", "Greets."), prompts
+    [message] = (await client.get_prompt(prompts["问候"].name)).messages
     assert message.content.text.startswith("Say hello.") and "scripts/" in message.content.text, message
 
     resources = (await client.list_resources()).resources

@@ -44,7 +44,11 @@ func offerSkills(server *mcp.Server, scopes []config.Scope, daemon *client.Clien
 func (s agentSkills) list(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if params, _ := request.GetParams().(*mcp.GetPromptParams); params != nil && params.Name != skillPrompt {
-			params.Name, params.Arguments = skillPrompt, map[string]string{"name": params.Name}
+			name, err := url.PathUnescape(params.Name)
+			if err != nil {
+				return nil, fmt.Errorf("there is no prompt %.80q", params.Name)
+			}
+			params.Name, params.Arguments = skillPrompt, map[string]string{"name": name}
 		}
 		result, err := next(ctx, method, request)
 		if err != nil || (method != "prompts/list" && method != "resources/list") {
@@ -57,7 +61,8 @@ func (s agentSkills) list(next mcp.MethodHandler) mcp.MethodHandler {
 		for _, skill := range listed.Skills {
 			switch result := result.(type) {
 			case *mcp.ListPromptsResult:
-				result.Prompts = append(result.Prompts, &mcp.Prompt{Name: skill.Name, Description: skill.Description})
+				// The name travels in a header too, where the SDK takes only ASCII.
+				result.Prompts = append(result.Prompts, &mcp.Prompt{Name: url.PathEscape(skill.Name), Title: skill.Name, Description: skill.Description})
 			case *mcp.ListResourcesResult:
 				result.Resources = append(result.Resources, &mcp.Resource{
 					Name: skill.Name, Description: skill.Description, MIMEType: "text/markdown", URI: skillURI(skill.Name) + config.InstructionsFile,

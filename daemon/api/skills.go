@@ -12,7 +12,7 @@ var (
 	SkillShow      = declare[SkillInput, Skill](get, "skill/show", "Show one skill's manifest.", config.Build, config.Read)
 	SkillRead      = declare[SkillReadInput, SkillText](get, "skill/read", "List skills with instructions, or read one, or its file.", config.Build, config.Read)
 	SkillFile      = declare[SkillFileInput, SkillBytes](get, "skill/file", "Download one file of an Agent Skill.", config.Build, config.Read).forPrograms()
-	SkillInstall   = declare[InstallInput, Skill](post, "skill/install", "Install a skill for the whole host, or another version of it.", config.Operate).needs(WholeHost)
+	SkillInstall   = declare[InstallInput, Skill](post, "skill/install", "Install or replace a skill, for the whole host.", config.Operate).needs(WholeHost)
 	SkillUninstall = declare[SkillInput, Skill](post, "skill/uninstall", "Remove an installed skill.", config.Operate).needs(WholeHost)
 	SkillRun       = declare[SkillRunInput, Job](post, "skill/run", "Run a skill on a workspace, in the sandbox.", config.Build)
 )

@@ -43,7 +43,7 @@ var hostedShapes = map[string]SkillSpec{
 
 var badManifests = map[string]string{
 	hostedHead + "comand: [tax]":                           `line 6: unknown key "comand"; did you mean "command"`,
-	hostedCommand + "levle: read":                          `line 7: unknown key "levle"; did you mean "level"`,
+	hostedCommand + "lewel: read":                          `line 7: unknown key "lewel"; did you mean "level"`,
 	hostedCommand + "parameters: [{name: a, patern: x}]":   `did you mean "pattern"`,
 	hostedCommand + "parameters: [{name: ab}, {name: aB}]": "used twice",
 	hostedHead + "command: tax --all":                      "line 6: found the text",

@@ -37,7 +37,8 @@ func offerSkills(server *mcp.Server, scopes []config.Scope, daemon *client.Clien
 	server.AddPrompt(&mcp.Prompt{
 		Name: skillPrompt, Description: "Follow a skill's instructions.", Arguments: []*mcp.PromptArgument{{Name: "name", Required: true}},
 	}, skills.prompt)
-	server.AddResourceTemplate(&mcp.ResourceTemplate{Name: "skill-file", Description: "A file of a skill.", URITemplate: skillScheme + "{name}/{+path}"}, skills.file)
+	files := &mcp.ResourceTemplate{Name: "skill-file", Description: "A file of a skill.", URITemplate: skillScheme + "{name}/{+path}"}
+	server.AddResourceTemplate(files, skills.file)
 	server.AddReceivingMiddleware(skills.list)
 }
 

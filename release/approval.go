@@ -35,6 +35,8 @@ type Approval struct {
 	Shipped string `json:"shipped,omitempty"`
 	// Announced is set once the escalation is in the history.
 	Announced bool `json:"announced,omitempty"`
+	// Evidence is added when requests are listed, and is never in the journal.
+	Evidence []Evidence `json:"evidence,omitempty" jsonschema:"of the jars that oodrel has built"`
 }
 
 // Vote is one approver's word.

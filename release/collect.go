@@ -23,8 +23,10 @@ func (s *Store) Collect() (freed int64, done bool, err error) {
 		return freed, false, err
 	}
 	more, err := s.removeFiles(s.path("objects"), isUnused)
-	if err == nil {
-		_, err = s.removeFiles(s.path("signatures"), isUnused)
+	for _, beside := range []string{"signatures", diffsDir} {
+		if err == nil {
+			_, err = s.removeFiles(s.path(beside), isUnused)
+		}
 	}
 	return freed + more, err == nil, err
 }

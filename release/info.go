@@ -32,7 +32,7 @@ type Info struct {
 	TookBack      *TookBack           `json:"took_back,omitempty"`
 	Irreversible  bool                `json:"irreversible,omitempty" jsonschema:"earlier releases cannot run once this one has"`
 	After         string              `json:"after,omitempty" jsonschema:"the last irreversible release that this one builds on"`
-	Authors       map[string][]string `json:"authors,omitempty" jsonschema:"of a copy: who has brought each changed file on the other host, by digest"`
+	Authors       map[string][]string `json:"authors,omitempty" jsonschema:"who else has made each changed file, by digest: on the host that it was copied from, or in a workspace"`
 	Follows       string              `json:"follows,omitempty" jsonschema:"the irreversible release of another host for whose sake this one is irreversible"`
 	Allowed       []string            `json:"allowed,omitempty" jsonschema:"the checks that were overridden to prepare it"`
 	Reason        string              `json:"reason,omitempty"`
@@ -61,15 +61,6 @@ func (i Info) Barrier() string {
 
 // Tracked returns the configuration that the release last went into service with, or nil.
 func (i Info) Tracked() *Tracked { return i.tracked }
-
-// Source is what a release's new jars were built from.
-type Source struct {
-	Digest    string   `json:"digest" jsonschema:"of the names and bytes of the workspace's files before the build, without target/ and the like"`
-	Workspace string   `json:"workspace"`
-	Args      []string `json:"args,omitempty"`
-	Toolchain string   `json:"toolchain"`
-	Job       string   `json:"job"`
-}
 
 // TookBack marks a release that a rollback has made: to take one jar back, or to keep one out that was.
 type TookBack struct {

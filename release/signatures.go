@@ -5,20 +5,12 @@ import (
 	"os"
 
 	"oodrel/internal/digest"
-	"oodrel/internal/disk"
 )
 
 // KeepSignature stores a signature for as long as the object that it claims to sign. It is named
 // by its own digest, so a bad one never takes the place of a good one.
 func (s *Session) KeepSignature(sum, signature string) error {
-	fsys, dir := s.store.fs, s.store.path("signatures", sum)
-	if err := disk.EnsureDirs(fsys, dir, privateDir); err != nil {
-		return err
-	}
-	if err := disk.ReplaceDurably(fsys, dir+"/"+digest.Bytes([]byte(signature))[:16]+SignatureSuffix, []byte(signature), objectFile); err != nil {
-		return err
-	}
-	return disk.SyncAll(fsys, s.store.path("signatures"), s.store.dir)
+	return s.keepBeside("signatures", sum, digest.Bytes([]byte(signature))[:16]+SignatureSuffix, signature)
 }
 
 // SignatureSuffix is what minisign adds to the name of a file that it signs.

@@ -74,6 +74,7 @@ func printApprovals(p *printer, list api.ApprovalsOutput) {
 			}
 			p.row(word, strings.TrimSuffix(vote.Actor+", "+when(vote.At)+": "+vote.Comment, ": "))
 		}
+		p.evidence(request.Evidence)
 	}
 }
 

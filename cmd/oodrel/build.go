@@ -79,10 +79,14 @@ func testCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 
 func buildCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	var input api.DeployInput
-	deploy := flags.Bool("deploy", false, "carry the jars through the gate into service")
+	deploy := flags.Bool("deploy", false, "run the tests, and carry what the workspace has changed through the gate into service")
 	forDeploy := newFlagSet()
 	forDeploy.StringVar(&input.Release, "release", "", "the release's `ID`; without it, it is named after the time")
 	forDeploy.BoolVar(&input.Irreversible, "irreversible", false, "never go back across this release unasked")
+	forDeploy.BoolVar(&input.DryRun, "dry-run", false, "build, test and check, and say what would ship")
+	forDeploy.BoolVar(&input.PrepareOnly, "prepare-only", false, "store the release, and do not activate it")
+	forDeploy.StringSliceVar(&input.Ship, "ship", nil, "ship this `MODULE`, whatever is in service; may be repeated")
+	forDeploy.StringSliceVar(&input.Keep, "keep", nil, "keep this `MODULE`'s jar in service, and take its sources for no change; may be repeated")
 	meta := forDeploy.StringArray("meta", nil, "a `KEY=VALUE` note for the history; may be repeated")
 	overrideFlags(forDeploy, &input.Override)
 	trialFlags(forDeploy, &input.Trial)
@@ -91,7 +95,7 @@ func buildCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:               "build DIR [--deploy] [-- ARGUMENT...]",
 		Short:             "Build a project's jars in the sandbox, and deploy them if asked",
-		Long:              "It runs Maven, or the command in the project's .oodrel.yaml. A release records the source's digest, the toolchain and the job.",
+		Long:              "It runs Maven, or the command in the project's .oodrel.yaml. A release records the diff, the commit and the tests' counts.",
 		Example:           examples("oodrel build .", "oodrel build . --deploy --release v13", "oodrel build . --deploy -- -pl biz/tax -am"),
 		Args:              cobra.MinimumNArgs(1),
 		Annotations:       map[string]string{passesArguments: "true"},

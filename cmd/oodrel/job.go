@@ -54,6 +54,9 @@ func (p *printer) jobResults(job api.Job) {
 		summary, _, _ := strings.Cut(d.Message, "\n")
 		p.line("%s:%d:%d: %s: %s", text.Escape(orDash(d.File), ""), d.Line, d.Column, d.Severity, summary)
 	}
+	if job.Tests != nil && job.Action == "deploy" {
+		p.line("  %s", text.Escape(job.Tests.String(), ""))
+	}
 	if job.Deployment == nil {
 		for _, jar := range job.Jars {
 			p.row("  built", jar.Path, digest.Short(jar.SHA256))

@@ -33,10 +33,6 @@ func printRelease(p *printer, release api.ShowOutput) {
 	if barrier := release.Barrier(); barrier != "" {
 		p.row("irreversible", "since "+barrier)
 	}
-	if source := release.Source; source != nil {
-		p.row("built from", source.Workspace+", source "+digest.Short(source.Digest))
-		p.row("built by", "job "+source.Job+", with "+source.Toolchain)
-	}
 	if len(release.Allowed) > 0 {
 		p.row("allowed", strings.Join(release.Allowed, ", ")+": "+release.Reason)
 	}
@@ -47,4 +43,5 @@ func printRelease(p *printer, release api.ShowOutput) {
 	for _, file := range release.Files {
 		p.row(string(file.Layer()), file.Path, orDash(file.String()), orDash(file.Version), humanize.IBytes(uint64(file.Size)), digest.Short(file.SHA256))
 	}
+	p.evidence(release.Evidence)
 }

@@ -31,14 +31,7 @@ func workspaceCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 			Args:  cobra.NoArgs,
 			RunE:  func(*cobra.Command, []string) error { return query(c, api.WorkspaceList, struct{}{}, printWorkspaces) },
 		},
-		&cobra.Command{
-			Use:   "create NAME",
-			Short: "Make an empty workspace, bound to the app",
-			Args:  cobra.ExactArgs(1),
-			RunE: func(_ *cobra.Command, args []string) error {
-				return query(c, api.WorkspaceCreate, api.CreateInput{AppInput: c.appInput(), Name: args[0]}, printWorkspacePath)
-			},
-		},
+		c.declare(workspaceCreateCommand),
 		&cobra.Command{
 			Use:   "bind WS",
 			Short: "Put a directory under an app's guardrails",
@@ -81,6 +74,29 @@ func workspaceCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 			}),
 		},
 	)
+}
+
+func workspaceCreateCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
+	var input api.CreateInput
+	flags.StringVar(&input.Artifact, "artifact", "", "begin with the business module `GROUP:ARTIFACT`, which builds against the active release")
+	flags.StringVar(&input.Package, "package", "", "that module's Java `PACKAGE`; without it, one that the application scans")
+	return &cobra.Command{
+		Use:     "create NAME",
+		Aliases: []string{"new"},
+		Short:   "Make a workspace that is bound to the app, empty or with a new module",
+		Example: examples("oodrel workspace create finance", "oodrel workspace create rebates --artifact com.acme:rebates"),
+		Args:    cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			input.AppInput, input.Name = c.appInput(), args[0]
+			if strings.Contains(input.Name, "/") {
+				input.Name, err = c.workspace(input.Name)
+			}
+			if err != nil {
+				return err
+			}
+			return query(c, api.WorkspaceCreate, input, printWorkspacePath)
+		},
+	}
 }
 
 func workspaceAllowCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {

@@ -124,6 +124,7 @@ type ReportOutput struct {
 	ComparedWith string          `json:"compared_with" jsonschema:"the release that the changes start from; empty for the first"`
 	Changes      []FileChange    `json:"changes"`
 	Omitted      int             `json:"changes_omitted,omitempty" jsonschema:"changes that are no longer known"`
+	Evidence     []Evidence      `json:"evidence,omitempty"`
 	Gate         []fault.Finding `json:"gate_findings"`
 	Overrides    []ReportWaiver  `json:"overrides"`
 	Approvals    []Approval      `json:"approvals"`

@@ -15,7 +15,7 @@ var (
 	Generate      = declare[BuildInput, Job](post, "generate", "Run the command that a workspace declares to generate sources.", config.Build)
 	Test          = declare[BuildInput, Job](post, "test", "Run a workspace's tests, with mock=true and no network.", config.Build).additive()
 	Package       = declare[BuildInput, Job](post, "package", "Build a workspace's jars, and check them against the guardrails.", config.Build).additive()
-	Deploy        = declare[DeployInput, Job](post, "deploy", "Build a workspace's jars and deploy them. It also needs the scopes push and operate.", config.Build).also(config.Push, config.Operate)
+	Deploy        = declare[DeployInput, Job](post, "deploy", "Build and test a workspace, and deploy the modules that it has changed. It also needs the scopes push and operate.", config.Build).also(config.Push, config.Operate)
 	Provision     = declare[ProvisionInput, Job](post, "sandbox/provision", "Mend the sandbox's set-up, and fill a workspace's dependency cache. It also needs the scope operate, unless the policy is network.", config.Build).needs(ToProvision)
 	SandboxStatus = declare[SandboxInput, SandboxOutput](get, "sandbox/status", "Run a trial of the sandbox, and say what is missing.", config.Build, config.Read)
 	SourceStamp   = declare[StampInput, StampOutput](get, "workspace/stamp", "Give a value that changes whenever a workspace's sources do.", config.Build).forPrograms()
@@ -54,6 +54,15 @@ type DeployInput struct {
 	Release      string            `json:"release,omitempty" jsonschema:"its id; made from the time if left out"`
 	Irreversible bool              `json:"irreversible,omitempty"`
 	Meta         map[string]string `json:"meta,omitempty"`
+	DryRun       bool              `json:"dry_run,omitempty" jsonschema:"build, test and check, and say what would ship"`
+	PrepareOnly  bool              `json:"prepare_only,omitempty" jsonschema:"store the release, and do not activate it"`
+	Modules
+}
+
+// Modules settles a conflict or a doubt. A module is named by its directory or its artifact.
+type Modules struct {
+	Ship []string `json:"ship,omitempty" jsonschema:"modules to ship, whatever is in service"`
+	Keep []string `json:"keep,omitempty" jsonschema:"modules whose sources are no change to ship"`
 }
 
 // ProvisionInput may name a project whose dependencies are to be fetched.
@@ -81,6 +90,7 @@ type Job struct {
 	Classes     []string        `json:"classes,omitempty" jsonschema:"where a compile has put them"`
 	Jars        []File          `json:"jars,omitempty" jsonschema:"with paths in the workspace"`
 	Source      *release.Source `json:"source,omitempty"`
+	Tests       *release.Tests  `json:"tests,omitempty"`
 	Deployment  *Operation      `json:"deployment,omitempty"`
 	Debug       *DebugRun       `json:"debug,omitempty"`
 }

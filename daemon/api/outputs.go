@@ -14,6 +14,8 @@ type (
 	Operation = release.Operation
 	// Release is a release without its files.
 	Release = release.Info
+	// Evidence says where some jars come from.
+	Evidence = release.Evidence
 	// File is one file of a release.
 	File = release.File
 	// FileChange is one difference between two releases.
@@ -93,6 +95,7 @@ type ShowOutput struct {
 	Log        string      `json:"log"`
 	Files      []File      `json:"files"`
 	Signatures []Signature `json:"signatures,omitempty" jsonschema:"as they were sent; only a layer with keys has verified them"`
+	Evidence   []Evidence  `json:"evidence,omitempty" jsonschema:"its own, and that of the never-live releases which it builds on"`
 }
 
 // DiffOutput lists what changes between two releases.

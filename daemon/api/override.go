@@ -20,7 +20,12 @@ const (
 	AllowRolledBack = "rolled_back"
 )
 
-func ownCodes() []string { return []string{AllowStaleBase, AllowIrreversible, AllowRolledBack} }
+// AllowTestsFailed lets a build be deployed although its tests fail. It needs a reason, and the scope approve.
+const AllowTestsFailed = "tests_failed"
+
+func ownCodes() []string {
+	return []string{AllowStaleBase, AllowIrreversible, AllowRolledBack, AllowTestsFailed}
+}
 
 // Override waives checks for one request. It needs the operate scope, and is recorded.
 type Override struct {

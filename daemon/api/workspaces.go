@@ -11,7 +11,7 @@ import (
 // These operations keep workspaces.
 var (
 	WorkspaceList   = declare[struct{}, WorkspacesOutput](get, "workspace/list", "List the workspaces, with their apps, guardrails and exceptions.", config.Build, config.Approve)
-	WorkspaceCreate = declare[CreateInput, Workspace](post, "workspace/create", "Make an empty workspace, and bind it to an app.", config.Build).additive()
+	WorkspaceCreate = declare[CreateInput, Workspace](post, "workspace/create", "Make a workspace, empty or with a new module, and bind it to an app.", config.Build).additive()
 	WorkspaceBind   = declare[BindInput, Workspace](post, "workspace/bind", "Put a directory under an app's guardrails, so that its files can be changed.", config.Build).additive()
 	WorkspaceUnbind = declare[WorkspaceInput, Workspace](post, "workspace/unbind", "Forget a workspace's app and exceptions. Its files stay.", config.Approve)
 	WorkspaceAllow  = declare[AllowInput, Workspace](post, "workspace/allow", "Lift the guardrails from some files of a workspace for a while, for others than oneself.", config.Approve)
@@ -47,7 +47,9 @@ type WorkspacesOutput struct {
 // CreateInput names a directory that does not exist yet.
 type CreateInput struct {
 	AppInput
-	Name string `json:"name" jsonschema:"a name, for a directory in the first of sandbox.workspace_roots; or an absolute path"`
+	Name     string `json:"name" jsonschema:"a name, for a directory in the first of sandbox.workspace_roots; or an absolute path"`
+	Artifact string `json:"artifact,omitempty" jsonschema:"GROUP:ARTIFACT of a business module to begin with"`
+	Package  string `json:"package,omitempty" jsonschema:"its Java package, if not one that the app is seen to scan"`
 }
 
 // Subject names the directory.

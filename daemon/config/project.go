@@ -28,6 +28,8 @@ type Project struct {
 	Sources   []string `yaml:"sources"`
 	ClassPath []string `yaml:"class_path"`
 	Options   []string `yaml:"javac_options"`
+	// AgainstRelease has its builds see the code of the app that the workspace is bound to.
+	AgainstRelease bool `yaml:"against_release"`
 }
 
 // LoadProject reads a workspace's file, if it has one.

@@ -115,6 +115,7 @@ var (
 	MissingProperty         = declare("missing_property")
 	MissingServiceClass     = declare("missing_service_class")
 	ModeNotKept             = declare("mode_not_kept")
+	ModuleDeleted           = declare("module_deleted")
 	NestedJarCompressed     = declare("nested_jar_compressed")
 	NeverRead               = declare("never_read")
 	NginxAstray             = declare("nginx_astray")

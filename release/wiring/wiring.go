@@ -54,6 +54,20 @@ func Check(app Application) []*Fault {
 	return m.faults
 }
 
+// Scanned lists the packages that Spring is sure to search for components. Each ends in a slash.
+func Scanned(app Application) (prefixes []string) {
+	m := newModel(app)
+	if m == nil {
+		return nil
+	}
+	for _, s := range m.scans {
+		if s.certainty == sure {
+			prefixes = append(prefixes, s.prefix)
+		}
+	}
+	return prefixes
+}
+
 // Describe lists the beans and routes that the classes declare, whether or not Spring will find them.
 func Describe(app Application, classes []*Class) (beans, routes []string) {
 	m := &model{Application: app}

@@ -62,6 +62,13 @@ type Active struct {
 	Config    *config.App
 }
 
+// Past is a release of an app, with its files unless it is pruned.
+type Past struct {
+	release.Info
+	Tree  string
+	Files release.Manifest
+}
+
 // InHome resolves a path as the application would.
 func (a *App) InHome(path string) string {
 	if filepath.IsAbs(path) {

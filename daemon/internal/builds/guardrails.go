@@ -7,13 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"oodrel/daemon/api"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/guardrail"
+	"oodrel/daemon/internal/builds/shipping"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
-	"oodrel/release"
 	"oodrel/sandbox/files"
 )
 
@@ -32,19 +33,31 @@ func (s *Service) boundApp(caller auth.Caller, dir, named string) (string, error
 	return cmp.Or(record.App, named), err
 }
 
-// checkGuardrails compares built jars with the active release, so it does not matter how their sources came to change.
-// It holds for a bound workspace, and for whatever a token ships to an app.
-func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
-	record, err := workspaces.In(j.config.StateDir).Nearest(j.workspace.Path)
-	app := cmp.Or(record.App, shipsTo)
-	if err != nil || app == "" || (record.App == "" && j.Caller.Token == nil) {
+// checkBuilt holds a bound workspace to the guardrails, for all that it may have changed.
+func (j *job) checkBuilt(made built) error {
+	record, err := j.workspaces().Nearest(j.workspace.Path)
+	if err != nil || record.App == "" {
 		return err
 	}
-	j.Step("check the guardrails")
-	active, err := j.releases.Active(j.Caller, app)
+	c, err := j.choose(record.App, made, api.Modules{})
 	if err != nil {
 		return err
 	}
+	jars := c.with(shipping.Ships, shipping.Platform)
+	if c.Base.Taken.IsZero() {
+		jars = append(jars, c.with(shipping.Unclear)...)
+	}
+	return j.checkGuardrails(c.Active, jars)
+}
+
+// checkGuardrails compares built jars with the active release, so it does not matter how their sources came to change.
+// It holds for a bound workspace, and for whatever a token ships to an app.
+func (j *job) checkGuardrails(active apps.Active, jars []shipping.Jar) error {
+	record, err := j.workspaces().Nearest(j.workspace.Path)
+	if err != nil || (record.App == "" && j.Caller.Token == nil) {
+		return err
+	}
+	j.Step("check the guardrails")
 	top := cmp.Or(record.Path, j.workspace.Path)
 	var refusals []guardrail.Refusal
 	for _, jar := range jars {
@@ -64,17 +77,14 @@ func (j *job) checkGuardrails(shipsTo string, jars []release.File) error {
 	return nil
 }
 
-func (j *job) changesOf(jar release.File, active apps.Active, module string) ([]guardrail.Change, error) {
-	layer, released := release.Biz, ""
-	if old := guardrail.Counterpart(active.Files, jar); old != nil {
-		layer, released = old.Layer(), filepath.Join(active.Tree, old.Path)
-		if old.SHA256 == jar.SHA256 {
-			return nil, nil
-		}
+func (j *job) changesOf(jar shipping.Jar, active apps.Active, module string) ([]guardrail.Change, error) {
+	released := ""
+	if jar.Old != nil {
+		released = filepath.Join(active.Tree, jar.Old.Path)
 	}
-	changes, err := guardrail.CompareJars(released, j.copyOf(jar), module)
+	changes, err := guardrail.CompareJars(released, j.copyOf(jar.File), module)
 	for i := range changes {
-		changes[i].Layer = layer
+		changes[i].Layer = jar.To
 	}
 	return changes, err
 }

@@ -33,26 +33,32 @@ const maxJars = 1000
 func (s *Service) Package(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	return s.submit(request{caller: caller, action: release.ActionPackage, BuildInput: in, work: func(j *job) (string, error) {
 		defer j.dropCopies()
-		jars, err := j.build()
+		made, err := j.build()
 		if err == nil {
-			err = j.checkGuardrails("", jars)
+			err = j.checkBuilt(made)
 		}
-		return fmt.Sprintf("it builds (jars: %d)", len(jars)), err
+		return fmt.Sprintf("it builds (jars: %d)", len(made.jars)), err
 	}})
 }
 
-// build returns jars that the job has copies of, so that what it reports is what it passes on.
-func (j *job) build() ([]release.File, error) {
-	sum, err := j.sourceDigest()
-	if err != nil {
-		return nil, err
+func (j *job) build() (built, error) { return j.buildGoal(toolchain.Package, false) }
+
+// buildGoal returns jars that the job has copies of, so that what it reports is what it passes on.
+func (j *job) buildGoal(goal toolchain.Goal, keepTexts bool) (made built, err error) {
+	source := &release.Source{Workspace: j.workspace.Path, Args: j.args, Toolchain: j.host.describe(j.project.Build), Job: j.record.ID}
+	if source.Digest, made.sources, err = j.listSources(j.ctx, j.workspace, keepTexts); err != nil {
+		return made, err
 	}
-	source := &release.Source{Digest: sum, Workspace: j.workspace.Path, Args: j.args, Toolchain: j.host.describe(j.project.Build), Job: j.record.ID}
 	j.update(func(job *api.Job) { job.Source = source })
 	began := time.Now().Add(-20 * time.Millisecond) // a file's times come from a coarser clock
-	if err := j.runGoal(toolchain.Package); err != nil {
-		return nil, err
+	if err := j.runGoal(goal); err != nil {
+		return made, err
 	}
+	made.jars, err = j.collectAll(began)
+	return made, err
+}
+
+func (j *job) collectAll(began time.Time) ([]release.File, error) {
 	j.Step("collect the jars")
 	names, err := j.findJars(began)
 	if err != nil {
@@ -142,36 +148,4 @@ func (j *job) collect(name string, room int64) (release.File, error) {
 		return jar, err
 	}
 	return jar, checkNoBackup(kept, name)
-}
-
-// placed is a built jar with the layer that it goes to.
-type placed struct {
-	release.File
-	layer release.Layer
-}
-
-// place picks the jars that go into a release. Of a project with several, undeclared, those are the ones
-// that replace a business jar: nobody means to ship a platform because it was built along the way.
-func (j *job) place(jars []release.File, active release.Manifest) (chosen []placed, err error) {
-	for _, jar := range jars {
-		next := placed{jar, release.Biz}
-		i := slices.IndexFunc(active, func(f release.File) bool { return f.Artifact != "" && f.Same(jar.Identity) })
-		if i >= 0 {
-			next.layer = active[i].Layer()
-		}
-		switch {
-		case len(jars) == 1 || j.project.Jars != nil || (i >= 0 && next.layer == release.Biz):
-			chosen = append(chosen, next)
-		case i < 0 || active[i].SHA256 != jar.SHA256:
-			j.Note(fault.Finding{
-				Code: codes.JarLeftOut, Severity: fault.SeverityWarning, Hint: "to ship it, list it under `jars` in " + config.ProjectFile,
-				Message: jar.Path + " differs from what is in service, and is not shipped, since it replaces no business jar",
-			})
-		}
-	}
-	if len(chosen) == 0 {
-		return nil, fault.New(codes.NoJars, "none of the %d jars replaces a business jar", len(jars)).
-			WithExit(fault.Refused).WithHint("name the ones to ship with `jars: [PATTERN]` in %s", config.ProjectFile)
-	}
-	return chosen, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/workspaces"
@@ -38,7 +39,11 @@ type job struct {
 	// leaveWorker lets the project's next job in, before this one has ended.
 	leaveWorker func()
 	dir         string
-	output      limitedOutput
+	// against is the release that it builds against, if any.
+	against apps.Active
+	// outcome is how it ends without an error, if not with success.
+	outcome release.Outcome
+	output  limitedOutput
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc
@@ -151,10 +156,7 @@ func (j *job) run(work func(*job) (string, error)) (saved bool) {
 	j.EndStep()
 	j.update(func(result *api.Job) {
 		result.Findings = fault.Abridge(result.Findings)
-		result.Outcome, result.Message, result.Finished = release.OutcomeSucceeded, message, time.Now().UTC()
-		if result.Deployment != nil && result.Deployment.Outcome == release.OutcomeAwaiting {
-			result.Outcome = release.OutcomeAwaiting
-		}
+		result.Outcome, result.Message, result.Finished = cmp.Or(j.outcome, release.OutcomeSucceeded), message, time.Now().UTC()
 		if err != nil {
 			result.Error = fault.From(err)
 			result.Error.Operation, result.Outcome = result.ID, outcomeOf(result.Error)

@@ -11,6 +11,8 @@ import (
 // Releases is what builds ask of whoever changes the apps.
 type Releases interface {
 	Active(caller auth.Caller, app string) (apps.Active, error)
+	Past(caller auth.Caller, app string) ([]apps.Past, error)
+	Scanned(caller auth.Caller, app string) (pkg string, java int, err error)
 	CheckPrepare(auth.Caller, api.PrepareInput) error
 	NewUpload(auth.Caller) (*upload.Upload, error)
 	Prepare(auth.Caller, api.PrepareInput, *upload.Upload) (release.Operation, error)

@@ -12,14 +12,15 @@ import (
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/digest"
 	"oodrel/sandbox/files"
 )
 
 const maxSourceBytes = 4 << 30
 
-// digestSources sums up the names of the sources, and what describe says of each. It follows no link.
-func digestSources(ctx context.Context, root *os.Root, describe func(name string, info fs.FileInfo) (string, error)) (string, error) {
+// digestSources sums up the names of the sources, and what describe says of each. It follows no link. It fills each, unless that is nil.
+func digestSources(ctx context.Context, root *os.Root, describe func(name string, info fs.FileInfo) (string, error), each workspaces.Listing) (string, error) {
 	listing := sha256.New()
 	var bytes int64
 	err := files.Walk(ctx, root, ".", func(name string, entry fs.DirEntry) error {
@@ -40,21 +41,15 @@ func digestSources(ctx context.Context, root *os.Root, describe func(name string
 		} else if info.Mode().Type() == fs.ModeSymlink {
 			what, err = root.Readlink(name)
 		}
+		if each != nil && info.Mode().IsRegular() {
+			each[name] = what
+		} else if each != nil {
+			each[name] = workspaces.LinkMark + what
+		}
 		fmt.Fprintf(listing, "%q %s %q\n", name, info.Mode().Type(), what)
 		return err
 	})
 	return hex.EncodeToString(listing.Sum(nil)), err
-}
-
-func (j *job) sourceDigest() (string, error) {
-	return digestSources(j.ctx, j.workspace.Root, func(name string, _ fs.FileInfo) (string, error) {
-		file, _, err := openRegular(j.workspace.Root, name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		return j.digests.SumFile(file)
-	})
 }
 
 // openRegular leaves the workspace by no link, and waits on no pipe.
@@ -86,7 +81,7 @@ func (s *Service) Stamp(caller auth.Caller, in api.StampInput) (out api.StampOut
 
 func stampOf(ctx context.Context, root *os.Root) (stamp string, err error) {
 	for range 5 { // an editor's temporary file may vanish under the walk
-		stamp, err = digestSources(ctx, root, func(_ string, info fs.FileInfo) (string, error) { return fmt.Sprint(digest.StampOf(info)), nil })
+		stamp, err = digestSources(ctx, root, func(_ string, info fs.FileInfo) (string, error) { return fmt.Sprint(digest.StampOf(info)), nil }, nil)
 		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}

@@ -16,7 +16,10 @@ import (
 func (w *world) sums() (stamp, sum string) {
 	out, err := w.Stamp(operator, api.StampInput{Workspace: w.dir})
 	require.NoError(w.t, err)
-	done, err := w.submitIn(operator, w.input(), (*job).sourceDigest)
+	done, err := w.submitIn(operator, w.input(), func(j *job) (string, error) {
+		sum, _, err := j.listSources(j.ctx, j.workspace, false)
+		return sum, err
+	})
 	require.NoError(w.t, err)
 	return out.Stamp, done.Message
 }

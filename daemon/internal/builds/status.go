@@ -147,6 +147,9 @@ func (s *Service) Provision(caller auth.Caller, in api.ProvisionInput) (api.Job,
 }
 
 func (j *job) provision() (string, error) {
+	if err := j.TakeBase(j.Caller, j.workspace.Path); err != nil {
+		return "", err
+	}
 	goal := toolchain.Provision
 	if j.level() == config.LevelRead {
 		goal = toolchain.Fetch

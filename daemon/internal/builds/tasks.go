@@ -38,9 +38,7 @@ func (s *Service) Test(caller auth.Caller, in api.BuildInput) (api.Job, error) {
 	if level, err := s.config.Sandbox.Policy.Grant(in.Level); err == nil && level == config.LevelNetwork {
 		in.Level = config.LevelWrite
 	}
-	return s.submit(request{caller: caller, action: release.ActionTest, BuildInput: in, work: func(j *job) (string, error) {
-		return "the tests pass", j.runGoal(toolchain.Test)
-	}})
+	return s.submit(request{caller: caller, action: release.ActionTest, BuildInput: in, work: (*job).test})
 }
 
 func (j *job) level() config.Level { return j.snapshot().Level }
@@ -56,6 +54,9 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 	}
 	spec := j.spec(j.workspace, j.level(), home, cache)
 	maps.Copy(spec.Files, j.shown)
+	if err := j.showRelease(&spec); err != nil {
+		return worker.Result{}, err
+	}
 	// An annotation processor can stay in the resident compiler, and must meet no job with other rights.
 	task.Alone = action != release.ActionCompile
 	// A directory that was removed and made again is another workspace under the same name.

@@ -37,6 +37,9 @@ func (m *Monitor) Report(caller auth.Caller, in api.ReportInput) (api.ReportOutp
 		return out, err
 	}
 	describeFully(app, &out)
+	if out.Evidence, err = app.EvidenceOf(info); err != nil {
+		return out, err
+	}
 	out.Spring, err = app.SpringOf(info.ID)
 	if err != nil {
 		out.Findings = append(out.Findings, fault.FindingOf(err, ""))

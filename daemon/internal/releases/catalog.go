@@ -45,6 +45,35 @@ func (c Catalog) Active(caller auth.Caller, name string) (apps.Active, error) {
 	return apps.Active{App: app.Name, Tree: app.TreePath(status.Active), Files: files, Config: app.Config}, err
 }
 
+// Past lists an app's releases, oldest first.
+func (c Catalog) Past(caller auth.Caller, name string) (all []apps.Past, err error) {
+	app, err := c.apps.Find(caller, name)
+	if err != nil {
+		return nil, err
+	}
+	releases, err := app.Releases()
+	for _, info := range releases {
+		past := apps.Past{Info: info}
+		if info.State != release.Pruned {
+			past.Tree = app.TreePath(info)
+			past.Files, _ = app.Manifest(info) // a damaged one is as good as pruned
+		}
+		all = append(all, past)
+	}
+	return all, err
+}
+
+// Scanned returns a package in which the active release looks for components, or "", and the Java release that it is compiled for.
+func (c Catalog) Scanned(caller auth.Caller, name string) (pkg string, java int, err error) {
+	active, err := c.Active(caller, name)
+	if err != nil {
+		return "", 0, err
+	}
+	app := c.apps.ByName[active.App]
+	pkg, java = app.Host.Gate.Scanned(app.GateInput(nil, active.Files, app.Open))
+	return pkg, java, nil
+}
+
 // Known finds a release of a configured app, also one that is pruned.
 func (c Catalog) Known(app, id string) (release.Info, bool, error) {
 	return c.apps.ByName[app].Find(id)
@@ -77,8 +106,12 @@ func (c Catalog) Show(caller auth.Caller, in api.ShowInput) (api.ShowOutput, err
 	if err != nil {
 		return api.ShowOutput{}, err
 	}
-	signatures, err := signaturesOf(app, manifest)
-	return api.ShowOutput{Release: info, Path: app.TreePath(info), Log: app.LogPath(info.ID), Files: manifest, Signatures: signatures}, err
+	out := api.ShowOutput{Release: info, Path: app.TreePath(info), Log: app.LogPath(info.ID), Files: manifest}
+	if out.Evidence, err = app.EvidenceOf(info); err != nil {
+		return out, err
+	}
+	out.Signatures, err = signaturesOf(app, manifest)
+	return out, err
 }
 
 func signaturesOf(app *apps.App, manifest release.Manifest) (all []api.Signature, err error) {
@@ -157,6 +190,11 @@ func (c Catalog) Approvals(caller auth.Caller, in api.ApprovalsInput) (api.Appro
 		return api.ApprovalsOutput{}, err
 	}
 	requests, err := approval.Requests(app, in.All)
+	for i, request := range requests {
+		if err == nil {
+			requests[i].Evidence, err = app.EvidenceFor(request.Changes, request.Shipped == "")
+		}
+	}
 	return api.ApprovalsOutput{Approvals: append([]release.Approval{}, requests...)}, err
 }
 

@@ -2,6 +2,7 @@ package releases
 
 import (
 	"cmp"
+	"slices"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
@@ -24,6 +25,7 @@ type preparation struct {
 	content string
 	authors map[string][]string
 	from    policy.Sender
+	against release.Manifest
 }
 
 // NewUpload starts receiving the files of a prepare.
@@ -77,9 +79,9 @@ func (s *Service) examine(caller auth.Caller, in api.PrepareInput, files *upload
 	if err != nil {
 		return nil, err
 	}
-	p := &preparation{content: in.Content, authors: in.Authors, Request: draft.Request{
+	p := &preparation{content: in.Content, authors: in.Authors, against: files.Against, Request: draft.Request{
 		Release: in.Release, From: in.From, Irreversible: in.Irreversible, Activate: in.Activate, Follows: in.Follows,
-		Exact: files.Chosen || in.Content != "" || len(in.Signatures) > 0, Intake: files.Intake, Source: files.Source,
+		Exact: files.Chosen || in.Content != "" || len(in.Signatures) > 0, Intake: files.Intake, Source: files.Source, Diff: files.Diff,
 	}}
 	if p.Signatures, err = upload.PairSignatures(in.Signatures, items); err != nil {
 		return nil, err
@@ -124,6 +126,9 @@ func (p *preparation) plan(op *operation) (apps.Plan, error) {
 		return apps.Plan{}, fault.New(codes.WrongContent, "the release would have the content %s, not %.64s", d.Manifest.Content(), p.content).
 			WithHint("compare `oodrel show` on the other host with what was sent; nothing was stored").WithFindings(p.Ignored...)
 	}
+	if err := p.checkAgainst(d); err != nil {
+		return apps.Plan{}, err
+	}
 	proposal, err := p.propose(op.Operation, d)
 	switch {
 	case err != nil:
@@ -132,6 +137,20 @@ func (p *preparation) plan(op *operation) (apps.Plan, error) {
 		return p.planDeploy(op.Operation, d)
 	}
 	return planPrepare(op.Operation, proposal)
+}
+
+// checkAgainst refuses to replace a jar that has come since a build chose its own, as it may while the deploy waits for the lock.
+func (p *preparation) checkAgainst(d *draft.Draft) error {
+	if p.against == nil || d.Exists {
+		return nil
+	}
+	for _, change := range release.Diff(d.BaseFiles, d.Manifest) {
+		if change.From != nil && !slices.Contains(p.against, *change.From) {
+			return fault.New(codes.StaleBase, "%s went into service while this was being built; nothing was changed", change.From.Name()).
+				WithHint("run it again, which says whose that jar is and what to do")
+		}
+	}
+	return nil
 }
 
 // propose judges the draft against the release that it is made of, and completes one that is new.

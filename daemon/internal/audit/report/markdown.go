@@ -21,6 +21,7 @@ func Markdown(r api.ReportOutput) string {
 	d.summary(r.Release)
 	d.findings(r.Findings)
 	d.changes(r)
+	d.evidence(r.Evidence)
 	d.gate(r)
 	d.approvals(r.Approvals)
 	d.selfChecks(r)
@@ -43,9 +44,6 @@ func (d *document) summary(info release.Info) {
 	}
 	if took := info.TookBack; took != nil {
 		d.block("It takes back %s.", code(took.Jar))
-	}
-	if source := info.Source; source != nil {
-		d.block("Job %s built it from %s (source %s) with %s.", code(source.Job), code(source.Workspace), code(digest.Short(source.Digest)), code(source.Toolchain))
 	}
 	if info.Pinned {
 		d.block("It is pinned, and never pruned.")

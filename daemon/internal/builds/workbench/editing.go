@@ -148,6 +148,9 @@ func (e *editing) apply(judged edit) (api.FileResult, error) {
 	if err := e.records.KeepBaseline(e.workspace, judged.Path, judged.jar, judged.baseline, judged.SHA256); err != nil {
 		return result, err
 	}
+	if err := e.records.NoteWrite(e.workspace, judged.Path, workspaces.Write{From: judged.Expect, To: judged.SHA256, Actor: e.caller.Name}); err != nil {
+		return result, err
+	}
 	answer, err := e.worker.Do(files.Request{Put: &judged.Put}, io.Discard)
 	result.Backup = answer.Backup
 	return result, err

@@ -82,8 +82,11 @@ func (b *Bench) Fork(caller auth.Caller, in api.ForkInput) (api.Workspace, error
 	}
 	fork, err := b.records.Update(dir, func(fork *workspaces.Record) error {
 		*fork = workspaces.Record{Path: dir, App: record.App, ForkOf: origin}
-		return nil
+		return cmp.Or(b.records.Forget(dir), b.records.Inherit(origin, dir))
 	})
+	if err == nil {
+		err = b.builds.TakeBase(caller, dir)
+	}
 	return b.describe(fork), err
 }
 

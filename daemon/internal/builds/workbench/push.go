@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"cmp"
 	"slices"
 
 	"oodrel/daemon/api"
@@ -38,11 +39,23 @@ func (b *Bench) Push(caller auth.Caller, in api.PushInput) (api.PushOutput, erro
 			}
 		}
 		if e.record.Filling && !in.More {
-			_, err = e.records.Update(e.workspace, func(record *workspaces.Record) error { record.Filling = false; return nil })
+			return e.endFilling()
 		}
-		return err
+		return nil
 	})
 	return out, err
+}
+
+// endFilling has later changes measured against the first push, unless the workspace has shipped before.
+func (e *editing) endFilling() error {
+	base, err := e.records.Base(e.workspace)
+	if err == nil && len(base.Pairs) == 0 {
+		err = cmp.Or(e.records.SaveBase(e.workspace, workspaces.Base{}), e.builds.TakeBase(e.caller, e.workspace))
+	}
+	if err == nil {
+		_, err = e.records.Update(e.workspace, func(record *workspaces.Record) error { record.Filling = false; return nil })
+	}
+	return err
 }
 
 func (e *editing) judgePush(in api.PushInput) (edits []edit, err error) {

@@ -103,6 +103,12 @@ func (b *Bench) Create(caller auth.Caller, in api.CreateInput) (api.Workspace, e
 	if err = cmp.Or(err, b.requireWritable()); err != nil {
 		return api.Workspace{}, err
 	}
+	var begun module
+	if in.Artifact != "" || in.Package != "" {
+		if begun, err = b.planModule(caller, in); err != nil {
+			return api.Workspace{}, err
+		}
+	}
 	parent, err := sandbox.OpenWorkspace(b.config.Sandbox.WorkspaceRoots, filepath.Dir(dir))
 	if err != nil {
 		return api.Workspace{}, err
@@ -113,9 +119,18 @@ func (b *Bench) Create(caller auth.Caller, in api.CreateInput) (api.Workspace, e
 		if err := cmp.Or(caller.RequireWorkspace(dir), b.checkNotNested(dir)); err != nil {
 			return err
 		}
-		*record = workspaces.Record{Path: dir, App: app, Filling: true}
-		return makeDir(parent.Root, filepath.Base(dir))
+		*record = workspaces.Record{Path: dir, App: app, Filling: in.Artifact == ""}
+		if err := makeDir(parent.Root, filepath.Base(dir)); err != nil {
+			return err
+		}
+		return b.records.Forget(dir) // of an earlier directory by that name
 	})
+	if err == nil {
+		err = b.builds.TakeBase(caller, dir)
+	}
+	if err == nil && in.Artifact != "" {
+		err = b.writeModule(caller, dir, begun)
+	}
 	return b.describe(record), err
 }
 
@@ -157,6 +172,9 @@ func (b *Bench) Bind(caller auth.Caller, in api.BindInput) (api.Workspace, error
 		}
 		return b.checkNotNested(dir)
 	})
+	if err == nil {
+		err = b.builds.TakeBase(caller, dir)
+	}
 	return b.describe(record), err
 }
 

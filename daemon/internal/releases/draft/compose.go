@@ -27,6 +27,7 @@ type Request struct {
 	Intake     *release.Intake `json:"-"`
 	Signatures Signatures      `json:"-"`
 	Source     *release.Source `json:"-"`
+	Diff       string          `json:"-"`
 	// Ignored names the files that were sent and left out.
 	Ignored []fault.Finding `json:"-"`
 
@@ -103,7 +104,11 @@ func (r *Request) repeat(app *apps.App, d *Draft, earlier release.Info, err erro
 
 func (r *Request) describe(op *apps.Operation, d *Draft, base release.Info) (err error) {
 	d.Info, err = NewInfo(op, r.Release, base)
-	d.Irreversible, d.Source = r.Irreversible, r.Source
+	d.Irreversible = r.Irreversible
+	if r.Source != nil {
+		d.Source, d.diff = new(*r.Source), r.Diff
+		d.Source.Jars = slices.DeleteFunc(release.Arriving(release.Diff(d.BaseFiles, d.Manifest)), release.File.Nested)
+	}
 	if r.Whole {
 		d.Base = ""
 	}

@@ -25,6 +25,8 @@ type Draft struct {
 	Signatures Signatures
 	// Judged is what the gate is asked. It is nil for a release that has passed before, or was adopted.
 	Judged *gate.Input
+	// diff is that of its Source.
+	diff string
 }
 
 // Signatures are those that came with one request, by the digest of what they claim to sign.
@@ -60,6 +62,13 @@ func (d *Draft) store(op *apps.Operation) (err error) {
 	for sum, texts := range d.Signatures {
 		for _, text := range texts {
 			if err := op.Session.KeepSignature(sum, text); err != nil {
+				return err
+			}
+		}
+	}
+	if d.diff != "" {
+		for _, jar := range d.Source.Jars {
+			if err := op.Session.KeepDiff(jar.SHA256, d.diff); err != nil {
 				return err
 			}
 		}

@@ -18,8 +18,10 @@ import (
 
 // Upload collects the files of one prepare. Prepare closes it; whoever does not get that far must.
 type Upload struct {
-	// Source is set if oodrel has built the files.
-	Source *release.Source
+	// Source and Diff are set if oodrel has built the files. Against is then the release that they were chosen for.
+	Source  *release.Source
+	Diff    string
+	Against release.Manifest
 	// Chosen is set for the fleet's jars. It keeps their order itself, and finds them by their bytes.
 	Chosen bool
 	Intake *release.Intake

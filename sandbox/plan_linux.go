@@ -167,7 +167,7 @@ func (p *plan) addTool(tool string, w *Workspace) error {
 	if err := showable(path); err != nil {
 		return err
 	}
-	dir, err := openWithoutLinks(path)
+	dir, err := walk(path, false, false) // an application's jar is shown by itself
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,12 @@ func TestEvidenceReachesTheApproverAndTheReport(t *testing.T) {
 
 func TestScaffoldedModuleBuildsAgainstTheActiveRelease(t *testing.T) {
 	t.Parallel()
+	// The mirror has only what this machine has fetched.
+	for _, needed := range []string{
+		"org.junit.jupiter:junit-jupiter:5.11.4", "org.junit.platform:junit-platform-launcher:1.11.4", "org.apache.maven.surefire:surefire-junit-platform:3.5.6",
+	} {
+		fixture.Dependencies(t, "", needed)
+	}
 	h := rig.New(t)
 	h.Configure(reload, h.RunSection(""), "health: {timeout: 5m}", h.SandboxSection(h.MirrorKey()))
 	h.OK("deploy", "v1", "--dir", fixture.Finance(t).Tree, "--java-options", h.File("options", []byte("-Dsecret=hunter2\n")))

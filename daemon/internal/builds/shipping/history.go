@@ -10,6 +10,8 @@ import (
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/builds/guardrail"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/codes"
+	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
@@ -22,6 +24,9 @@ func (b *Build) compare(tree string, released release.File, jar Jar) (difference
 		return found, nil
 	}
 	changes, err := guardrail.CompareJars(filepath.Join(tree, released.Path), b.CopyOf(jar.File), jar.Module)
+	if fault.Is(err, codes.BadJar) { // if it ships, the guardrails and the gate say what is wrong
+		return differences{{Note: "what cannot be read"}: true}, nil
+	}
 	for _, change := range changes {
 		found[guardrail.Change{Path: change.Path, Subject: change.Subject}] = true
 	}

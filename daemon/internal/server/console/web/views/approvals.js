@@ -66,7 +66,21 @@ function request(approval, choices, wholeDigests = true) {
       open && approval.escalates && h("span", {}, approval.state === "escalated" ? "escalated " : "escalates ", when(approval.escalates)),
       wholeDigests && h("span", {}, "request ", code(approval.id))),
     changes(approval.changes ?? [], { wholeDigests }),
+    approval.evidence?.map(evidence),
     approval.votes?.map((cast) => h("p.line", { key: cast.actor },
       badge(cast.approve ? "approved" : "rejected"), h("span.quiet", {}, `${cast.actor}, `, when(cast.at)), h("bdi.message", {}, cast.comment))),
     choices);
+}
+
+/** @param {Evidence} built */
+function evidence({ job, jars, tests, commit, writers, notes, diff: patch }) {
+  return h("div", { key: job },
+    h("p.facts", {},
+      h("span", {}, "built ", code(jars?.map((jar) => jar.path).join(", ") ?? "")),
+      tests && h("span", {}, "tests ", h("b", {}, tests.result.replace("_", " ")), `: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`),
+      tests?.allowed_by && h("bdi", {}, `allowed by ${tests.allowed_by}: ${tests.reason}`),
+      commit && h("span", {}, "commit ", code(commit.id.slice(0, 12)), commit.dirty && " with uncommitted changes"),
+      writers && h("bdi", {}, `written by ${writers.join(", ")}`)),
+    notes?.map((note) => quiet(note)),
+    patch && fold(`source ${job}`, "Source diff", () => h("code.message", {}, patch)));
 }

@@ -193,12 +193,12 @@ func TestBuildJobsAreAuditedOnce(t *testing.T) {
 	h := rig.NewSwap(t)
 	h.Configure("strategy: swap", h.SandboxSection(""))
 	h.Serve()
-	dir := shellProject(h, "a", "build", "mkdir -p target; cp tax-2.0.jar target/", "test", waitForGo)
+	dir := shellProject(h, "a", "build", "mkdir -p target; cp tax-2.0.jar target/")
 	fixture.WriteFile(t, dir+"/tax-2.0.jar", fixture.BizJar(t, "tax", "2.0"))
 	for range 2 {
 		h.OK("build", dir, "--deploy", "--release", "v2", "--idempotency-key", "once")
 	}
-	h.OK("cancel", detach(h, dir))
+	h.OK("cancel", detach(h, shellProject(h, "a", "test", waitForGo)))
 	assert.Equal(t, []string{"deploy v1 succeeded", "config/start succeeded", "deploy v2 succeeded", "build v2 succeeded", "test cancelled cancelled", "cancel succeeded"}, audited(h))
 	assert.Equal(t, dir, auditEntries(h, "--action", "test")[0].Workspace)
 }

@@ -29,7 +29,7 @@ var rareTools = []api.Spec{
 // rareFields are left out of the list wherever they are optional. A call may still have them.
 var rareFields = []string{
 	"wait", "detach", "meta", "key", "level", "canary", "canary_time", "sticky", "bake", "allow", "reason", "put_back", "irreversible",
-	"all", "digests", "waves", "min_healthy",
+	"all", "digests", "waves", "min_healthy", "ship", "package",
 }
 
 // plainFields recur so often that the list leaves them to speak for themselves.

@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks gradle-recipe soak system-test bench clean need-go need-jvm
+.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks gradle soak system-test bench clean need-go need-jvm
 
 build: need-go runtime ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
@@ -66,8 +66,8 @@ faults: need-go ## every kind of fault at every file operation
 stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user, and with brokers and registries
 	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestABootJarIsReloaded|TestOtherPeoples|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
 
-gradle-recipe: need-go need-jvm ## examples/gradle is built, gated and deployed; needs Gradle
-	OODREL_GRADLE=1 CI=true go test -count=1 -run TestTheGradleRecipe -v ./internal/e2e
+gradle: need-go need-jvm ## Gradle projects are built in the sandbox, and examples/gradle is gated and deployed; needs Gradle
+	OODREL_GRADLE=1 CI=true go test -count=1 -parallel 2 -timeout 30m -run Gradle -v ./internal/e2e
 
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
 	OODREL_SOAK_ROUNDS=$(or $(ROUNDS),1000) go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e

@@ -186,13 +186,17 @@ sandbox:
   idle: 10m                           # default; then a worker ends
   heartbeat: 5s                       # default; a worker that misses three is replaced
   debug_time: 1h                      # default; then a debug run ends
+  cache_time: 720h                    # default; then an unused workspace's cache is removed
+  keep_free: 1GiB                     # default; what builds leave free, beside the room of a release
   limits:                             # of one job
+    disk: 10GiB                       # default; a workspace with its cache
     time: 15m                         # default
     output: 16MiB                     # default
     memory: 2GiB                      # default
     processes: 1024                   # default; threads count too
   jdk: /usr/lib/jvm/java-17           # without it, JAVA_HOME, else that of javac
   maven: /usr/share/maven             # without it, MAVEN_HOME, else that of mvn
-  maven_settings: maven-settings.xml  # for its mirrors; without it, ~/.m2/settings.xml
-  tools: [/opt/gradle]                # shown read-only, with bin/ on PATH
+  maven_settings: maven-settings.xml  # for its mirrors and profiles; without it, ~/.m2/settings.xml
+  gradle: /opt/gradle                 # without it, one of tools, else GRADLE_HOME, else that of gradle
+  tools: [/opt/node]                  # shown read-only, with bin/ on PATH
   skill_dirs: [skills]                # each subdirectory has a SKILL.md or a skill.yaml

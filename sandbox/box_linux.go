@@ -25,6 +25,7 @@ type Box struct {
 	wire     wire
 	streams  streams
 	meter    meter
+	disk     diskWatch
 	listener net.Listener
 	sockets  chan []*os.File
 	asking   sync.Mutex
@@ -60,6 +61,16 @@ func (b *Box) WithinLimits() bool {
 	case <-b.done:
 		return false
 	}
+}
+
+// WithinDisk is WithinLimits for the limits of Disk.
+func (b *Box) WithinDisk(failed bool) bool {
+	if b.disk.settle(failed) == "" {
+		return true
+	}
+	b.Kill()
+	<-b.done
+	return false
 }
 
 // Signal passes a signal to the command, if it still runs.
@@ -123,6 +134,10 @@ func loopback(port int) unix.Sockaddr {
 func (b *Box) supervise() {
 	ended := make(chan int, 1)
 	go func() { ended <- b.listen() }()
+	stopped := make(chan struct{})
+	if b.disk.Quota > 0 || b.disk.Rooms != nil {
+		go b.disk.watch(b.Kill, stopped)
+	}
 	ticker := time.NewTicker(meterInterval)
 	defer ticker.Stop()
 	for running := true; running; {
@@ -141,6 +156,12 @@ func (b *Box) supervise() {
 				close(within)
 			}
 		}
+	}
+	close(stopped)
+	b.Kill()
+	// A command that ended well is judged when the next box starts.
+	if b.exit.Code != 0 && b.exit.Limit == "" {
+		b.exit.Limit = b.disk.settle(true)
 	}
 	b.end()
 	close(b.done)
@@ -181,6 +202,7 @@ func (b *Box) end() {
 		b.listener.Close()
 	}
 	b.wire.Close()
+	b.disk.close()
 	b.meter.close()
 	b.streams.finish()
 }

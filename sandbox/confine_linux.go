@@ -53,6 +53,9 @@ func (p *plan) yield() error {
 	if p.Tasks > 0 {
 		limits[unix.RLIMIT_NPROC] = p.Tasks
 	}
+	if p.FileSize > 0 {
+		limits[unix.RLIMIT_FSIZE] = uint64(p.FileSize)
+	}
 	err := writeExisting("/proc/self/oom_score_adj", "1000")
 	for resource, limit := range limits {
 		var now unix.Rlimit

@@ -26,6 +26,7 @@ type plan struct {
 	Covered   words    // sockets and FIFOs of the host
 	Writable  []string
 	Scratch   int64  // bytes, for /tmp, /dev/shm and a home that is not kept
+	FileSize  int64  // RLIMIT_FSIZE, or 0
 	Tasks     uint64 // RLIMIT_NPROC, if no cgroup counts them
 	Watched   bool   // memory is counted by the watchdog
 	Cgroups   []int  // passed "tasks" files to join
@@ -53,6 +54,7 @@ func newPlan(spec Spec) (*plan, error) {
 		Links: map[string]string{}, Files: map[string][]byte{}, passed: []*os.File{nil},
 		Writable: []string{"/tmp", "/dev/shm", HomeDir},
 		Scratch:  cmp.Or(spec.Limits.Memory/2, 1<<30),
+		FileSize: spec.Disk.Quota,
 	}
 	if isRoot() {
 		p.UID, p.GID = spec.UID, spec.UID

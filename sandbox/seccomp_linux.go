@@ -26,9 +26,13 @@ const (
 		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
 )
 
+// preallocating are the ioctls that do as fallocate: ALLOCSP, ALLOCSP64, RESVSP, RESVSP64 and ZERO_RANGE.
+var preallocating = []uint32{0x4030580a, 0x40305824, 0x40305828, 0x4030582a, 0x40305839}
+
 // filter refuses the old calls that are dangerous, and all new ones but those known to be harmless.
 func filter(memoryWatched bool) program {
 	allow, deny, missing := verdict(unix.SECCOMP_RET_ALLOW), fail(unix.EPERM), fail(unix.ENOSYS)
+	unsupported := fail(unix.EOPNOTSUPP)
 	families := slices.Concat(
 		argument(0),
 		on(allow, unix.AF_UNIX),
@@ -45,7 +49,9 @@ func filter(memoryWatched bool) program {
 		load(atArch),
 		when(bpf.JumpNotEqual, auditArch, verdict(unix.SECCOMP_RET_KILL_PROCESS)),
 		load(atNumber),
-		on(slices.Concat(argument(1), on(deny, unix.TIOCSTI, unix.TIOCLINUX), allow), unix.SYS_IOCTL),
+		on(slices.Concat(argument(1), on(deny, unix.TIOCSTI, unix.TIOCLINUX), on(unsupported, preallocating...), allow), unix.SYS_IOCTL),
+		// It takes any amount of disk at once, where no watch could stop it. Libraries then write instead.
+		on(unsupported, unix.SYS_FALLOCATE),
 		on(families, unix.SYS_SOCKET, unix.SYS_SOCKETPAIR),
 		on(denyBits(0, newNamespaces), unix.SYS_CLONE),
 		on(denyBits(0, newNamespaces|unix.CLONE_NEWTIME), unix.SYS_UNSHARE),

@@ -28,6 +28,13 @@ func Start(spec Spec) (*Box, error) {
 	b := &Box{looks: make(chan chan struct{}), done: make(chan struct{}), sockets: make(chan []*os.File, 1), meter: meter{limits: spec.Limits}}
 	err := b.launch(spec)
 	if err == nil {
+		err = b.disk.open(spec.Disk)
+	}
+	if limit := b.disk.exceeded(); limit != "" {
+		b.end()
+		return nil, DiskError{limit}
+	}
+	if err == nil {
 		err = b.configure(spec)
 	}
 	if err != nil {
@@ -115,6 +122,8 @@ func (b *Box) configure(spec Spec) error {
 		return unix.EMFILE
 	}
 	b.meter.proc, b.meter.scratch = files[0], files[1]
+	b.disk.scratch = files[1]
+	b.disk.look() // the first figure of its temporary files
 	if p.Listen {
 		defer files[2].Close()
 		b.listener, err = net.FileListener(files[2])

@@ -95,7 +95,7 @@ func buildCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	return &cobra.Command{
 		Use:               "build DIR [--deploy] [-- ARGUMENT...]",
 		Short:             "Build a project's jars in the sandbox, and deploy them if asked",
-		Long:              "It runs Maven, or the command in the project's .oodrel.yaml. A release records the diff, the commit and the tests' counts.",
+		Long:              "It runs Maven or Gradle, or the command in the project's .oodrel.yaml. A release records the diff, the commit and the tests' counts.",
 		Example:           examples("oodrel build .", "oodrel build . --deploy --release v13", "oodrel build . --deploy -- -pl biz/tax -am"),
 		Args:              cobra.MinimumNArgs(1),
 		Annotations:       map[string]string{passesArguments: "true"},

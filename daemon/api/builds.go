@@ -41,7 +41,7 @@ type SandboxInput struct {
 type BuildInput struct {
 	WorkspaceInput
 	Level  config.Level `json:"level,omitempty" jsonschema:"read, write or network; at most the policy's, which is the default"`
-	Args   []string     `json:"args,omitempty" jsonschema:"further arguments for Maven or the declared command"`
+	Args   []string     `json:"args,omitempty" jsonschema:"further arguments for Maven, Gradle or the declared command"`
 	Detach bool         `json:"detach,omitempty" jsonschema:"answer 202 with the job's id instead of waiting for its end"`
 }
 

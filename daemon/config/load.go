@@ -123,7 +123,7 @@ func (c *Config) resolve(dir string) {
 			absolute(&paths[i], dir)
 		}
 	}
-	for _, path := range []*string{&c.Sandbox.JDK, &c.Sandbox.Maven, &c.Sandbox.MavenSettings} {
+	for _, path := range []*string{&c.Sandbox.JDK, &c.Sandbox.Maven, &c.Sandbox.Gradle, &c.Sandbox.MavenSettings} {
 		absolute(path, dir)
 	}
 	for name, app := range c.Apps {

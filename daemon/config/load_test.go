@@ -18,7 +18,8 @@ func TestDefaults(t *testing.T) {
 		CheckInterval: 30 * time.Second,
 		Sandbox: Sandbox{
 			Policy: Policy{Level: "write"}, UID: 60999, Workers: 2, Queue: 16, Idle: 10 * time.Minute, Heartbeat: 5 * time.Second, DebugTime: time.Hour,
-			Limits: BuildLimits{Time: 15 * time.Minute, Output: 16 << 20, Memory: 2 << 30, Processes: 1024},
+			CacheTime: 30 * 24 * time.Hour, KeepFree: 1 << 30,
+			Limits: BuildLimits{Time: 15 * time.Minute, Output: 16 << 20, Memory: 2 << 30, Disk: 10 << 30, Processes: 1024},
 		},
 		Apps: map[string]*App{"finance": {
 			Home: "/opt/finance", Jar: "app.jar", LibDir: "lib", LoaderPath: []string{"lib/", "lib/domain", "lib/biz"}, Strategy: Restart,

@@ -20,10 +20,13 @@ type Sandbox struct {
 	Idle           time.Duration `yaml:"idle"`
 	Heartbeat      time.Duration `yaml:"heartbeat"`
 	DebugTime      time.Duration `yaml:"debug_time"`
+	CacheTime      time.Duration `yaml:"cache_time"`
+	KeepFree       Size          `yaml:"keep_free"`
 	Limits         BuildLimits   `yaml:"limits"`
 	JDK            string        `yaml:"jdk"`
 	Maven          string        `yaml:"maven"`
 	MavenSettings  string        `yaml:"maven_settings"`
+	Gradle         string        `yaml:"gradle"`
 	Tools          []string      `yaml:"tools"`
 	SkillDirs      []string      `yaml:"skill_dirs"`
 }
@@ -39,6 +42,7 @@ type BuildLimits struct {
 	Time      time.Duration `yaml:"time"`
 	Output    Size          `yaml:"output"`
 	Memory    Size          `yaml:"memory"`
+	Disk      Size          `yaml:"disk"`
 	Processes int           `yaml:"processes"`
 }
 
@@ -71,7 +75,8 @@ func (p Policy) Grant(asked Level) (Level, error) {
 func defaultSandbox() Sandbox {
 	return Sandbox{
 		Policy: Policy{Level: LevelWrite}, UID: 60999, Workers: 2, Queue: 16, Idle: 10 * time.Minute, Heartbeat: 5 * time.Second, DebugTime: time.Hour,
-		Limits: BuildLimits{Time: 15 * time.Minute, Output: 16 << 20, Memory: 2 << 30, Processes: 1024},
+		CacheTime: 30 * 24 * time.Hour, KeepFree: 1 << 30,
+		Limits: BuildLimits{Time: 15 * time.Minute, Output: 16 << 20, Memory: 2 << 30, Disk: 10 << 30, Processes: 1024},
 	}
 }
 
@@ -93,6 +98,8 @@ func (s *Sandbox) check(check checks, stateDir string) {
 	check.require(s.Limits.Output > 0, "limits.output", "must be above zero")
 	check.require(s.Limits.Memory >= 32<<20, "limits.memory", "must be at least 32MiB")
 	check.require(s.Limits.Processes >= 32, "limits.processes", "must be at least 32, since threads count too")
+	check.require(s.Limits.Disk >= 1<<20, "limits.disk", "must be at least 1MiB")
+	check.positive("cache_time", s.CacheTime)
 	check.positive("idle", s.Idle)
 	check.positive("heartbeat", s.Heartbeat)
 	check.positive("debug_time", s.DebugTime)

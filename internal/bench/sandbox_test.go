@@ -23,6 +23,37 @@ func BenchmarkSandboxStart(b *testing.B) {
 	ratio("`sandbox run -- true`", took[0], "bubblewrap", took[1], 2)
 }
 
+// BenchmarkGradle compares with the same cold build, and for scale with one in a daemon that is warm.
+func BenchmarkGradle(b *testing.B) {
+	h, home := rig.New(b), fixture.GradleHome(b)
+	h.Configure("strategy: swap", h.SandboxSection("gradle: "+home))
+	h.Serve()
+	dir, outside := h.GradleWorkspace(), fixture.PublicDir(b)
+	fixture.CopyTree(b, dir, outside)
+	h.OK("sandbox", "provision", dir)
+	// A registry of its own keeps --stop from the user's daemons.
+	unconfined := func(args string) func() {
+		return shell(b, `cd "$1"; "$2"/bin/gradle --console=plain -Dorg.gradle.daemon.registry.base="$1"/.gradle/daemons `+args, outside, home)
+	}
+	defer func() { unconfined("--stop")() }()
+	unconfined("--no-daemon assemble")()
+	took := medians(3,
+		func() func() { return process(b, h.Command("build", dir)) },
+		func() func() { return unconfined("--offline --no-daemon clean assemble") },
+	)
+	ratio("`build` of the Gradle example", took[0], "Gradle unconfined", took[1], 1.1)
+	warm := medians(3, func() func() { return unconfined("--offline clean assemble") })
+	ratio("the same", took[0], "Gradle unconfined, in a warm daemon", warm[0], 0)
+
+	source, edits := dir+"/biz/tax/src/main/java/com/example/tax/TaxController.java", 0
+	took = medians(5, func() func() {
+		edits++
+		h.Edit(source, "class TaxController {", fmt.Sprintf("class TaxController { int edit%d;", edits))
+		return process(b, h.Command("compile", dir))
+	})
+	ratio("warm `compile` of one changed file with Gradle", took[0], "that build in a warm daemon", warm[0], 0)
+}
+
 func BenchmarkBuilds(b *testing.B) {
 	h, tree := rig.New(b), fixture.Finance(b).Tree
 	h.Configure("strategy: swap", h.SandboxSection(h.MirrorKey()))

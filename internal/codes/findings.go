@@ -149,6 +149,7 @@ var (
 	OverrideInherited       = declare("override_inherited")
 	PointerMoved            = declare("pointer_moved")
 	PortGuessed             = declare("port_guessed")
+	PropertyWithheld        = declare("property_withheld")
 	RecoveryDue             = declare("recovery_due")
 	RejectedBefore          = declare("rejected_before")
 	ReleaseLost             = declare("release_lost")

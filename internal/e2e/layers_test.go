@@ -53,9 +53,7 @@ func TestTheMavenRecipeBuildsLayers(t *testing.T) {
 
 func TestTheGradleRecipeBuildsLayersThatServe(t *testing.T) {
 	t.Parallel()
-	if os.Getenv("OODREL_GRADLE") == "" {
-		t.Skip("a first Gradle build takes long; `make gradle-recipe` runs it")
-	}
+	needSlowGradle(t)
 	tree, h := fixture.GradleTree(t), rig.New(t)
 	assertInLayers(t, h, tree, "1 business jar")
 	h.Configure(h.RunSection("", "-Dserver.address=127.0.0.1", "-Djava.io.tmpdir="+h.Home), "health: {timeout: 3m}")

@@ -54,11 +54,14 @@ type SmallDisk struct {
 }
 
 // MountSmallDisk moves the state of a new host to a small tmpfs. It needs WithPrivateMounts.
-func (h *Host) MountSmallDisk() *SmallDisk {
+func (h *Host) MountSmallDisk() *SmallDisk { return h.MountDisk("size=8m,nr_inodes=400") }
+
+// MountDisk is MountSmallDisk with other options.
+func (h *Host) MountDisk(options string) *SmallDisk {
 	require.NotEmpty(h.T, os.Getenv(privateRunKey), "this would mount on the machine itself")
 	dir := h.Dir + "/disk"
 	require.NoError(h.T, os.Mkdir(dir, 0o755))
-	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size=8m,nr_inodes=400,mode=755"); err != nil {
+	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, options+",mode=755"); err != nil {
 		h.T.Skipf("this user may not mount a tmpfs: %v", err)
 	}
 	h.T.Cleanup(func() {

@@ -40,6 +40,15 @@ func (h *Host) ExampleWorkspace() string {
 	return dir
 }
 
+// GradleWorkspace copies the sources of the Gradle example.
+func (h *Host) GradleWorkspace() string {
+	dir := h.Workspace("shop")
+	for _, entry := range fixture.GradleSources(h.T) {
+		fixture.WriteFile(h.T, dir+"/"+entry.Name, entry.Data)
+	}
+	return dir
+}
+
 // MirrorKey has the host's Maven fetch from a mirror on loopback, which has what the example needs.
 func (h *Host) MirrorKey() string {
 	settings := "<settings><mirrors><mirror><id>test</id><mirrorOf>*</mirrorOf><url>" + fixture.Mirror(h.T) + "</url></mirror></mirrors></settings>"

@@ -37,21 +37,24 @@ type Tree interface {
 
 // products maps a build's own directories to the files beside which they are that. Elsewhere `build` may be a Java package.
 var products = map[string][]string{
-	"target": {"pom.xml", "src", ".oodrel.yaml"}, "build": {"build.gradle", "build.gradle.kts", ".oodrel.yaml"},
+	"target": {"pom.xml", "src", ".oodrel.yaml"}, "build": {"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", ".oodrel.yaml"},
 }
 
 // IsForeign marks the directories that hold neither sources nor jars.
 func IsForeign(name string) bool {
-	return slices.Contains([]string{".git", ".gradle", ".idea", "node_modules", OwnDir}, path.Base(name))
+	return slices.Contains([]string{".git", ".gradle", ".kotlin", ".idea", "node_modules", OwnDir}, path.Base(name))
 }
 
 // IsProduct marks the directories that hold no sources.
 func IsProduct(tree Tree, name string) bool {
-	return IsForeign(name) || name == "target" ||
-		slices.ContainsFunc(products[path.Base(name)], func(marker string) bool {
-			_, err := tree.Lstat(path.Join(path.Dir(name), marker))
-			return err == nil
-		})
+	has := func(name string) bool {
+		_, err := tree.Lstat(name)
+		return err == nil
+	}
+	beside := func(marker string) bool { return has(path.Join(path.Dir(name), marker)) }
+	// A module of a Gradle project needs no script of its own.
+	return IsForeign(name) || name == "target" || slices.ContainsFunc(products[path.Base(name)], beside) ||
+		path.Base(name) == "build" && beside("src") && (has("settings.gradle") || has("settings.gradle.kts"))
 }
 
 type walker struct {

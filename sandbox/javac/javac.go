@@ -30,6 +30,8 @@ type Project struct {
 	ReadOnly bool     // Dir cannot be written: classes go below Scratch
 	JDK      string   // its home
 	Maven    []string // program and leading arguments; used if Dir has pom.xml and Sources is empty
+	// Gradle is the whole command that compiles a Gradle project, and Env is added for it.
+	Gradle, Env []string
 	// A declared project: source directories, jar globs and javac options, relative to Dir.
 	Sources, ClassPath, Options []string
 }
@@ -38,7 +40,7 @@ type Project struct {
 type Result struct {
 	OK          bool
 	Diagnostics []Diagnostic
-	Compiled    int      // sources compiled now
+	Compiled    int      // sources compiled now; Gradle does not tell
 	Outputs     []string // class directories
 }
 
@@ -73,6 +75,10 @@ func (c *Compiler) compile(p Project, output io.Writer) (_ Result, err error) {
 		return Result{}, err
 	}
 	c.sums.age()
+	if p.Gradle != nil {
+		c.Close()
+		return c.gradle(p, output)
+	}
 	// Started first, so that it boots while Maven is asked.
 	if _, err := c.resident(p, nil); err != nil {
 		return Result{}, err

@@ -2,6 +2,7 @@ package javac
 
 import (
 	"io"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ var (
 	mavenHead = lazy.Regexp(`^\[(ERROR|WARNING|WARN)\] +(\S.*?\.java):(?:\[(\d{1,9})(?:,(\d{1,9}))?\])? (.*)`)
 	// /w/A.java:3: error: cannot find symbol. Gradle repeats it indented.
 	javacHead = lazy.Regexp(`^( *)(?:([^\s\[].*?\.java):(?:(\d{1,9}):)? )?(error|warning|错误|警告)[:：] ?(.*)`)
+	// e: file:///w/A.kt:3:15 Unresolved reference, also for a build script.
+	kotlinHead = lazy.Regexp(`^([ew]): file://(/.*?\.kts?):(\d{1,9}):(\d{1,9}):? (.*)`)
 	// A failure of the compiler plugin with no place in a source.
 	mavenFatal = lazy.Regexp(`^\[ERROR\] Failed to execute goal .*Fatal error compiling: (?:error: )?(.*?)(?: -> \[Help \d+\])?$`)
 	forkedKind = lazy.Regexp(`^(error|warning|错误|警告)[:：] ?`)
@@ -66,6 +69,9 @@ func (p parser) parse(head string, rest []string) (Diagnostic, int) {
 	}
 	if match := mavenFatal().FindStringSubmatch(head); match != nil {
 		return Diagnostic{Severity: severityError, Message: match[1]}, 0
+	}
+	if match := kotlinHead().FindStringSubmatch(head); match != nil {
+		return p.kotlin(match), 0
 	}
 	if match := javacHead().FindStringSubmatch(head); match != nil {
 		return p.javac(match, rest)
@@ -111,6 +117,18 @@ func (p parser) javac(head, rest []string) (d Diagnostic, used int) {
 		used++
 	}
 	return d, used
+}
+
+func (p parser) kotlin(head []string) Diagnostic {
+	file, err := url.PathUnescape(head[2])
+	if err != nil {
+		file = head[2]
+	}
+	d := Diagnostic{Severity: severityWarning, File: relative(file, p.dir), Line: number(head[3]), Column: number(head[4]), Message: head[5]}
+	if head[1] == "e" {
+		d.Severity = severityError
+	}
+	return d
 }
 
 func isDetail(line string) bool { return strings.HasPrefix(line, " ") && strings.TrimSpace(line) != "" }

@@ -56,3 +56,13 @@ func FuzzParseDiagnostics(f *testing.F) {
 		require.LessOrEqual(t, len(seen), maxDiagnostics)
 	})
 }
+
+func TestKotlinsDiagnosticsAndGradlesCause(t *testing.T) {
+	output := "e: file:///w/a%20b/Tax.kt:3:15 Unresolved reference 'x'.\nw: file:///w/build.gradle.kts:1:2: Deprecated\n\n" +
+		"* Where:\nBuild file '/w/build.gradle' line: 3\n\n* What went wrong:\nA problem occurred.\n> No such method\n\n* Try:\n> Run again\n"
+	assert.Equal(t, []Diagnostic{
+		{Severity: "error", File: "a b/Tax.kt", Line: 3, Column: 15, Message: "Unresolved reference 'x'."},
+		{Severity: "warning", File: "build.gradle.kts", Line: 1, Column: 2, Message: "Deprecated"},
+	}, ParseDiagnostics("/w", []byte(output)))
+	assert.Equal(t, "Build file '/w/build.gradle' line: 3 A problem occurred. > No such method", GradleCause(output))
+}

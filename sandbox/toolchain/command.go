@@ -17,10 +17,13 @@ func Env(tools Tools, port int, network bool) []string {
 	if tools.JDK != "" {
 		env, dirs = append(env, "JAVA_HOME="+tools.JDK), append(dirs, path.Join(tools.JDK, "bin"))
 	}
-	if tools.Maven != "" {
-		// Debian's Maven resets the terminal's colours at exit, even in batch mode.
-		env, dirs = append(env, "MAVEN_OPTS=-Djansi.noreset=true"), append(dirs, path.Join(tools.Maven, "bin"))
+	for _, home := range []string{tools.Maven, tools.Gradle} {
+		if home != "" {
+			dirs = append(dirs, path.Join(home, "bin"))
+		}
 	}
+	// Debian's Maven resets the terminal's colours at exit, even in batch mode.
+	env = append(env, "MAVEN_OPTS=-Djansi.noreset=true")
 	env = append(env, "PATH="+strings.Join(append(dirs, "/usr/local/bin:/usr/bin:/bin"), ":"))
 	if !network {
 		return env

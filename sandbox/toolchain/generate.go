@@ -10,19 +10,17 @@ import (
 
 // Files returns what belongs below /.oodrel/, by path, for a build with that home and the relay on port.
 func (m *Mirrors) Files(port int, home string) map[string][]byte {
-	relayed := func(route value) value {
-		return value(fmt.Sprintf("http://%s:%d%s%s/", loopback, port, relayPrefix, url.PathEscape(string(route))))
-	}
 	allRelayed := func(repositories []repository) (all []repository) {
 		for _, one := range repositories {
-			one.URL = relayed(one.URL)
+			one.URL = relayed(port, one.URL)
 			all = append(all, one)
 		}
 		return all
 	}
 	generated := settings{LocalRepository: value(path.Join(home, ".m2", "repository")), PluginGroups: m.public.PluginGroups}
+	generated.ActiveProfiles = m.public.ActiveProfiles
 	for _, one := range m.public.Mirrors {
-		one.URL = relayed(one.URL)
+		one.URL = relayed(port, one.URL)
 		generated.Mirrors = append(generated.Mirrors, one)
 	}
 	for _, one := range m.public.Profiles {
@@ -35,5 +33,17 @@ func (m *Mirrors) Files(port int, home string) map[string][]byte {
 	}
 	// Marshalling fails only for types that settings does not hold.
 	data, _ := xml.MarshalIndent(generated, "", "  ")
-	return map[string][]byte{path.Base(SettingsPath): fmt.Appendf(nil, "%s%s\n", xml.Header, data)}
+	files := map[string][]byte{path.Base(SettingsPath): fmt.Appendf(nil, "%s%s\n", xml.Header, data)}
+	if m.portal != nil {
+		files[path.Base(InitScriptPath)] = m.gradleScript(port)
+	}
+	return files
+}
+
+// relayed returns the URL of a route, or "" for none.
+func relayed(port int, route value) value {
+	if route == "" {
+		return ""
+	}
+	return value(fmt.Sprintf("http://%s:%d%s%s/", loopback, port, relayPrefix, url.PathEscape(string(route))))
 }

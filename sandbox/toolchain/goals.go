@@ -21,13 +21,23 @@ const (
 // RunsTests tells whether the goal needs mock=true.
 func (g Goal) RunsTests() bool { return g == Test || g == PackageWithTests || g == Provision }
 
-// MavenGoals are the last arguments of Maven for each goal.
-var MavenGoals = map[Goal][]string{
+// mavenGoals are the last arguments of Maven for each goal.
+var mavenGoals = map[Goal][]string{
 	Generate:         {"generate-sources"},
-	Compile:          {"compile"},
 	Test:             {"test", "-Dmock=true"},
 	Package:          {"clean", "package", "-DskipTests"},
 	PackageWithTests: {"clean", "package", "-Dmock=true", "-Dmaven.test.failure.ignore"},
 	Provision:        {"clean", "package", "-Dmock=true", "-Dmaven.test.failure.ignore", "-Dmaven.compiler.failOnError=false"},
 	Fetch:            {"dependency:go-offline"},
+}
+
+// gradleGoals keep a daemon only for compiles. Gradle has no phase that generates, and does so on the way to the classes.
+var gradleGoals = map[Goal][]string{
+	Generate:         {"--no-daemon", "classes"},
+	Compile:          {"--daemon", "oodrelClasses"},
+	Test:             {"--no-daemon", "--no-build-cache", "--continue", "test"},
+	Package:          {"--no-daemon", "--no-build-cache", "clean", "assemble"},
+	PackageWithTests: {"--no-daemon", "--no-build-cache", "-Doodrel.ignoreFailures", "clean", "assemble", "test"},
+	Provision:        {"--no-daemon", "--no-build-cache", "-Doodrel.ignoreFailures", "--continue", "oodrelFetch", "clean", "assemble", "test"},
+	Fetch:            {"--no-daemon", "oodrelFetch", "oodrelClasses"},
 }

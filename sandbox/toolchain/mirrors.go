@@ -20,11 +20,18 @@ const (
 	centralURL = "https://repo.maven.apache.org/maven2"
 )
 
-// Mirrors is where the host's Maven fetches from. It does not change once read.
+// Mirrors is where the host's Maven fetches from. It does not change once it relays.
 type Mirrors struct {
 	sources []*source
 	// public is what a build may know. In place of each URL it holds the route of a source.
 	public settings
+	host   settings
+	// withheld names properties.
+	withheld []string
+	// jdk is the home of the JDK whose authorities are trusted.
+	jdk string
+	// portal is set for a Gradle project.
+	portal *source
 }
 
 // ReadMirrors reads the given settings, else ~/.m2/settings.xml, and Maven's global ones. Only a given file must exist.
@@ -40,7 +47,9 @@ func ReadMirrors(settings string, tools Tools) (*Mirrors, error) {
 		}
 		host.merge(global)
 	}
-	return newMirrors(host), nil
+	m := newMirrors(host)
+	m.jdk = tools.JDK
+	return m, nil
 }
 
 func readSettings(path string, optional bool) (parsed settings, err error) {
@@ -56,38 +65,53 @@ func readSettings(path string, optional bool) (parsed settings, err error) {
 }
 
 func newMirrors(host settings) *Mirrors {
-	m := &Mirrors{public: settings{PluginGroups: host.PluginGroups}}
+	m := &Mirrors{host: host, public: settings{PluginGroups: host.PluginGroups, ActiveProfiles: host.ActiveProfiles}}
 	for _, one := range host.Mirrors {
 		m.addMirror(host, one)
 	}
-	profiles := slices.DeleteFunc(slices.Clone(host.Profiles), func(p profile) bool {
-		return !p.ActiveByDefault.is("true") && !slices.Contains(host.ActiveProfiles, p.ID)
-	})
-	var ownCentral, ownPluginCentral bool
-	isCentral := func(r repository) bool { return r.ID == centralID }
-	for _, p := range profiles {
-		ownCentral = ownCentral || slices.ContainsFunc(p.Repositories, isCentral)
-		ownPluginCentral = ownPluginCentral || slices.ContainsFunc(p.PluginRepositories, isCentral)
+	for _, p := range host.Profiles {
+		m.public.Profiles = append(m.public.Profiles, m.relayedProfile(host, p))
 	}
+	m.addCentral(host)
+	secrets := m.secrets(host)
+	for i, p := range m.public.Profiles {
+		m.public.Profiles[i].Properties = m.shareable(p.Properties, secrets)
+	}
+	return m
+}
 
-	// A mirror of Central would hide a profile's repository of that id, so then a profile supplies the missing half.
+func (m *Mirrors) relayedProfile(host settings, p profile) profile {
+	p.ID, p.Activation = cmp.Or(p.ID, "default"), p.Activation.inSandbox()
+	p.Repositories, p.PluginRepositories = m.addRepositories(host, p, p.Repositories), m.addRepositories(host, p, p.PluginRepositories)
+	return p
+}
+
+func isCentral(r repository) bool { return r.ID == centralID }
+
+// addCentral relays Central, unless a mirror does. A mirror would hide a profile's repository of that id,
+// so then a first profile stands in wherever that one is not active.
+func (m *Mirrors) addCentral(host settings) {
 	central := repository{ID: centralID, URL: centralURL, Snapshots: &policy{Enabled: "false"}}
+	base := profile{ID: "oodrel-central", Activation: activation{ByDefault: "true"}}
+	base.Repositories, base.PluginRepositories = []repository{central}, []repository{central}
+	named := false
+	for _, p := range host.Profiles {
+		own, ownForPlugins := slices.ContainsFunc(p.Repositories, isCentral), slices.ContainsFunc(p.PluginRepositories, isCentral)
+		named = named || own || ownForPlugins
+		if own && host.alwaysActive(p) {
+			base.Repositories = nil
+		}
+		if ownForPlugins && host.alwaysActive(p) {
+			base.PluginRepositories = nil
+		}
+	}
 	switch {
-	case mirrorFor(host.Mirrors, central) >= 0, ownCentral && ownPluginCentral:
-	case ownCentral:
-		profiles = append(profiles, profile{ID: "oodrel-central", PluginRepositories: []repository{central}})
-	case ownPluginCentral:
-		profiles = append(profiles, profile{ID: "oodrel-central", Repositories: []repository{central}})
+	case mirrorFor(host.Mirrors, central) >= 0:
+	case named:
+		m.public.Profiles = slices.Insert(m.public.Profiles, 0, m.relayedProfile(host, base))
 	default:
 		m.addMirror(host, mirror{ID: centralID, MirrorOf: centralID, URL: centralURL})
 	}
-	for _, p := range profiles {
-		m.public.Profiles = append(m.public.Profiles, profile{
-			ID: cmp.Or(p.ID, "default"), ActiveByDefault: "true",
-			Repositories: m.addRepositories(host, p.Repositories), PluginRepositories: m.addRepositories(host, p.PluginRepositories),
-		})
-	}
-	return m
 }
 
 func (m *Mirrors) addMirror(host settings, one mirror) {
@@ -97,16 +121,17 @@ func (m *Mirrors) addMirror(host settings, one mirror) {
 }
 
 // addRepositories chooses each repository's mirror here, since external:* does not match the relay's address.
-func (m *Mirrors) addRepositories(host settings, repositories []repository) (relayed []repository) {
+func (m *Mirrors) addRepositories(host settings, p profile, repositories []repository) (routed []repository) {
 	for _, one := range repositories {
+		one.URL = host.withProperties(p, one.URL)
 		if i := mirrorFor(host.Mirrors, one); i >= 0 {
 			one.URL = m.public.Mirrors[i].URL
 		} else {
 			one.URL = m.addSource(host, mirror{ID: one.ID, URL: one.URL}, "repository")
 		}
-		relayed = append(relayed, one)
+		routed = append(routed, one)
 	}
-	return relayed
+	return routed
 }
 
 // addSource returns the source's route. That is its id, numbered if the id serves several URLs.

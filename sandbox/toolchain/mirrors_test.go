@@ -58,6 +58,7 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 		assert.Equal(t, []string{
 			"公司 (mirror of external:*,!own): https://a.test, with credentials, through the proxy p.test:8080",
 			"own (repository): https://x.b.test, with credentials",
+			"own-2 (repository): https://d.test, through the proxy p.test:8080",
 		}, m.Describe())
 		assert.NotRegexp(t, `secret|\.test`, string(m.Files(81, "/h")["settings.xml"]))
 		assert.Equal(t, []repository{
@@ -102,7 +103,7 @@ func TestProfileReplacesCentral(t *testing.T) {
 	got := generated(t, m)
 	assert.Empty(t, got.Mirrors)
 	assert.Equal(t, "central (repository): https://a.test", m.Describe()[0])
-	assert.EqualValues(t, "http://127.0.0.1:81/mirror/central-2/", got.Profiles[1].PluginRepositories[0].URL)
+	assert.EqualValues(t, "http://127.0.0.1:81/mirror/central-2/", got.Profiles[0].PluginRepositories[0].URL)
 }
 
 func FuzzSettings(f *testing.F) {

@@ -45,8 +45,12 @@ func (m *Mirrors) Relay(log *slog.Logger) http.Handler {
 		mirrors: m, log: cmp.Or(log, slog.New(slog.DiscardHandler)),
 		clients: map[*source]*http.Client{}, slots: make(chan struct{}, maxFetches), logged: map[complaint]time.Time{},
 	}
+	roots, err := trusted(m.jdk)
+	if err != nil {
+		h.log.Warn("the JDK's authorities are not trusted", "reason", err)
+	}
 	for _, s := range m.sources {
-		h.clients[s] = s.client()
+		h.clients[s] = s.client(roots)
 	}
 	return h
 }
@@ -68,8 +72,6 @@ func (h *relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.fail(w, "", http.StatusNotFound, "no such mirror")
 	case !staysInside(name):
 		h.fail(w, route, http.StatusForbidden, "the path is not that of a file in the mirror")
-	case s.unusable != "":
-		h.fail(w, route, http.StatusForbidden, s.unusable)
 	default:
 		h.fetch(w, r, s, name)
 	}
@@ -98,12 +100,12 @@ func (h *relay) fetch(w http.ResponseWriter, r *http.Request, s *source, name st
 	// A writer without deadlines still ends with its connection.
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(fetchLimit))
 
-	var status int
-	var cause string
-	if s.base.Scheme == "file" {
-		status, cause = serveFile(w, r, s.dir(), name)
-	} else {
-		status, cause = serveRemote(ctx, w, h.clients[s], r.Method, s.base, name)
+	status, cause := http.StatusNotFound, ""
+	for _, next := range []*source{s.first, s} {
+		if next != nil && status == http.StatusNotFound {
+			status, cause = h.ask(ctx, w, r, next, name)
+			cause = next.explain(cause)
+		}
 	}
 	switch status {
 	case http.StatusOK:
@@ -111,8 +113,18 @@ func (h *relay) fetch(w http.ResponseWriter, r *http.Request, s *source, name st
 		// Maven asks each repository in turn, so this is no news.
 		http.NotFound(w, r)
 	default:
-		h.fail(w, s.route, status, s.explain(cause))
+		h.fail(w, s.route, status, cause)
 	}
+}
+
+func (h *relay) ask(ctx context.Context, w http.ResponseWriter, r *http.Request, s *source, name string) (status int, cause string) {
+	switch {
+	case s.unusable != "":
+		return http.StatusForbidden, s.unusable
+	case s.base.Scheme == "file":
+		return serveFile(w, r, s.dir(), name)
+	}
+	return serveRemote(ctx, w, h.clients[s], r.Method, s.base, name)
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request, dir, name string) (status int, cause string) {

@@ -3,6 +3,8 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -37,11 +39,12 @@ func (a authenticator) RoundTrip(r *http.Request) (*http.Response, error) {
 	return a.next.RoundTrip(r)
 }
 
-func (s *source) client() *http.Client {
+func (s *source) client(roots *x509.CertPool) *http.Client {
 	return &http.Client{
 		Transport: authenticator{s, &http.Transport{
 			Proxy:               func(r *http.Request) (*url.URL, error) { return s.proxyFor(r.URL), nil },
 			DialContext:         (&net.Dialer{Timeout: connectLimit}).DialContext,
+			TLSClientConfig:     &tls.Config{RootCAs: roots},
 			TLSHandshakeTimeout: connectLimit,
 			MaxIdleConnsPerHost: maxFetches,
 			IdleConnTimeout:     30 * time.Second,

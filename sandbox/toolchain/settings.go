@@ -31,7 +31,9 @@ type server struct {
 	ID       value `xml:"id"`
 	Username value `xml:"username"`
 	Password value `xml:"password"`
-	Headers  []struct {
+	// Passphrase is read only so that no property repeats it.
+	Passphrase value `xml:"passphrase"`
+	Headers    []struct {
 		Name  value `xml:"name"`
 		Value value `xml:"value"`
 	} `xml:"configuration>httpHeaders>property"`
@@ -55,13 +57,6 @@ type proxy struct {
 	NonProxyHosts value `xml:"nonProxyHosts"`
 }
 
-type profile struct {
-	ID                 value        `xml:"id"`
-	ActiveByDefault    value        `xml:"activation>activeByDefault"`
-	Repositories       []repository `xml:"repositories>repository"`
-	PluginRepositories []repository `xml:"pluginRepositories>pluginRepository"`
-}
-
 type repository struct {
 	ID        value   `xml:"id"`
 	URL       value   `xml:"url"`
@@ -81,7 +76,12 @@ type value string
 var placeholder = lazy.Regexp(`\$\{[\w.-]+\}`)
 
 func (v *value) UnmarshalText(data []byte) error {
-	*v = value(placeholder().ReplaceAllStringFunc(strings.TrimSpace(string(data)), func(whole string) string {
+	*v = expand(string(data))
+	return nil
+}
+
+func expand(text string) value {
+	return value(placeholder().ReplaceAllStringFunc(strings.TrimSpace(text), func(whole string) string {
 		name := whole[2 : len(whole)-1]
 		if name == "user.home" {
 			return userHome()
@@ -93,7 +93,6 @@ func (v *value) UnmarshalText(data []byte) error {
 		}
 		return whole
 	}))
-	return nil
 }
 
 func (v value) is(word string) bool { return strings.EqualFold(string(v), word) }

@@ -24,6 +24,7 @@ type source struct {
 	base        *url.URL
 	header      http.Header // the credentials
 	proxies     []hostProxy
+	first       *source  // is asked before this one
 	unusable    string   // why nothing can be fetched
 	caveats     []string // why the credentials are incomplete
 }

@@ -1,4 +1,4 @@
-// Package toolchain finds what a build needs from the host: a JDK, Maven, and the mirrors
+// Package toolchain finds what a build needs from the host: a JDK, Maven, Gradle, and the mirrors
 // that the host's Maven uses, which a build reaches without seeing their credentials.
 package toolchain
 
@@ -26,34 +26,35 @@ var (
 )
 
 // Tools holds real homes, or "" where one is missing. A version is "" if the installation does not state it.
-type Tools struct{ JDK, JavaVersion, Maven, MavenVersion string }
+type Tools struct{ JDK, JavaVersion, Maven, MavenVersion, Gradle, GradleVersion string }
 
 // Find takes the configured homes, else JAVA_HOME and MAVEN_HOME, else the homes of javac and mvn on PATH.
 // A home that is named but wrong is a finding: falling back would build with a tool that nobody chose.
 func Find(jdk, maven string) (tools Tools, findings []fault.Finding) {
-	find := func(code, hint, configured, variable string, inspect func(string) (string, error), programs ...string) (home, version string) {
-		named, origin := choose(configured, variable, programs)
-		err := fmt.Errorf("%s is not on PATH, and %s is not set", programs[0], variable)
-		if named != "" {
-			home, err = realPath(named)
-			if err == nil {
-				version, err = inspect(home)
-			}
-			if err == nil {
-				return home, version
-			}
-			err = fmt.Errorf("%s (%s) %w", named, origin, err)
-		}
-		findings = append(findings, fault.Finding{Code: code, Severity: fault.SeverityError, Path: named, Message: err.Error(), Hint: hint})
-		return "", ""
-	}
-	tools.JDK, tools.JavaVersion = find(codes.NoJDK,
+	var noJDK, noMaven []fault.Finding
+	tools.JDK, tools.JavaVersion, noJDK = find(codes.NoJDK,
 		"install a JDK (`apt install default-jdk-headless`, `dnf install java-17-openjdk-devel`), or name its home in the configuration or in JAVA_HOME",
 		jdk, "JAVA_HOME", inspectJDK, "javac", "java")
-	tools.Maven, tools.MavenVersion = find(codes.NoMaven,
+	tools.Maven, tools.MavenVersion, noMaven = find(codes.NoMaven,
 		"install Maven (`apt install maven`, `dnf install maven`), or name its home in the configuration or in MAVEN_HOME",
 		maven, "MAVEN_HOME", inspectMaven, "mvn")
-	return tools, findings
+	return tools, append(noJDK, noMaven...)
+}
+
+func find(code, hint, configured, variable string, inspect func(string) (string, error), programs ...string) (home, version string, _ []fault.Finding) {
+	named, origin := choose(configured, variable, programs)
+	err := fmt.Errorf("%s is not on PATH, and %s is not set", programs[0], variable)
+	if named != "" {
+		home, err = realPath(named)
+		if err == nil {
+			version, err = inspect(home)
+		}
+		if err == nil {
+			return home, version, nil
+		}
+		err = fmt.Errorf("%s (%s) %w", named, origin, err)
+	}
+	return "", "", []fault.Finding{{Code: code, Severity: fault.SeverityError, Path: named, Message: err.Error(), Hint: hint}}
 }
 
 func choose(configured, variable string, programs []string) (home, origin string) {

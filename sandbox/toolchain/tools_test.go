@@ -35,7 +35,7 @@ func TestFind(t *testing.T) {
 	require.NoError(t, os.Symlink(filepath.Join(maven, "bin/mvn"), filepath.Join(links, "mvn")))
 	tools, findings = Find("", "")
 	assert.Empty(t, findings)
-	assert.Equal(t, Tools{jdk, "21.0.1", maven, "3.9.9"}, tools)
+	assert.Equal(t, Tools{JDK: jdk, JavaVersion: "21.0.1", Maven: maven, MavenVersion: "3.9.9"}, tools)
 
 	for home, cause := range map[string]string{
 		install(t, "bin/java", "release"):   "is a JRE",
@@ -53,7 +53,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestEnv(t *testing.T) {
-	assert.Equal(t, []string{"PATH=/usr/local/bin:/usr/bin:/bin"}, Env(Tools{}, 81, false))
+	assert.Equal(t, []string{"MAVEN_OPTS=-Djansi.noreset=true", "PATH=/usr/local/bin:/usr/bin:/bin"}, Env(Tools{}, 81, false))
 	assert.Subset(t, Env(Tools{JDK: "/j", Maven: "/m"}, 81, true), []string{
 		"JAVA_HOME=/j", "PATH=/j/bin:/m/bin:/usr/local/bin:/usr/bin:/bin", "http_proxy=http://127.0.0.1:81", "HTTPS_PROXY=http://127.0.0.1:81",
 		"GRADLE_OPTS=-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=81 -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=81",

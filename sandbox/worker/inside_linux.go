@@ -90,7 +90,12 @@ func perform(task Task, compiler *javac.Compiler, output io.Writer) (result Resu
 		if err == nil {
 			result.Compiled, err = compiler.Compile(*task.Compile, output)
 		}
-		tidy()
+		// Gradle's daemon and its helpers stay as the resident compiler does, until a task runs alone.
+		if task.Compile.Gradle == nil {
+			tidy()
+		}
+	case task.Install != nil:
+		err = task.Install.Install()
 	default:
 		result.Exit, err = run(task, output, tidy)
 	}
@@ -110,7 +115,8 @@ func run(task Task, output io.Writer, tidy func()) (exit int, err error) {
 	command := exec.Command(task.Argv[0], task.Argv[1:]...)
 	command.Env, command.Stdout, command.Stderr = append(os.Environ(), task.Env...), writer, writer
 	if err := errors.Join(command.Start(), writer.Close()); err != nil {
-		return 0, fault.New(codes.BadCommand, "%w", err).WithHint("the sandbox has the system's programs, the JDK, Maven and sandbox.tools; a script needs chmod +x")
+		return 0, fault.New(codes.BadCommand, "%w", err).
+			WithHint("the sandbox has the system's programs, the JDK, Maven, Gradle and sandbox.tools; a script needs chmod +x")
 	}
 	copied := make(chan error, 1)
 	go func() {

@@ -7,18 +7,20 @@ import (
 	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
 	"oodrel/sandbox/javac"
+	"oodrel/sandbox/toolchain"
 )
 
 // Verb is the hidden command under which the oodrel binary is a worker.
 const Verb = "worker"
 
-// Task is a command to run in the workspace, a project to compile, or a call of a file tool.
+// Task is a command to run in the workspace, a project to compile, a build tool to install, or a call of a file tool.
 type Task struct {
-	Argv    []string       `json:"argv,omitempty"`
-	Env     []string       `json:"env,omitempty"`
-	Compile *javac.Project `json:"compile,omitempty"`
-	Files   *files.Request `json:"files,omitempty"`
-	// Alone ends the resident compiler first.
+	Argv    []string            `json:"argv,omitempty"`
+	Env     []string            `json:"env,omitempty"`
+	Compile *javac.Project      `json:"compile,omitempty"`
+	Files   *files.Request      `json:"files,omitempty"`
+	Install *toolchain.Download `json:"install,omitempty"`
+	// Alone ends the resident compiler, or Gradle's daemon, first.
 	Alone bool `json:"alone,omitempty"`
 }
 

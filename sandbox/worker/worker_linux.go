@@ -108,7 +108,7 @@ func (w *Worker) Run(ctx context.Context, task Task, output io.Writer) (Result, 
 	}
 	for next := range w.messages {
 		// A limit may be what made the task fail.
-		if next.Result != nil && refused == nil && ctx.Err() == nil && (next.Result.Exit == 0 || w.box.WithinLimits()) {
+		if next.Result != nil && refused == nil && ctx.Err() == nil && w.box.WithinDisk(next.Result.Exit != 0) && (next.Result.Exit == 0 || w.box.WithinLimits()) {
 			return *next.Result, nil
 		}
 		if _, err := output.Write(next.Output); err != nil && refused == nil {
@@ -137,6 +137,8 @@ func LimitError(exit sandbox.Exit, limits sandbox.Limits) error {
 	switch exit.Limit {
 	case "":
 		return nil
+	case sandbox.LimitQuota, sandbox.LimitFreeSpace:
+		return sandbox.DiskError{Limit: exit.Limit}
 	case "memory":
 		return fault.New(codes.MemoryLimit, "the build used more than %d MiB of memory, and was ended", limits.Memory>>20).
 			WithHint("raise sandbox.limits.memory if it needs that much")

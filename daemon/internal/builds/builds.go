@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
@@ -35,6 +36,8 @@ type shared struct {
 	jobs              ops.Runner[*job]
 	pool, fileWorkers *worker.Pool
 	digests           digest.Cache
+	// newest is the service of the configuration that was loaded last.
+	newest atomic.Pointer[Service]
 	// stamping keeps the walks that no queue bounds to one at a time.
 	stamping sync.Mutex
 	// charging guards the files that count build time.
@@ -49,7 +52,7 @@ type shared struct {
 	runs map[string]*debugRun // by workspace
 }
 
-// New starts nothing.
+// New starts no worker.
 func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger, daemon bool) *Service {
 	s := &Service{config: cfg, releases: releases, audit: recorder, shared: &shared{log: log, jobs: ops.Runner[*job]{Lasts: daemon}, runs: map[string]*debugRun{}}}
 	s.pool = &worker.Pool{Workers: cfg.Sandbox.Workers, Queue: cfg.Sandbox.Queue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log}
@@ -57,12 +60,18 @@ func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger
 		Workers: maxFileWorkers, Queue: maxFileQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools"),
 	}
 	s.open, s.close = context.WithCancelCause(context.Background())
+	s.newest.Store(s)
+	if daemon {
+		go s.reclaimOnAndOn()
+	}
 	return s
 }
 
 // Reloaded serves another configuration with the same workers, jobs and debug runs. Only the last is closed.
 func (s *Service) Reloaded(cfg *config.Config, releases Releases, recorder Audit) *Service {
-	return &Service{config: cfg, releases: releases, audit: recorder, shared: s.shared}
+	next := &Service{config: cfg, releases: releases, audit: recorder, shared: s.shared}
+	s.newest.Store(next)
+	return next
 }
 
 // Config is the configuration that it serves.
@@ -118,7 +127,7 @@ func (s *Service) checkApart(workspace string) error {
 
 // home is a workspace's private directory, which holds its dependency cache.
 func (s *Service) home(workspace string) string {
-	return filepath.Join(s.config.StateDir, "sandbox", digest.Bytes([]byte(workspace))[:24], "home")
+	return filepath.Join(s.cacheDir(workspace), "home")
 }
 
 // homes returns the home that a job may write. At the level read, that is one which no other level uses,
@@ -140,7 +149,7 @@ const ForksDir = files.OwnDir + "/forks"
 
 // Forget removes what is kept for a workspace that is gone.
 func (s *Service) Forget(workspace string) error {
-	return os.RemoveAll(filepath.Dir(s.home(workspace)))
+	return os.RemoveAll(s.cacheDir(workspace))
 }
 
 func (s *Service) hasCache(workspace string) bool {

@@ -27,11 +27,16 @@ type host struct {
 	tools   toolchain.Tools
 	lacking []fault.Finding
 	mirrors *toolchain.Mirrors
+	// These are set for a workspace.
+	kind       toolchain.Kind
+	wrapper    *toolchain.Wrapper
+	badWrapper error
 }
 
 func findHost(cfg config.Sandbox) (h host, err error) {
 	h.Sandbox = cfg
 	h.tools, h.lacking = toolchain.Find(cfg.JDK, cfg.Maven)
+	h.lacking = append(h.lacking, h.tools.FindGradle(cfg.Gradle, cfg.Tools)...)
 	h.mirrors, err = toolchain.ReadMirrors(cfg.MavenSettings, h.tools)
 	return h, err
 }
@@ -54,13 +59,17 @@ func (h host) spec(workspace *sandbox.Workspace, level config.Level, home, cache
 	if _, err := os.Stat(cache); err != nil {
 		cache = "" // nothing has been fetched
 	}
-	tools := slices.DeleteFunc(append([]string{h.tools.JDK, h.tools.Maven, cache}, h.Tools...), func(dir string) bool { return dir == "" })
+	tools := slices.DeleteFunc(append([]string{h.tools.JDK, h.tools.Maven, h.tools.Gradle, cache}, h.Tools...), func(dir string) bool { return dir == "" })
+	env := h.env(false)
+	if cache != "" && h.kind == toolchain.Gradle {
+		env = append(env, "GRADLE_RO_DEP_CACHE="+cache+"/.gradle/caches")
+	}
 	files := map[string][]byte{}
 	for name, data := range h.mirrors.Files(sandbox.ProxyPort, cmp.Or(cache, sandbox.HomeDir)) {
 		files[path.Join(path.Dir(sandbox.Self), name)] = data
 	}
 	return sandbox.Spec{
-		Env: h.env(false), Workspace: workspace, Writable: level != config.LevelRead, Home: home, Tools: tools,
+		Env: env, Workspace: workspace, Writable: level != config.LevelRead, Home: home, Tools: tools,
 		Files: files, UID: h.UID, Limits: h.limits(),
 	}
 }
@@ -82,10 +91,15 @@ func (h host) env(online bool) []string {
 
 // describe names the toolchain for a release's record.
 func (h host) describe(command []string) string {
-	if command == nil {
-		return fmt.Sprintf("Java %s, Maven %s", h.tools.JavaVersion, h.tools.MavenVersion)
+	tool, _ := h.installedTool()
+	name := fmt.Sprint(h.kind, " ", tool.Version)
+	if h.wrapper != nil {
+		name = h.wrapper.Name()
 	}
-	return fmt.Sprintf("Java %s, %.200s", h.tools.JavaVersion, strings.Join(command, " "))
+	if command != nil {
+		name = strings.Join(command, " ")
+	}
+	return fmt.Sprintf("Java %s, %.200s", h.tools.JavaVersion, name)
 }
 
 // network serves the host's Maven mirrors, and at the level network the allowed hosts too.

@@ -82,7 +82,7 @@ func (j *job) findJars(began time.Time) (names []string, err error) {
 		patterns = []string{"**/target/*.jar", "**/build/libs/*.jar"}
 	}
 	err = files.Walk(j.ctx, j.workspace.Root, ".", func(name string, entry fs.DirEntry) error {
-		if entry.IsDir() && (files.IsForeign(name) || (j.project.Jars == nil && path.Base(path.Dir(name)) == "target")) {
+		if entry.IsDir() && (files.IsForeign(name) || (j.project.Jars == nil && (path.Base(path.Dir(name)) == "target" || name == "buildSrc"))) {
 			return fs.SkipDir
 		}
 		if entry.IsDir() || len(names) > maxJars || !slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }) {
@@ -134,6 +134,9 @@ func (j *job) collect(name string, room int64) (release.File, error) {
 	defer file.Close()
 	if info.Size() > room {
 		return release.File{}, upload.TooLarge(j.config.Limits.Upload)
+	}
+	if err := j.checkRoom(info.Size()); err != nil {
+		return release.File{}, err
 	}
 	kept := j.copyOf(release.File{Path: name})
 	err = disk.Fill(disk.Host(), kept, 0o444, func(to disk.File) error {

@@ -208,7 +208,7 @@ func (j *job) perform(work func(*job) (string, error)) (string, error) {
 		return "", err
 	}
 	// A command that works without a daemon has a pool of its own.
-	lock := flock.New(j.home(j.workspace.Path) + ".lock")
+	lock := flock.New(filepath.Join(j.cacheDir(j.workspace.Path), lockName))
 	stopMeter := j.meter()
 	j.leaveWorker = func() {
 		stopMeter()
@@ -223,12 +223,16 @@ func (j *job) perform(work func(*job) (string, error)) (string, error) {
 		return "", cmp.Or(context.Cause(j.ctx), err)
 	}
 	j.update(func(result *api.Job) { result.Outcome = release.OutcomeRunning })
+	j.reclaim()
+	if err := j.markUsed(j.workspace.Path); err != nil {
+		return "", err
+	}
 	file, err := applog.Open(outputPath(j.dir))
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	if j.host, err = findHost(j.config.Sandbox); err != nil {
+	if j.host, err = hostFor(j.config.Sandbox, j.workspace); err != nil {
 		return "", err
 	}
 	if j.project, err = config.LoadProject(j.workspace.Root); err != nil {

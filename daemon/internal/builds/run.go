@@ -5,7 +5,6 @@ import (
 	"context"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"time"
 
 	"oodrel/daemon/config"
@@ -28,7 +27,7 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 		return 0, err
 	}
 	defer workspace.Close()
-	h, err := findHost(cfg.Sandbox)
+	h, err := hostFor(cfg.Sandbox, workspace)
 	if err != nil {
 		return 0, err
 	}
@@ -37,11 +36,17 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 	var home, cache string
 	if s.ownsCache(workspace.Path) {
 		home, cache = s.homes(workspace.Path, level)
+		_ = s.markUsed(workspace.Path) // else the cache ages as if this had not run
 	}
 	spec, output := h.spec(workspace, level, home, cache), &outputBudget{limit: h.Limits.Output, spent: end}
+	spec.Disk = s.diskFor(workspace.Path, roomStep)
+	if home == "" {
+		spec.Disk.Counted = spec.Disk.Counted[:1]
+	}
 	spec.Argv, spec.Stdin, spec.Stdout, spec.Stderr = argv, os.Stdin, limitedOutput{output, os.Stdout}, limitedOutput{output, os.Stderr}
 	// Maven 3.9 reads the first, and 3.8 needs `-s "$MAVEN_SETTINGS"`.
-	spec.Env = append(h.env(level == config.LevelNetwork), "MAVEN_ARGS=-s "+toolchain.SettingsPath, "MAVEN_SETTINGS="+toolchain.SettingsPath)
+	spec.Env = append(spec.Env, h.env(level == config.LevelNetwork)...)
+	spec.Env = append(spec.Env, "MAVEN_ARGS=-s "+toolchain.SettingsPath, "MAVEN_SETTINGS="+toolchain.SettingsPath)
 	if level == config.LevelNetwork {
 		var gateway worker.Gateway
 		handler, shut := h.network(level, log)
@@ -51,7 +56,7 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 	}
 	box, err := sandbox.Start(spec)
 	if err != nil {
-		return 0, err
+		return 0, explainDisk(err, spec.Disk)
 	}
 	defer time.AfterFunc(h.Limits.Time, func() { end(h.tooLong()) }).Stop()
 	defer context.AfterFunc(ctx, box.Kill)()
@@ -61,12 +66,12 @@ func Run(cfg *config.Config, log *slog.Logger, dir string, asked config.Level, a
 		box.Kill()
 	}()
 	exit := box.Wait()
-	return exit.Code, cmp.Or(context.Cause(ctx), worker.LimitError(exit, spec.Limits))
+	return exit.Code, cmp.Or(context.Cause(ctx), explainDisk(worker.LimitError(exit, spec.Limits), spec.Disk))
 }
 
 // ownsCache holds for the state's owner. Anybody else gets an empty home.
 func (s *Service) ownsCache(workspace string) bool {
-	info, err := os.Stat(filepath.Join(s.config.StateDir, "sandbox"))
+	info, err := os.Stat(s.cachesDir())
 	if err != nil || !s.hasCache(workspace) {
 		return false
 	}

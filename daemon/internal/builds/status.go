@@ -53,10 +53,14 @@ func (s *Service) Status(caller auth.Caller, in api.SandboxInput) (api.SandboxOu
 		noMaven[i].Severity = fault.SeverityWarning // a project may declare other commands
 	}
 	v.check("maven", strings.TrimSpace(h.tools.MavenVersion+" "+h.tools.Maven), noMaven...)
+	if h.tools.Gradle != "" || h.Gradle != "" { // else only a Gradle project is told
+		v.check("gradle", strings.TrimSpace(h.tools.GradleVersion+" "+h.tools.Gradle), lacking(codes.NoGradle)...)
+	}
 	if mirrorErr != nil {
 		v.check("mirrors", "", problemOf(mirrorErr))
 	} else {
 		v.check("mirrors", strings.Join(h.mirrors.Describe(), "; "))
+		v.Findings = append(v.Findings, withheld(h.mirrors)...)
 	}
 	s.surveyAccess(&v)
 	s.surveyCache(&v, caller, in.Workspace)
@@ -103,10 +107,17 @@ func (s *Service) surveyCache(v *survey, caller auth.Caller, dir string) {
 	}
 	defer workspace.Close()
 	project, err := config.LoadProject(workspace.Root)
-	switch _, noPom := workspace.Root.Lstat("pom.xml"); {
+	if h, err := hostFor(s.config.Sandbox, workspace); err == nil && h.kind != "" && project.Build == nil {
+		if err := h.requireTool(); err != nil {
+			v.check("build tool", string(h.kind), problemOf(err))
+		} else {
+			v.check("build tool", h.describe(nil))
+		}
+	}
+	switch {
 	case err != nil:
 		v.check("workspace", dir, problemOf(err))
-	case noPom != nil && project.Provision == nil:
+	case toolchain.KindOf(workspace.Root) == "" && project.Provision == nil:
 		v.check("dependency cache", "not needed")
 	case s.hasCache(workspace.Path):
 		v.check("dependency cache", s.home(workspace.Path))
@@ -150,16 +161,52 @@ func (j *job) provision() (string, error) {
 	if err := j.TakeBase(j.Caller, j.workspace.Path); err != nil {
 		return "", err
 	}
-	goal := toolchain.Provision
-	if j.level() == config.LevelRead {
-		goal = toolchain.Fetch
+	if j.kind == "" && j.project.Provision == nil {
+		return "it has no pom.xml and no Gradle script, and declares no provision command, so there is nothing to fetch", nil
 	}
-	if !j.isMaven() && j.project.Provision == nil {
-		return "it has no pom.xml and declares no provision command, so there is nothing to fetch", nil
+	j.Note(withheld(j.mirrors)...)
+	limits := j.diskFor(j.workspace.Path, j.releaseRoom())
+	// Callers have no other way to empty a cache that has outgrown the quota.
+	if _, err := j.seat(limits); errors.Is(err, sandbox.DiskError{Limit: sandbox.LimitQuota}) {
+		j.Step("empty the cache")
+		if err := emptyCache(j.cacheDir(j.workspace.Path)); err != nil {
+			return "", err
+		}
 	}
-	if err := j.runGoal(goal); err != nil {
+	if err := j.fetch(); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("the dependencies of %s are fetched, so its builds need no network",
 		j.workspace.Path), os.WriteFile(j.home(j.workspace.Path)+".provisioned", nil, 0o600)
+}
+
+func (j *job) fetch() (err error) {
+	byGradle := j.kind == toolchain.Gradle && j.project.Provision == nil
+	switch {
+	case j.level() != config.LevelRead:
+		err = j.runGoal(toolchain.Provision)
+	case byGradle:
+		_, err = j.compileFor(toolchain.Fetch, true)
+	default:
+		err = j.runGoal(toolchain.Fetch)
+	}
+	if byGradle && fault.Is(err, codes.CompileFailed) && !slices.ContainsFunc(j.snapshot().Diagnostics, inScript) {
+		return nil // Gradle has gone on, and has fetched what each module needs
+	}
+	return err
+}
+
+func inScript(d api.Diagnostic) bool {
+	return d.Severity == "error" && strings.HasSuffix(d.File, ".kts")
+}
+
+// withheld tells of the properties of the host's Maven settings that builds do not get.
+func withheld(mirrors *toolchain.Mirrors) []fault.Finding {
+	names := mirrors.Withheld()
+	if len(names) == 0 {
+		return nil
+	}
+	return []fault.Finding{problem(fault.SeverityWarning, codes.PropertyWithheld,
+		"builds do not get these properties of the Maven settings, which look like credentials or name a mirror: "+strings.Join(names, ", "),
+		"if a build needs one and it is no secret, put it into the pom, or add `-- -DNAME=VALUE`")}
 }

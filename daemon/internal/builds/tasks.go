@@ -2,9 +2,10 @@ package builds
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"slices"
+	"os"
 	"strings"
 
 	"oodrel/daemon/api"
@@ -45,29 +46,41 @@ func (j *job) level() config.Level { return j.snapshot().Level }
 
 func (j *job) online() bool { return j.level() == config.LevelNetwork }
 
+// ownHomes is homes for this job. Provisioning fills the cache at any level.
+func (j *job) ownHomes() (writable, cache string) {
+	if j.snapshot().Action == release.ActionProvision {
+		return j.home(j.workspace.Path), ""
+	}
+	return j.homes(j.workspace.Path, j.level())
+}
+
+// seat returns the project's worker, which is replaced if this job needs another.
+func (j *job) seat(limits sandbox.Disk) (*worker.Worker, error) {
+	home, cache := j.ownHomes()
+	spec := j.spec(j.workspace, j.level(), home, cache)
+	spec.Disk = limits
+	maps.Copy(spec.Files, j.shown)
+	if err := cmp.Or(j.showRelease(&spec), os.MkdirAll(home, 0o700)); err != nil {
+		return nil, err
+	}
+	// A directory that was removed and made again is another one under the same name.
+	workspaceInfo, errWorkspace := j.workspace.Root.Stat(".")
+	homeInfo, errHome := os.Stat(home)
+	if err := errors.Join(errWorkspace, errHome); err != nil {
+		return nil, err
+	}
+	inodes := []any{digest.StampOf(workspaceInfo).Inode, digest.StampOf(homeInfo).Inode}
+	return j.turn.Worker(fmt.Sprint(inodes, j.level(), home, spec.Tools, j.tools, ops.Fingerprint(spec.Files), limits), spec)
+}
+
 // task has the project's worker perform one task. The gateway is open for that task alone.
 func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
-	action := j.snapshot().Action
-	home, cache := j.homes(j.workspace.Path, j.level())
-	if action == release.ActionProvision {
-		home, cache = j.home(j.workspace.Path), ""
-	}
-	spec := j.spec(j.workspace, j.level(), home, cache)
-	maps.Copy(spec.Files, j.shown)
-	if err := j.showRelease(&spec); err != nil {
-		return worker.Result{}, err
-	}
 	// An annotation processor can stay in the resident compiler, and must meet no job with other rights.
-	task.Alone = action != release.ActionCompile
-	// A directory that was removed and made again is another workspace under the same name.
-	info, err := j.workspace.Root.Stat(".")
+	task.Alone = j.snapshot().Action != release.ActionCompile
+	limits := j.diskFor(j.workspace.Path, j.releaseRoom())
+	seated, err := j.seat(limits)
 	if err != nil {
-		return worker.Result{}, err
-	}
-	kind := fmt.Sprint(digest.StampOf(info).Inode, j.level(), home, spec.Tools, j.tools, ops.Fingerprint(spec.Files))
-	seated, err := j.turn.Worker(kind, spec)
-	if err != nil {
-		return worker.Result{}, err
+		return worker.Result{}, explainDisk(err, limits)
 	}
 	task.Env = append(j.env(online), task.Env...)
 	if online {
@@ -82,7 +95,7 @@ func (j *job) task(task worker.Task, online bool) (worker.Result, error) {
 		err = fault.New(fmt.Sprintf("%.40s", claimed.Code), "%.2000s", claimed.Message).
 			WithExit(min(max(claimed.Exit, fault.Failed), fault.Refused)).WithHint("%.500s", claimed.Hint)
 	}
-	return result, err
+	return result, explainDisk(err, limits)
 }
 
 func (j *job) generate(env []string, online bool) error {
@@ -103,18 +116,28 @@ func (j *job) compile() (string, error) {
 			return "", err
 		}
 	}
+	return j.compileFor(toolchain.Compile, j.online())
+}
+
+// compileFor compiles in the resident compiler, or with Gradle's command for the goal.
+func (j *job) compileFor(goal toolchain.Goal, online bool) (string, error) {
 	project := &javac.Project{
 		Dir: j.workspace.Path, Scratch: sandbox.HomeDir + "/.oodrel", ReadOnly: j.level() == config.LevelRead, JDK: j.tools.JDK,
 		Sources: j.project.Sources, ClassPath: j.project.ClassPath, Options: j.project.Options,
 	}
-	if j.isMaven() && project.Sources == nil {
-		if err := j.require(codes.NoMaven); err != nil {
+	if j.kind != "" && project.Sources == nil {
+		tool, err := j.buildTool(online)
+		if err != nil {
 			return "", err
 		}
-		project.Maven = toolchain.MavenArgs(j.tools, j.online())
+		if j.kind == toolchain.Gradle {
+			project.Gradle, project.Env = tool.Command(goal, online, nil), j.env(online)
+		} else {
+			project.Maven = tool.Program(online)
+		}
 	}
 	j.Step("compile")
-	result, err := j.task(worker.Task{Compile: project}, j.online())
+	result, err := j.task(worker.Task{Compile: project}, online)
 	failures := j.keepDiagnostics(result.Compiled.Diagnostics)
 	switch {
 	case err != nil:
@@ -125,6 +148,9 @@ func (j *job) compile() (string, error) {
 	j.update(func(job *api.Job) {
 		job.Classes = result.Compiled.Outputs[:min(len(result.Compiled.Outputs), maxDiagnostics)]
 	})
+	if project.Gradle != nil {
+		return "it compiles", nil
+	}
 	return fmt.Sprintf("it compiles (sources compiled now: %d)", result.Compiled.Compiled), nil
 }
 
@@ -141,11 +167,6 @@ func (j *job) keepDiagnostics(all []javac.Diagnostic) (failures int) {
 	}
 	j.update(func(job *api.Job) { job.Diagnostics = kept })
 	return failures
-}
-
-func (j *job) isMaven() bool {
-	_, err := j.workspace.Root.Lstat("pom.xml")
-	return err == nil
 }
 
 // declared returns the name of the goal's step, and the command that the project has for it, if any.
@@ -165,25 +186,15 @@ func (j *job) declared(goal toolchain.Goal) (step string, argv []string) {
 
 // runGoal runs the generate step, then the declared command, or else the project's build tool.
 func (j *job) runGoal(goal toolchain.Goal) error {
-	name, declared := j.declared(goal)
-	argv, online := slices.Concat(declared, j.args), j.online() || name == "provision"
+	name, _ := j.declared(goal)
+	online := j.online() || name == "provision"
 	var env []string
 	if goal.RunsTests() {
 		env = mockEnv
 	}
-	switch {
-	case declared != nil:
-	case !j.isMaven():
-		return fault.New(codes.BadProject, "%s has no pom.xml, and declares no %s command", j.workspace.Path, name).
-			WithHint("write `%s: [PROGRAM, ARGUMENT]` into %s", name, config.ProjectFile)
-	case j.level() == config.LevelRead && name != "provision":
-		return fault.New(codes.LevelRefused, "Maven writes to target/, and at the level read it cannot").
-			WithHint("use the level write; `oodrel compile` works at any")
-	default:
-		if err := j.require(codes.NoJDK, codes.NoMaven); err != nil {
-			return err
-		}
-		argv = slices.Concat(toolchain.MavenArgs(j.tools, online), j.args, toolchain.MavenGoals[goal])
+	argv, err := j.commandFor(goal, online)
+	if err != nil {
+		return err
 	}
 	if goal != toolchain.Generate {
 		if err := j.generate(env, online); err != nil {
@@ -207,10 +218,15 @@ func (j *job) command(name string, argv, env []string, online bool) error {
 	}
 	failure := fault.New(codes.BuildFailed, "the %s step ended with exit status %d", name, result.Exit).
 		WithHint("its output tells why; `oodrel logs --job %s` has it", j.record.ID)
+	if cause := javac.GradleCause(output); cause != "" {
+		failure.Message += fmt.Sprintf(": %.500s", cause)
+	}
 	switch {
+	case online && strings.Contains(output, "> Could not resolve all "):
+		return failure.WithHint("Gradle reaches the host's Maven mirrors, and at the level network the allowed hosts; `oodrel logs --channel agent` tells more")
 	case failures > 0:
 		return fault.New(codes.CompileFailed, "it does not compile (errors: %d)", failures).WithHint("`oodrel compile` checks a change in a fraction of the time")
-	case strings.Contains(output, "[ERROR]") && strings.Contains(output, "in offline mode and"):
+	case strings.Contains(output, "[ERROR]") && strings.Contains(output, "in offline mode and"), !online && javac.GradleLacksDependency(output):
 		failure.Code = codes.DependenciesMissing
 		return failure.WithHint("a build has no network; `oodrel sandbox provision %s` fetches what it needs", j.workspace.Path)
 	case strings.Contains(output, "Non-resolvable parent POM"):

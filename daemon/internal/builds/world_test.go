@@ -34,7 +34,7 @@ var (
 // The tools are named and absent, so that those of the machine play no part.
 const worldConfig = `
 state_dir: state
-sandbox: {workspace_roots: [work], jdk: tools/jdk, maven: tools/maven, maven_settings: settings.xml}
+sandbox: {workspace_roots: [work], jdk: tools/jdk, maven: tools/maven, gradle: tools/gradle, maven_settings: settings.xml}
 apps:
   finance: {home: finance, strategy: swap}
   payroll: {home: payroll, strategy: swap}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -66,7 +67,8 @@ func TestScaffoldedModuleBuildsAgainstTheActiveRelease(t *testing.T) {
 	t.Parallel()
 	// The mirror has only what this machine has fetched.
 	for _, needed := range []string{
-		"org.junit.jupiter:junit-jupiter:5.11.4", "org.junit.platform:junit-platform-launcher:1.11.4", "org.apache.maven.surefire:surefire-junit-platform:3.5.6",
+		"org.junit.jupiter:junit-jupiter:5.11.4", "org.junit.platform:junit-platform-launcher:1.11.4",
+		"org.apache.maven.surefire:surefire-junit-platform:3.5.6",
 	} {
 		fixture.Dependencies(t, "", needed)
 	}
@@ -83,12 +85,48 @@ func TestScaffoldedModuleBuildsAgainstTheActiveRelease(t *testing.T) {
 
 	h.Fails(fault.Usage, "bad_request", "workspace", "create", "rebates", "--artifact", "com.example.finance.biz:tax")
 	dir := rig.JSON[api.Workspace](h, 0, "workspace", "create", "rebates", "--artifact", "com.acme:rebates").Path
+	h.Workspace("rebates", ".mvn/jvm.config", strings.Join(fixture.QuickTool, " "))
 	h.OK("sandbox", "provision", dir)
 	assert.Contains(t, h.OK("build", dir, "--deploy", "--release", "v2"), "the tests pass: 1 passed")
 	assert.Equal(t, "rebates is in service", h.Get("/finance/rebates").Body)
 	assert.Contains(t, h.OK("test", probe), "v2/lib/domain/finance-domain")
 
-	h.Edit(dir+"/src/main/java/com/example/finance/rebates/RebatesController.java", `"rebates is in service"`, "com.example.finance.domain.Ledger.class.getName()")
+	h.Edit(dir+"/src/main/java/com/example/finance/rebates/RebatesController.java",
+		`"rebates is in service"`, "com.example.finance.domain.Ledger.class.getName()")
 	h.OK("compile", dir)
 	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy").Message, "RebatesControllerTest#answers")
+}
+
+func TestAGradleProjectShipsItsChangedModulesWithTheirTestCounts(t *testing.T) {
+	t.Parallel()
+	needSlowGradle(t)
+	h := rig.NewSwap(t)
+	h.Configure("strategy: swap", h.SandboxSection("gradle: "+fixture.GradleHome(t)))
+	h.Serve()
+	dir := h.Workspace("shop", "gradle.properties", quickGradle, "settings.gradle", "include 'fees', 'rebates', 'support'", "build.gradle", `allprojects {
+		apply plugin: 'java'
+		repositories { mavenCentral() }
+		dependencies {
+			implementation 'org.junit.jupiter:junit-jupiter:5.11.4'
+			testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.11.4'
+		}
+		test { useJUnitPlatform() }
+	}`, "fees/README", "", "rebates/README", "", "support/README", "")
+	h.OK("sandbox", "provision", dir)
+	h.Workspace("shop", "fees/src/main/java/fees/Fee.java", "package fees; class Fee { int value = 1; }",
+		"rebates/src/main/java/rebates/Rebate.java", "package rebates; class Rebate {}",
+		"support/src/main/java/Checks.java", "class Checks { void fail() { org.junit.jupiter.api.Assertions.fail(); } }",
+		"fees/src/test/java/fees/FeeTest.java", `package fees; import org.junit.jupiter.api.*;
+			class FeeTest { @Test void isOne() { Assertions.assertEquals(1, new Fee().value); } }`)
+
+	first := rig.JSON[api.Job](h, 0, "build", dir, "--deploy")
+	assert.Len(t, first.Changes, 2, "neither the empty jar of the root nor the helper")
+	assert.Equal(t, 1, first.Tests.Passed)
+	assert.Contains(t, h.OK("test", dir), "1 passed", "Gradle would skip tests that have passed before")
+
+	h.Edit(dir+"/fees/src/main/java/fees/Fee.java", "1", "2")
+	second := rig.JSON[api.Job](h, 0, "build", dir, "--deploy", "--allow", "tests_failed", "--reason", "urgent")
+	require.Len(t, second.Changes, 1)
+	assert.Equal(t, "lib/biz/fees.jar", second.Changes[0].To.Path)
+	assert.Equal(t, []string{"fees.FeeTest#isOne()"}, second.Tests.Failures)
 }

@@ -11,6 +11,7 @@ import (
 	"oodrel/daemon/internal/builds/evidence"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/digest"
+	"oodrel/internal/disk"
 	"oodrel/sandbox"
 )
 
@@ -22,6 +23,7 @@ func (s *Service) workspaces() workspaces.Records { return workspaces.In(s.confi
 func (s *Service) listSources(ctx context.Context, workspace *sandbox.Workspace, keep bool) (sum string, listing workspaces.Listing, err error) {
 	listing = workspaces.Listing{}
 	texts, room := s.workspaces().Texts(workspace.Path), int64(maxKeptTexts)
+	keep = keep && s.hasRoomForTexts()
 	describe := func(name string, info fs.FileInfo) (string, error) {
 		file, _, err := openRegular(workspace.Root, name)
 		if err != nil {
@@ -42,6 +44,12 @@ func (s *Service) listSources(ctx context.Context, workspace *sandbox.Workspace,
 	}
 	sum, err = digestSources(ctx, workspace.Root, describe, listing)
 	return sum, listing, err
+}
+
+// hasRoomForTexts leaves the releases their room. Without the texts, a diff only names the files.
+func (s *Service) hasRoomForTexts() bool {
+	space, err := disk.FreeSpace(s.config.StateDir)
+	return err != nil || int64(space.Bytes) >= int64(s.config.Sandbox.KeepFree)+s.releaseRoom()+maxKeptTexts // else the first write tells what is wrong
 }
 
 func keepText(texts workspaces.Texts, file *os.File) (sum string, err error) {

@@ -15,10 +15,10 @@ import (
 	"oodrel/release"
 )
 
-// within runs a part of a job's work, and returns the codes of what that has noted.
-func (w *world) within(part func(*job) error) (findings []string, err error) {
-	done, err := w.submitIn(operator, w.input(), func(j *job) (string, error) { return "", part(j) })
-	return codesOf(done.Findings), err
+// within runs a part of a job's work.
+func (w *world) within(part func(*job) error) error {
+	_, err := w.submitIn(operator, w.input(), func(j *job) (string, error) { return "", part(j) })
+	return err
 }
 
 func TestPackageReportsItsJarsAndTheirSource(t *testing.T) {
@@ -62,7 +62,7 @@ func TestWhichJarsAreFound(t *testing.T) {
 		"none of a fork, by a pattern": {began: after, declared: []string{"**/tax.jar"}, want: []string{"tax/target/tax.jar"}},
 	} {
 		var found []string
-		_, err := w.within(func(j *job) (err error) {
+		err := w.within(func(j *job) (err error) {
 			j.project.Jars = c.declared
 			found, err = j.findJars(c.began)
 			return err
@@ -80,7 +80,7 @@ func TestOnlyAPlainJarIsCollected(t *testing.T) {
 	require.NoError(t, os.Symlink("good.jar", w.dir+"/link.jar"))
 	require.NoError(t, syscall.Mkfifo(w.dir+"/pipe.jar", 0o644))
 	for name, code := range map[string]string{"good.jar": "", "text.jar": "bad_jar", "backup.jar": "bad_jar", "link.jar": "bad_jar", "pipe.jar": "bad_jar"} {
-		_, err := w.within(func(j *job) error {
+		err := w.within(func(j *job) error {
 			_, err := j.collect(name, 1<<20)
 			return err
 		})

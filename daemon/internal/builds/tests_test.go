@@ -22,7 +22,8 @@ func TestWhatIsSaidOfTests(t *testing.T) {
 		assert.Equal(t, want, done.Message)
 	}
 	report := func(body string) string {
-		return `mkdir -p target/surefire-reports; echo '<testsuite><testcase classname="T" name="a">` + body + `</testcase></testsuite>' >target/surefire-reports/TEST-T.xml`
+		return `mkdir -p target/surefire-reports; echo '<testsuite><testcase classname="T" name="a">` + body +
+			`</testcase></testsuite>' >target/surefire-reports/TEST-T.xml`
 	}
 	says("", "there are no tests")
 	w.write("src/test/java/T.java", "")

@@ -11,7 +11,8 @@ import (
 func (d *document) evidence(all []release.Evidence) {
 	for _, e := range all {
 		d.block("## Evidence of %s", code(e.Release))
-		d.block("Job %s of %s built it from %s (source %s) with %s.", code(e.Job), code(e.Actor), code(e.Workspace), code(digest.Short(e.Digest)), code(e.Toolchain))
+		d.block("Job %s of %s built it from %s (source %s) with %s.",
+			code(e.Job), code(e.Actor), code(e.Workspace), code(digest.Short(e.Digest)), code(e.Toolchain))
 		d.table("What", "Evidence")
 		for _, jar := range e.Jars {
 			d.row("Jar", describeFile(&jar))

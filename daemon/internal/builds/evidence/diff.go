@@ -97,7 +97,7 @@ func patchOf(change Change, name string, texts workspaces.Texts) (patch, why str
 		case strings.HasPrefix(sum, workspaces.LinkMark):
 			sides[i] = sum + "\n"
 		case !kept:
-			return "", "is binary, or too large to keep"
+			return "", "is binary, or too large for the room that there was"
 		default:
 			sides[i] = string(data)
 		}

@@ -192,6 +192,10 @@ func (b *Build) judgeNew(jar Jar, s standing) (Verdict, string, error) {
 	case b.Declared && (s.changed || jar.Before == nil):
 		return Ships, "", nil
 	}
+	stem, plain := strings.CutSuffix(jar.Path, "-plain.jar")
+	if plain && slices.ContainsFunc(b.Jars, func(f release.File) bool { return f.Path == stem+".jar" }) {
+		return NoModule, "is what Gradle leaves beside a boot jar", nil
+	}
 	why, err := whyNoModule(b.CopyOf(jar.File), jar.Artifact)
 	switch {
 	case err != nil || why != "":

@@ -14,7 +14,8 @@ import (
 var (
 	helperName     = lazy.Regexp(`(?i)(^|[-_.])(tests?|testing|testkit|testutils?|fixtures|e2e)([-_.]|$)`)
 	testFrameworks = []string{
-		"org/junit/", "junit/", "org/testng/", "org/mockito/", "org/assertj/", "org/testcontainers/", "org/springframework/test/", "org/springframework/boot/test/",
+		"org/junit/", "junit/", "org/testng/", "org/mockito/", "org/assertj/", "org/testcontainers/",
+		"org/springframework/test/", "org/springframework/boot/test/",
 	}
 	startsProgram = lazy.Regexp(`(?im)^(Main|Start)-Class:`)
 )

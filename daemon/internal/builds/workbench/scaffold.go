@@ -63,7 +63,8 @@ func (b *Bench) planModule(caller auth.Caller, in api.CreateInput) (m module, er
 	}
 	m.Package, m.Class, m.Java = cmp.Or(in.Package, scanned+"."+strings.ToLower(name)), name+"Controller", max(java, 8)
 	m.Route = "/" + active.App + "/" + m.Artifact
-	if !packageName().MatchString(m.Package) || slices.ContainsFunc(strings.Split(m.Package, "."), func(word string) bool { return slices.Contains(keywords, word) }) {
+	isKeyword := func(word string) bool { return slices.Contains(keywords, word) }
+	if !packageName().MatchString(m.Package) || slices.ContainsFunc(strings.Split(m.Package, "."), isKeyword) {
 		return m, api.BadRequest("%.200q cannot be a Java package", m.Package).WithHint("name one with --package")
 	}
 	return m, nil

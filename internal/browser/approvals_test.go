@@ -63,3 +63,22 @@ func TestVotesFreezesAndPins(t *testing.T) {
 	b.confirm("Pin", "succeeded")
 	b.shows(labelled("Release v1"), "pinned")
 }
+
+func TestAnApproverSeesTheEvidenceAsText(t *testing.T) {
+	t.Parallel()
+	b, h := newTab(t), rig.NewSwap(t)
+	h.Configure("strategy: swap", "approvals: [{approvers: [lead]}]", h.SandboxSection(""))
+	h.AddToken("lead", "scopes: [approve]")
+	h.Serve()
+	dir := h.Workspace("a", ".oodrel.yaml", "{build: [cp, tax.zip, tax-2.jar], jars: [tax-2.jar]}", "tax.zip", string(fixture.BizJar(t, "tax", "2")))
+	h.OK("workspace", "bind", dir)
+	h.Workspace("a", "Tax.java", markup)
+	require.EqualValues(t, fault.Pending, h.Run("build", dir, "--deploy", "--release", "v2").Code)
+	request := labelled("Request for v2")
+
+	b.do(chromedp.Navigate(h.URL("/")))
+	b.signIn("lead")
+	b.shows(request, "tests not run", "changed outside the file tools", "Source diff")
+	eval[bool](b, `(selector) => document.querySelector(selector).open = true`, request+" details")
+	b.shows(request, "+"+markup)
+}

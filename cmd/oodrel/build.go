@@ -1,8 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"time"
+	"context"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,31 +29,8 @@ func compileCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 			case c.json || input.Detach || f.key != "":
 				return usageError("compile", "--watch goes with none of --json, --detach and --idempotency-key")
 			}
-			return watchSources(f, input)
+			return watchSources(context.Background(), f, input.WorkspaceInput, func() (api.Job, error) { return followJob(f, api.Compile, input) })
 		},
-	}
-}
-
-// watchSources takes the stamp before it compiles, so that it misses no save. A generate step's own
-// writes would then set it off for ever, so the job gives the stamp from just after that step.
-func watchSources(f *jobFlags, input api.BuildInput) error {
-	for seen := ""; ; time.Sleep(pollInterval) {
-		now, err := call(f.cli, api.SourceStamp, api.StampInput(input.WorkspaceInput))
-		if err != nil {
-			return err
-		}
-		if now.Stamp == seen {
-			continue
-		}
-		job, err := followJob(f, api.Compile, input)
-		err = f.report(job, err)
-		if err != nil && (job.ID == "" || job.Outcome == "cancelled") {
-			return err
-		}
-		if err != nil {
-			f.fail(err)
-		}
-		seen = cmp.Or(job.Stamp, now.Stamp)
 	}
 }
 

@@ -50,6 +50,7 @@ func printJobs(p *printer, list api.JobsOutput) {
 }
 
 func (p *printer) jobResults(job api.Job) {
+	p.answer(job.Answer)
 	for _, d := range job.Diagnostics {
 		summary, _, _ := strings.Cut(d.Message, "\n")
 		p.line("%s:%d:%d: %s: %s", text.Escape(orDash(d.File), ""), d.Line, d.Column, d.Severity, summary)

@@ -31,7 +31,7 @@ var groups = []group{
 		startCommand, stopCommand, restartCommand, pinCommand, unpinCommand, pruneCommand, verifyCommand, recoverCommand,
 	}},
 	{"Build, and work with coding agents:", []constructor{
-		compileCommand, testCommand, buildCommand, jobCommand, cancelCommand, sandboxCommand, workspaceCommand, fsCommand, skillCommand, mcpCommand,
+		devCommand, compileCommand, testCommand, buildCommand, jobCommand, cancelCommand, sandboxCommand, workspaceCommand, fsCommand, skillCommand, mcpCommand,
 	}},
 	{"Set up a host:", []constructor{
 		initCommand, doctorCommand, adoptCommand, ejectCommand, serveCommand, serviceCommand, reloadCommand, tokenCommand, webhookCommand,

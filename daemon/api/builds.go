@@ -93,6 +93,7 @@ type Job struct {
 	Tests       *release.Tests  `json:"tests,omitempty"`
 	Deployment  *Operation      `json:"deployment,omitempty"`
 	Debug       *DebugRun       `json:"debug,omitempty"`
+	Answer      *TriedAnswer    `json:"answer,omitempty"`
 }
 
 // JobFailure has the fields of an error beside those of the job.

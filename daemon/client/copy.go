@@ -66,7 +66,7 @@ func (c *Client) Copy(source api.ShowInput, to *Client, input api.PrepareInput, 
 		}
 		path, err := c.download(api.DownloadInput{ShowInput: source, Path: file.Path}, file, dir)
 		if err == nil {
-			err = files.add(api.RoleTree, file.Path, path)
+			err = files.Add(api.RoleTree, file.Path, path)
 		}
 		if err != nil {
 			return operation, err

@@ -102,7 +102,7 @@ func (f *Files) addSigned(role api.Role, name, path string) error {
 		}
 		f.signatures = append(f.signatures, api.Signature{Name: name, Text: signature})
 	}
-	return f.add(role, name, path)
+	return f.Add(role, name, path)
 }
 
 // isSignature reports a file that travels with the one that it signs.
@@ -116,7 +116,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (f *Files) add(role api.Role, name, path string) error {
+// Add opens one file under that name.
+func (f *Files) Add(role api.Role, name, path string) error {
 	opened, info, err := digest.OpenRegular(path)
 	if err != nil {
 		return unreadable(err)

@@ -30,6 +30,8 @@ type Project struct {
 	Options   []string `yaml:"javac_options"`
 	// AgainstRelease has its builds see the code of the app that the workspace is bound to.
 	AgainstRelease bool `yaml:"against_release"`
+	// DevArgs are given to the development instance of the application.
+	DevArgs []string `yaml:"dev_args"`
 }
 
 // LoadProject reads a workspace's file, if it has one.

@@ -199,6 +199,11 @@ func TestDebugRunIsReachedOnlyThroughTheDaemon(t *testing.T) {
 	for _, hidden := range []string{"env/PASSWORD", "header/Authorization"} {
 		assert.Equal(t, http.StatusNotFound, ask("builder", hidden).Status)
 	}
+	page, err := http.DefaultClient.Do(h.Request("builder", http.MethodGet, strings.TrimPrefix(run.Debug.Path, api.Prefix)+"biz/tax", nil))
+	require.NoError(t, err)
+	page.Body.Close()
+	assert.Equal(t, "sandbox allow-scripts allow-forms", page.Header.Get("Content-Security-Policy"))
+	h.Fails(fault.Refused, "forbidden", h.Remote("builder-of-b", "stop", "--workspace", dir)...)
 	h.Refused(http.StatusUnauthorized, "unauthorized", ask("", "biz/tax"))
 	h.Refused(http.StatusForbidden, "forbidden", ask("ci", "biz/tax"))
 	h.Refused(http.StatusForbidden, "forbidden", ask("builder-of-b", "biz/tax"))
@@ -211,4 +216,5 @@ func TestDebugRunIsReachedOnlyThroughTheDaemon(t *testing.T) {
 	h.Serves("tax", "1.0")
 	fixture.WriteFile(t, dir+"/tax-2.0.jar", fixture.BizJar(t, "tax", "2.0", "crash"))
 	h.Fails(fault.Failed, "start_failed", "start", "--workspace", dir)
+	assert.Contains(t, h.OK("logs", "--channel", "app", "--workspace", dir), "light app starting")
 }

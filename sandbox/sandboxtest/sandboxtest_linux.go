@@ -12,25 +12,19 @@ import (
 	"oodrel/sandbox/worker"
 )
 
-// Main is a TestMain that lets the binary be the sandbox, the worker in it, and whatever the further verbs are.
-func Main(m *testing.M, verbs map[string]func(args []string) error) {
+// Main is a TestMain that lets the binary be the sandbox, and the worker in it.
+func Main(m *testing.M) {
 	if len(os.Args) > 1 {
-		switch verb, args := os.Args[1], os.Args[2:]; {
-		case verb == sandbox.Verb:
+		switch verb, args := os.Args[1], os.Args[2:]; verb {
+		case sandbox.Verb:
 			sandbox.Main(args)
-		case verb == worker.Verb:
-			exitWith(worker.Main(args))
-		case verbs[verb] != nil:
-			exitWith(verbs[verb](args))
+		case worker.Verb:
+			fmt.Fprintln(os.Stderr, worker.Main(args))
+			os.Exit(1)
 		}
 	}
 	fixture.Isolate()
 	m.Run()
-}
-
-func exitWith(err error) {
-	fmt.Fprintln(os.Stderr, err)
-	os.Exit(1)
 }
 
 var trySandbox = sync.OnceValue(func() error {

@@ -48,8 +48,9 @@ type shared struct {
 	// debugging counts the debug runs.
 	debugging sync.WaitGroup
 
-	mu   sync.Mutex
-	runs map[string]*debugRun // by workspace
+	mu           sync.Mutex
+	runs         map[string]*debugRun // by workspace
+	startingRuns int
 }
 
 // New starts no worker.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"oodrel/daemon/api"
-	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/builds/shipping"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/release"
@@ -51,16 +50,15 @@ func (c choice) with(verdicts ...shipping.Verdict) []shipping.Jar {
 	return slices.DeleteFunc(slices.Clone(c.jars), func(jar shipping.Jar) bool { return !slices.Contains(verdicts, jar.Verdict) })
 }
 
-// buildFor builds, and picks the jars to try on an app: all that may be the workspace's own. The worker is then free for the next job.
-func (j *job) buildFor(app string) (active apps.Active, chosen []placed, err error) {
-	defer j.leaveWorker()
+// buildFor builds, and picks the jars to try on an app: all that may be the workspace's own.
+func (j *job) buildFor(app string) (chosen []placed, err error) {
 	made, err := j.build()
 	if err != nil {
-		return active, nil, err
+		return nil, err
 	}
 	c, err := j.choose(app, made, api.Modules{})
 	if err != nil {
-		return active, nil, err
+		return nil, err
 	}
 	for _, jar := range c.with(shipping.Ships, shipping.Conflicts, shipping.Unclear) {
 		chosen = append(chosen, placed{jar.File, jar.To})
@@ -71,5 +69,5 @@ func (j *job) buildFor(app string) (active apps.Active, chosen []placed, err err
 			j.Note(finding)
 		}
 	}
-	return c.Active, chosen, context.Cause(j.ctx)
+	return chosen, context.Cause(j.ctx)
 }

@@ -1,31 +1,14 @@
 package builds
 
 import (
-	"fmt"
 	"maps"
-	"net/http"
 	"time"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
-	"oodrel/internal/codes"
-	"oodrel/internal/fault"
 	"oodrel/release"
-	"oodrel/sandbox"
 )
-
-// debugPort is on the sandbox's own loopback, where it can clash with nothing.
-const debugPort = 8080
-
-// debugRun is the application in a sandbox of its own, so that it holds up no build.
-type debugRun struct {
-	id, app, workspace string
-	box                *sandbox.Box
-	transport          *http.Transport
-	ended              chan struct{}
-}
 
 func appLogPath(dir string) string { return dir + "/app.log" }
 
@@ -37,31 +20,16 @@ func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	if err := checkDebug(caller, in); err != nil {
 		return api.Job{}, err
 	}
-	if !s.jobs.Lasts {
-		return api.Job{}, fault.New(codes.NoDaemon, "a debug run is reached through the daemon, and none runs").WithHint("start `oodrel serve`")
-	}
-	var err error
-	var base apps.Active
-	in.App, err = s.boundApp(caller, in.Workspace, in.App)
-	if err == nil {
-		base, err = s.releases.Active(caller, in.App)
-	}
-	if err != nil {
-		return api.Job{}, err
-	}
-	input := api.BuildInput{WorkspaceInput: api.WorkspaceInput{Workspace: in.Workspace}, Detach: in.Detach}
-	return s.submit(request{caller: caller, app: base.App, action: release.ActionDebug, BuildInput: input, particulars: in.App,
-		work: func(j *job) (string, error) {
-			active, jars, err := j.buildFor(in.App)
-			if err == nil {
-				err = j.debug(active, jars)
-			}
-			if err != nil {
-				j.dropCopies()
-				return "", err
-			}
-			return fmt.Sprintf("%s runs in the sandbox with these jars, at %s", active.App, j.snapshot().Debug.Path), nil
-		}})
+	return s.submitDev(caller, in.Workspace, in.App, in.Detach, in.App, func(j *job, app string) (string, error) {
+		if _, err := j.endDebugRun(j.Caller, j.workspace.Path); err != nil {
+			return "", err
+		}
+		message, err := j.develop(app, nil)
+		if err != nil {
+			_, _ = j.endDebugRun(j.Caller, j.workspace.Path) // it is the caller's own
+		}
+		return message, err
+	})
 }
 
 // Stop stops the application, or a workspace's debug run.
@@ -103,17 +71,15 @@ func checkDebug(caller auth.Caller, in api.RunInput) error {
 }
 
 func (s *Service) endDebugRun(caller auth.Caller, workspace string) (*debugRun, error) {
-	s.mu.Lock()
-	run := s.runs[workspace]
-	s.mu.Unlock()
+	run := s.runOf(workspace)
 	if run == nil {
 		return nil, nil
 	}
 	if err := maySeeRun(caller, workspace, run.app); err != nil {
 		return nil, err
 	}
-	run.box.Kill()
-	<-run.ended
+	run.Stop()
+	<-run.gone
 	return run, nil
 }
 

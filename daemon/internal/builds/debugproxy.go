@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
+	"strings"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
@@ -22,16 +23,29 @@ func (s *Service) Proxy(caller auth.Caller, id string) (http.Handler, error) {
 	}
 	prefix := api.DebugPrefix + id
 	return http.StripPrefix(prefix, &httputil.ReverseProxy{
-		Transport: run.transport, FlushInterval: -1, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
+		Transport: run.App, FlushInterval: -1, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.URL.Scheme, r.Out.URL.Host = "http", "localhost"
 			// The code in there is not trusted with the caller's token, nor with the daemon's origin.
 			r.Out.Header.Del("Authorization")
 			r.Out.Header.Del("Cookie")
-			r.Out.Header.Set("X-Forwarded-Prefix", prefix)
+			if host := r.In.Header.Get(api.AppHeaderPrefix + "Host"); host == "" {
+				r.Out.Header.Set("X-Forwarded-Prefix", prefix)
+			} else {
+				r.Out.Host = host
+			}
+			for name, values := range r.In.Header {
+				if own, marked := strings.CutPrefix(name, api.AppHeaderPrefix); marked {
+					r.Out.Header[own] = values
+					r.Out.Header.Del(name)
+				}
+			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			response.Header.Del("Set-Cookie")
+			for _, name := range []string{"Set-Cookie", "Content-Security-Policy"} {
+				response.Header[api.AppHeaderPrefix+name] = response.Header.Values(name)
+				response.Header.Del(name)
+			}
 			response.Header.Set("Content-Security-Policy", "sandbox allow-scripts allow-forms")
 			return nil
 		},

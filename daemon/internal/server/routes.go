@@ -68,6 +68,7 @@ func (s *server) routes(bench *workbench.Bench) []route {
 		bind(s, api.Start, s.Builds.Start),
 		bind(s, api.Stop, s.Builds.Stop),
 		bind(s, api.Compile, s.Builds.Compile),
+		bind(s, api.Dev, s.Builds.Dev),
 		bind(s, api.Generate, s.Builds.Generate),
 		bind(s, api.Test, s.Builds.Test),
 		bind(s, api.Package, s.Builds.Package),

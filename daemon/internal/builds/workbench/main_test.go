@@ -6,4 +6,4 @@ import (
 	"oodrel/sandbox/sandboxtest"
 )
 
-func TestMain(m *testing.M) { sandboxtest.Main(m, nil) }
+func TestMain(m *testing.M) { sandboxtest.Main(m) }

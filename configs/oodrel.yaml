@@ -185,7 +185,7 @@ sandbox:
   queue: 16                           # default; jobs that may wait
   idle: 10m                           # default; then a worker ends
   heartbeat: 5s                       # default; a worker that misses three is replaced
-  debug_time: 1h                      # default; then a debug run ends
+  debug_time: 1h                      # default; then an unused development instance ends
   cache_time: 720h                    # default; then an unused workspace's cache is removed
   keep_free: 1GiB                     # default; what builds leave free, beside the room of a release
   limits:                             # of one job

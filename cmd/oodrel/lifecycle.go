@@ -41,9 +41,9 @@ func restartCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	}
 }
 
-// runStartOrStop acts on the application, or with --workspace on a debug run.
+// runStartOrStop acts on the application, or with --workspace on a development instance.
 func runStartOrStop(c *cli, flags *pflag.FlagSet, endpoint api.Endpoint[api.RunInput, api.Job]) runFunc {
-	workspace := flags.String("workspace", "", "mean the debug run of the project in `DIR`: the app in the sandbox, with its jars and mock=true")
+	workspace := flags.String("workspace", "", "mean the development instance of the project in `DIR`: the app in the sandbox, with its jars and mock=true")
 	f := c.changeFlags(flags, "0")
 	return func(*cobra.Command, []string) error {
 		if *workspace == "" {

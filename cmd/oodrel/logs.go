@@ -19,7 +19,7 @@ func logsCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	flags.StringVar(&input.Release, "release", "", "the log of the release with this `ID`, such as one that failed")
 	flags.StringVar(&input.Channel, "channel", "", "the `CHANNEL`: app, build or agent (default app, or build for a job or a workspace)")
 	flags.StringVar(&input.Job, "job", "", "the build job with this `ID`")
-	flags.StringVar(&input.Workspace, "workspace", "", "the jobs, or the debug run, of the project in `DIR`")
+	flags.StringVar(&input.Workspace, "workspace", "", "the jobs, or the development instance, of the project in `DIR`")
 	return &cobra.Command{
 		Use:   "logs [-f] [--channel app|build|agent]",
 		Short: "Show the log of the application, of a build, or of oodrel",

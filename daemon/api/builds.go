@@ -71,10 +71,10 @@ type ProvisionInput struct {
 	Detach bool `json:"detach,omitempty"`
 }
 
-// RunInput means the application, or with a workspace, a debug run of it in the sandbox.
+// RunInput means the application, or with a workspace, a development instance of it in the sandbox.
 type RunInput struct {
 	Change
-	Workspace string `json:"workspace,omitempty" jsonschema:"start or stop this workspace's debug run, which needs the scope build in place of operate"`
+	Workspace string `json:"workspace,omitempty" jsonschema:"start or stop this workspace's development instance, which needs the scope build in place of operate"`
 }
 
 // Job is an operation that may have run in the sandbox. If it has failed, it is also the error.
@@ -121,7 +121,7 @@ type Diagnostic struct {
 	Message  string `json:"message"`
 }
 
-// DebugPrefix is where debug runs are served, each below its job's id.
+// DebugPrefix is where development instances are served, each below its job's id.
 const DebugPrefix = Prefix + "debug/"
 
 // DebugRun is the application, running in the sandbox with a workspace's jars.

@@ -197,7 +197,7 @@ const (
 type LogsInput struct {
 	AppInput
 	Channel   string `json:"channel,omitempty" jsonschema:"app, build or agent; app if left out, or build with a job or a workspace"`
-	Job       string `json:"job,omitempty" jsonschema:"a build job; on the channel app, its debug run"`
+	Job       string `json:"job,omitempty" jsonschema:"a build job; on the channel app, its development instance"`
 	Workspace string `json:"workspace,omitempty" jsonschema:"only this project's jobs"`
 	Release   string `json:"release,omitempty" jsonschema:"the one that runs, or is being started, if left out"`
 	Lines     *int   `json:"lines,omitempty" jsonschema:"how many lines from the end; if left out, 50, or all of a job"`

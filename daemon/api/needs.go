@@ -15,7 +15,7 @@ const (
 	WholeHost Need = 1 << iota
 	// WholeApp is a caller that is not limited to some layers or jars.
 	WholeApp
-	// ToStart is the right to run the whole application, or a debug run.
+	// ToStart is the right to run the whole application, or a development instance.
 	ToStart
 	// ToProvision is the scope operate, or the policy network.
 	ToProvision

@@ -100,8 +100,8 @@ var (
 	Diff     = declare[DiffInput, DiffOutput](get, "release/diff", "List what changes from one release to another.", config.Read)
 	History  = declare[HistoryInput, HistoryOutput](get, "release/history", "List the operations that have ended, oldest first.", config.Read)
 
-	Start   = declare[RunInput, Job](post, "run/start", "Start the active release, and keep it running across reboots; or start a workspace's debug run.", config.Operate, config.Build).needs(ToStart)
-	Stop    = declare[RunInput, Job](post, "run/stop", "Stop the application, and keep it stopped across reboots; or stop a workspace's debug run.", config.Operate, config.Build).needs(ToStart)
+	Start   = declare[RunInput, Job](post, "run/start", "Start the active release, and keep it running across reboots; or start a workspace's development instance.", config.Operate, config.Build).needs(ToStart)
+	Stop    = declare[RunInput, Job](post, "run/stop", "Stop the application, and keep it stopped across reboots; or stop a workspace's development instance.", config.Operate, config.Build).needs(ToStart)
 	Restart = declare[Change, Operation](post, "run/restart", "Replace the JVM by a new one of the active release.", config.Operate).needs(WholeApp)
-	Logs    = declare[LogsInput, LogsOutput](get, "run/logs", "Read a log. As a WebSocket, it sends each new piece. The scope build reads only builds and debug runs.", config.Read, config.Build)
+	Logs    = declare[LogsInput, LogsOutput](get, "run/logs", "Read a log. As a WebSocket, it sends each new piece. The scope build reads only builds and development instances.", config.Read, config.Build)
 )

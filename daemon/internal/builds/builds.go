@@ -45,17 +45,17 @@ type shared struct {
 
 	open  context.Context
 	close context.CancelCauseFunc
-	// debugging counts the debug runs.
+	// debugging counts the development instances.
 	debugging sync.WaitGroup
 
 	mu           sync.Mutex
-	runs         map[string]*debugRun // by workspace
+	runs         map[string]*devInstance // by workspace
 	startingRuns int
 }
 
 // New starts no worker.
 func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger, daemon bool) *Service {
-	s := &Service{config: cfg, releases: releases, audit: recorder, shared: &shared{log: log, jobs: ops.Runner[*job]{Lasts: daemon}, runs: map[string]*debugRun{}}}
+	s := &Service{config: cfg, releases: releases, audit: recorder, shared: &shared{log: log, jobs: ops.Runner[*job]{Lasts: daemon}, runs: map[string]*devInstance{}}}
 	s.pool = &worker.Pool{Workers: cfg.Sandbox.Workers, Queue: cfg.Sandbox.Queue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log}
 	s.fileWorkers = &worker.Pool{
 		Workers: maxFileWorkers, Queue: maxFileQueue, Idle: cfg.Sandbox.Idle, Heartbeat: cfg.Sandbox.Heartbeat, Log: log.With("for", "file tools"),
@@ -68,7 +68,7 @@ func New(cfg *config.Config, releases Releases, recorder Audit, log *slog.Logger
 	return s
 }
 
-// Reloaded serves another configuration with the same workers, jobs and debug runs. Only the last is closed.
+// Reloaded serves another configuration with the same workers, jobs and development instances. Only the last is closed.
 func (s *Service) Reloaded(cfg *config.Config, releases Releases, recorder Audit) *Service {
 	next := &Service{config: cfg, releases: releases, audit: recorder, shared: s.shared}
 	s.newest.Store(next)
@@ -78,7 +78,7 @@ func (s *Service) Reloaded(cfg *config.Config, releases Releases, recorder Audit
 // Config is the configuration that it serves.
 func (s *Service) Config() *config.Config { return s.config }
 
-// Close ends every job, worker and debug run. A job that has begun to deploy runs to its end.
+// Close ends every job, worker and development instance. A job that has begun to deploy runs to its end.
 func (s *Service) Close() {
 	s.mu.Lock()
 	s.close(fault.New(codes.Interrupted, "oodrel was stopped during the job").WithHint("run it again"))

@@ -12,7 +12,7 @@ import (
 
 func appLogPath(dir string) string { return dir + "/app.log" }
 
-// Start starts the application, or a workspace's debug run.
+// Start starts the application, or a workspace's development instance.
 func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	if in.Workspace == "" {
 		return asJob(caller, in, s.releases.Start)
@@ -21,18 +21,18 @@ func (s *Service) Start(caller auth.Caller, in api.RunInput) (api.Job, error) {
 		return api.Job{}, err
 	}
 	return s.submitDev(caller, in.Workspace, in.App, in.Detach, in.App, func(j *job, app string) (string, error) {
-		if _, err := j.endDebugRun(j.Caller, j.workspace.Path); err != nil {
+		if _, err := j.endInstance(j.Caller, j.workspace.Path); err != nil {
 			return "", err
 		}
 		message, err := j.develop(app, nil)
 		if err != nil {
-			_, _ = j.endDebugRun(j.Caller, j.workspace.Path) // it is the caller's own
+			_, _ = j.endInstance(j.Caller, j.workspace.Path) // it is the caller's own
 		}
 		return message, err
 	})
 }
 
-// Stop stops the application, or a workspace's debug run.
+// Stop stops the application, or a workspace's development instance.
 func (s *Service) Stop(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	if in.Workspace == "" {
 		return asJob(caller, in, s.releases.Stop)
@@ -46,11 +46,11 @@ func (s *Service) Stop(caller auth.Caller, in api.RunInput) (api.Job, error) {
 	}
 	defer workspace.Close()
 	result := api.Job{Workspace: workspace.Path, Operation: api.Operation{
-		Action: release.ActionStop, Actor: caller.Name, Outcome: release.OutcomeUnchanged, Message: "it has no debug run", Started: time.Now().UTC(),
+		Action: release.ActionStop, Actor: caller.Name, Outcome: release.OutcomeUnchanged, Message: "it has no development instance", Started: time.Now().UTC(),
 	}}
-	run, err := s.endDebugRun(caller, workspace.Path)
+	run, err := s.endInstance(caller, workspace.Path)
 	if run != nil {
-		result.ID, result.App, result.Outcome, result.Message = run.id, run.app, release.OutcomeSucceeded, "the debug run has ended"
+		result.ID, result.App, result.Outcome, result.Message = run.id, run.app, release.OutcomeSucceeded, "the development instance has ended"
 	}
 	return result, err
 }
@@ -65,12 +65,12 @@ func asJob(caller auth.Caller, in api.RunInput, act func(auth.Caller, api.Change
 
 func checkDebug(caller auth.Caller, in api.RunInput) error {
 	if in.DryRun {
-		return api.BadRequest("a debug run has no dry run")
+		return api.BadRequest("a development instance has no dry run")
 	}
 	return caller.Require(config.Build)
 }
 
-func (s *Service) endDebugRun(caller auth.Caller, workspace string) (*debugRun, error) {
+func (s *Service) endInstance(caller auth.Caller, workspace string) (*devInstance, error) {
 	run := s.runOf(workspace)
 	if run == nil {
 		return nil, nil
@@ -83,7 +83,7 @@ func (s *Service) endDebugRun(caller auth.Caller, workspace string) (*debugRun, 
 	return run, nil
 }
 
-func (s *Service) debugRun(id string) *debugRun {
+func (s *Service) instanceByID(id string) *devInstance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for run := range maps.Values(s.runs) {

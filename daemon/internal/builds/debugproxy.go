@@ -12,11 +12,11 @@ import (
 	"oodrel/internal/fault"
 )
 
-// Proxy returns what serves a debug run to this caller.
+// Proxy returns what serves a development instance to this caller.
 func (s *Service) Proxy(caller auth.Caller, id string) (http.Handler, error) {
-	run := s.debugRun(id)
+	run := s.instanceByID(id)
 	if run == nil {
-		return nil, fault.New(codes.NoSuchOperation, "there is no debug run %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")
+		return nil, fault.New(codes.NoSuchOperation, "there is no development instance %.80q", id).WithHint("`oodrel start --workspace DIR` starts one")
 	}
 	if err := maySeeRun(caller, run.workspace, run.app); err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ import (
 	"oodrel/release"
 )
 
-// debugRun is a workspace's development instance. It has a sandbox of its own, so that it holds up no build.
-type debugRun struct {
+// devInstance is a workspace's development instance. It has a sandbox of its own, so that it holds up no build.
+type devInstance struct {
 	*instance.Instance
 	// id is that of the job that has started it, in whose directory it has its log and its jars.
 	id, app, workspace, dir string
@@ -76,7 +76,7 @@ func (j *job) develop(app string, try *http.Request) (string, error) {
 	}
 	run := j.runOf(j.workspace.Path)
 	if run != nil && (run.app != app || run.base != active.Files.Content() || !slices.Equal(run.args, j.project.DevArgs)) {
-		if _, err := j.endDebugRun(j.Caller, j.workspace.Path); err != nil {
+		if _, err := j.endInstance(j.Caller, j.workspace.Path); err != nil {
 			return "", err
 		}
 		run = nil
@@ -118,7 +118,7 @@ func namesOf(jars []instance.Jar) string {
 }
 
 // use gives the instance its time anew. Only its first job and its latest are kept, so that saves crowd out no other job.
-func (j *job) use(run *debugRun) {
+func (j *job) use(run *devInstance) {
 	run.idle.Reset(j.DebugTime)
 	if dir := j.findDir(run.lastJob, auth.Caller{}); run.lastJob != "" && run.lastJob != run.id && dir != "" && j.running(run.lastJob) == nil {
 		_ = os.RemoveAll(dir) // else it goes in its turn
@@ -130,7 +130,7 @@ func (j *job) use(run *debugRun) {
 }
 
 // jarsFor only compiles, unless the build's files have changed or a jar is more than its classes.
-func (j *job) jarsFor(run *debugRun, active apps.Active) ([]instance.Jar, error) {
+func (j *job) jarsFor(run *devInstance, active apps.Active) ([]instance.Jar, error) {
 	poms, err := j.stampOfPoms()
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func (j *job) compileAndPack(build wholeBuild) ([]instance.Jar, error) {
 	return j.pack(build)
 }
 
-func (j *job) startInstance(active apps.Active) (*debugRun, error) {
+func (j *job) startInstance(active apps.Active) (*devInstance, error) {
 	if err := j.require(codes.NoJDK); err != nil {
 		return nil, err
 	}
@@ -183,7 +183,7 @@ func (j *job) startInstance(active apps.Active) (*debugRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &debugRun{
+	run := &devInstance{
 		Instance: started, id: j.record.ID, app: active.App, workspace: j.workspace.Path, dir: j.dir,
 		base: active.Files.Content(), args: j.project.DevArgs, idle: time.AfterFunc(j.DebugTime, started.Stop), gone: make(chan struct{}),
 	}
@@ -203,7 +203,7 @@ func (j *job) reserveInstance() error {
 }
 
 // outlast tidies up once the instance has ended, which it does with the daemon at the latest.
-func (s *Service) outlast(run *debugRun) {
+func (s *Service) outlast(run *devInstance) {
 	defer context.AfterFunc(s.open, run.Stop)()
 	<-run.Ended()
 	why := run.Why()
@@ -218,7 +218,7 @@ func (s *Service) outlast(run *debugRun) {
 	close(run.gone)
 }
 
-func (s *Service) runOf(workspace string) *debugRun {
+func (s *Service) runOf(workspace string) *devInstance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.runs[workspace]

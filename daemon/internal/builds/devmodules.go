@@ -20,6 +20,7 @@ import (
 	"oodrel/internal/disk"
 	"oodrel/release"
 	"oodrel/sandbox/files"
+	"oodrel/sandbox/toolchain"
 )
 
 // module is what the last whole build made of one Maven module. A compile's classes are packed with its jar's manifest.
@@ -44,7 +45,7 @@ type wholeBuild struct {
 var errNeedsBuild = errors.New("it takes a whole build")
 
 func (j *job) stampOfPoms() (stamp string, err error) {
-	if !j.isMaven() || j.project.Build != nil || j.project.Sources != nil {
+	if j.kind != toolchain.Maven || j.project.Build != nil || j.project.Sources != nil {
 		return "", nil
 	}
 	stamps := workspaces.Listing{}

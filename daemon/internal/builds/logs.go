@@ -73,7 +73,7 @@ func (s *Service) jobLog(caller auth.Caller, in api.LogsInput, pathIn func(dir s
 		if out, err = readLog(pathIn(dir), job.ID, in, math.MaxInt); err != nil {
 			return out, err
 		}
-		open := !job.Outcome.Final() || (in.Channel == api.ChannelApp && s.debugRun(job.ID) != nil)
+		open := !job.Outcome.Final() || (in.Channel == api.ChannelApp && s.instanceByID(job.ID) != nil)
 		out.Job, out.Ended = job.ID, in.Job != "" && !open && out.Text == ""
 		if open || out.Text != "" || in.Cursor == "" {
 			break

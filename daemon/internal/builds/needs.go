@@ -16,7 +16,7 @@ type Releases interface {
 	CheckPrepare(auth.Caller, api.PrepareInput) error
 	NewUpload(auth.Caller) (*upload.Upload, error)
 	Prepare(auth.Caller, api.PrepareInput, *upload.Upload) (release.Operation, error)
-	// These are asked for what concerns no debug run and no job.
+	// These are asked for what concerns no development instance and no job.
 	Start(auth.Caller, api.Change) (release.Operation, error)
 	Stop(auth.Caller, api.Change) (release.Operation, error)
 	Logs(auth.Caller, api.LogsInput) (api.LogsOutput, error)

@@ -187,7 +187,7 @@ func (s *Service) Cancel(caller auth.Caller, in api.LookupInput) (api.Job, error
 func (s *Service) forgetOldJobs() {
 	dirs := s.dirs()
 	for _, dir := range dirs[:max(0, len(dirs)-keptJobs)] {
-		if r, err := readRecord(dir); (err != nil || r.Outcome.Final()) && s.debugRun(idOf(dir)) == nil {
+		if r, err := readRecord(dir); (err != nil || r.Outcome.Final()) && s.instanceByID(idOf(dir)) == nil {
 			_ = os.RemoveAll(dir) // the next job tries again
 		}
 	}

@@ -66,7 +66,7 @@ func (s *server) auditCall(c echo.Context, spec api.Spec, caller auth.Caller, ou
 	if !isJob {
 		result.Operation, _ = output.(release.Operation)
 	}
-	// A build job records itself. To end one, or its debug run, is another act and perhaps another's.
+	// A build job records itself. To end one, or its development instance, is another act and perhaps another's.
 	endsJob := result.Workspace != "" && (spec.Name == api.JobCancel.Name || spec.Name == api.Stop.Name)
 	if !endsJob && (result.Workspace != "" || s.Releases.Audits(caller, result.Operation)) {
 		return

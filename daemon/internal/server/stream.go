@@ -75,7 +75,7 @@ func (s *server) nextPiece(request *http.Request, caller auth.Caller, input api.
 	return s.Builds.Logs(caller, input)
 }
 
-// debug passes any request on to a debug run, for as long as its token is valid.
+// debug passes any request on to a development instance, for as long as its token is valid.
 func (s *server) debug(c echo.Context) error {
 	caller, err := s.identify(c.Request())
 	if err == nil {

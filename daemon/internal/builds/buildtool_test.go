@@ -53,7 +53,7 @@ func TestAWrapperGetsItsVersionOrNone(t *testing.T) {
 
 func TestAGradleProjectOnAHostWithoutGradle(t *testing.T) {
 	w := newWorld(t)
-	w.installJDK("exit 1")
+	w.installJDK()
 	w.write("settings.gradle.kts", "")
 	var v survey
 	w.surveyCache(&v, operator, w.dir)

@@ -18,8 +18,8 @@ import (
 )
 
 // deployable serves finance, and has a workspace that builds tax 2.
-func deployable(t *testing.T, tweaks ...tweak) *world {
-	w := sandboxed(t, tweaks...)
+func deployable(t *testing.T) *world {
+	w := sandboxed(t)
 	w.serve()
 	w.produces(map[string][]byte{"tax/target/tax-2.jar": w.jar("tax", "2", "tax.txt")})
 	return w

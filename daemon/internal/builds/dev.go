@@ -188,7 +188,7 @@ func (j *job) startInstance(active apps.Active) (*devInstance, error) {
 		base: active.Files.Content(), args: j.project.DevArgs, idle: time.AfterFunc(j.DebugTime, started.Stop), gone: make(chan struct{}),
 	}
 	j.runs[run.workspace] = run
-	j.debugging.Go(func() { j.Service.outlast(run) })
+	j.debugging.Go(func() { j.outlast(run) })
 	return run, nil
 }
 

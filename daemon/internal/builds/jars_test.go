@@ -23,7 +23,7 @@ func (w *world) within(part func(*job) error) error {
 
 func TestPackageReportsItsJarsAndTheirSource(t *testing.T) {
 	w := sandboxed(t)
-	w.installJDK("exit 1")
+	w.installJDK()
 	jar := w.jar("tax", "2", "tax.txt")
 	w.produces(map[string][]byte{"target/tax-2.jar": jar})
 	_, sum := w.sums()

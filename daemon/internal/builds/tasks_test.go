@@ -71,7 +71,7 @@ func TestWhatAProjectOrTheHostLacks(t *testing.T) {
 	assert.Equal(t, "no_jdk", refusal(w.Test(operator, w.input())))
 	assert.Equal(t, "no_jdk", refusal(w.Compile(operator, w.input())))
 
-	w.installJDK("exit 1") // a mended host needs no restart
+	w.installJDK() // a mended host needs no restart
 	assert.Equal(t, "no_maven", refusal(w.Test(operator, w.input())))
 	assert.Equal(t, "no_maven", refusal(w.Compile(operator, w.input())))
 

@@ -124,10 +124,10 @@ func (w *world) install(script string, programs ...string) {
 	}
 }
 
-func (w *world) installJDK(script string) { w.install(script, "jdk/bin/java", "jdk/bin/javac") }
+func (w *world) installJDK() { w.install("exit 1", "jdk/bin/java", "jdk/bin/javac") }
 
 func (w *world) installMaven(script string) {
-	w.installJDK("exit 1")
+	w.installJDK()
 	w.install(script, "maven/bin/mvn")
 }
 

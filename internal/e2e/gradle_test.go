@@ -95,6 +95,12 @@ func TestTheGradleExampleBuildsOfflineOnceProvisioned(t *testing.T) {
 	assert.Len(t, rig.JSON[api.Job](h, 0, "compile", dir, "--level", "read").Classes, 3)
 	assert.NoDirExists(t, dir+"/domain/build")
 	assert.NotEmpty(t, processesIn(t, dir), "the daemon stays warm in the worker")
+
+	h.OK("deploy", "v1", "--dir", fixture.GradleTree(t))
+	h.Edit(dir+"/biz/tax/src/main/java/com/example/tax/TaxController.java", "19", "20")
+	shipped := rig.JSON[api.Job](h, 0, "build", dir, "--deploy")
+	require.Len(t, shipped.Deployment.Changes, 1, "%+v", shipped.Findings)
+	assert.Equal(t, "tax", shipped.Deployment.Changes[0].To.Artifact)
 }
 
 const kotlinScript = `plugins {
@@ -139,10 +145,12 @@ func TestAGradleWrapperProjectInKotlinIsBuiltFromTheMirrors(t *testing.T) {
 	h.Workspace("kotlin", "tax/src/main/java/Tax.java", "class Tax {}", "tax/src/test/java/TaxTest.java", `import org.junit.jupiter.api.*;
 		class TaxTest { @Test void mocked() { Assertions.assertTrue(Boolean.getBoolean("mock")); } @Test void wrong() { Assertions.fail(); } }`)
 	const report = "/tax/build/test-results/test/TEST-TaxTest.xml"
-	assert.EqualValues(t, fault.Failed, h.Run("test", dir).Code)
+	assert.Contains(t, h.Fails(fault.Failed, "build_failed", "test", dir).Message, "1 failed")
 	assert.Contains(t, string(fixture.ReadFile(t, dir+report)), `tests="2" skipped="0" failures="1"`)
 	h.OK("test", dir, "--", "-Dtest=TaxTest#mocked")
 	assert.Contains(t, string(fixture.ReadFile(t, dir+report)), `tests="1" skipped="0" failures="0"`)
+	h.OK("deploy", "v1", "--dir", h.PlainTree())
+	h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy")
 
 	h.Edit(dir+"/tax/build.gradle.kts", "useJUnitPlatform", "useNothing")
 	broken := firstDiagnostic(h, "compile", dir)

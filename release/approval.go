@@ -19,13 +19,16 @@ const (
 	Rejected  ApprovalState = "rejected"
 )
 
+// Needed is what a dry run says where no request exists yet.
+const Needed ApprovalState = "needed"
+
 // Approval is a request to let some changes go into service, whichever release carries them.
 type Approval struct {
 	ID        string        `json:"id" jsonschema:"made from the paths and digests of the changes"`
-	State     ApprovalState `json:"state" jsonschema:"waiting, escalated, approved or rejected"`
+	State     ApprovalState `json:"state" jsonschema:"waiting, escalated, approved or rejected; or needed, if a dry run would open the request"`
 	Release   string        `json:"release" jsonschema:"the last release that asked"`
 	Operation string        `json:"operation" jsonschema:"the operation that opened the request"`
-	Requested time.Time     `json:"requested"`
+	Requested time.Time     `json:"requested,omitzero"`
 	Authors   []string      `json:"authors" jsonschema:"who may not decide"`
 	Changes   []Change      `json:"changes"`
 	Votes     []Vote        `json:"votes" jsonschema:"each approver's latest"`

@@ -59,7 +59,7 @@ const (
 
 // Tests is what the reports say that one build has written.
 type Tests struct {
-	Result   TestResult `json:"result" jsonschema:"passed, failed, none, not_run, or uncounted if a declared command succeeded and wrote no report"`
+	Result   TestResult `json:"result" jsonschema:"passed, failed, none, not_run, or uncounted if they ran and wrote no report"`
 	Passed   int        `json:"passed"`
 	Failed   int        `json:"failed"`
 	Skipped  int        `json:"skipped"`
@@ -80,8 +80,11 @@ func (t *Tests) String() string {
 	case TestsNone:
 		return "there are no tests"
 	case TestsUncounted:
-		return "the test command succeeded, but wrote no report, so no test was counted"
+		return "the tests ran, but wrote no report: counts unknown"
 	case TestsFailed:
+		if t.Failed == 0 {
+			counts = "counts unknown"
+		}
 		said := "the tests fail: " + counts + " (" + strings.Join(t.Failures, ", ") + ")"
 		if t.AllowedBy != "" {
 			said += "; allowed by " + t.AllowedBy + ": " + t.Reason

@@ -39,7 +39,13 @@ func TestApprovalIsBoundToTheChangedDigests(t *testing.T) {
 	h.Serve()
 	tax := h.Jar("tax", "2")
 	deploy := h.Remote("ci", "deploy", "v2", "--biz", tax, "--idempotency-key", "build-1")
+	dryRun := func() *api.Approval {
+		return rig.JSON[api.Operation](h, 0, "deploy", "--biz", tax, "--dry-run").Approval
+	}
+	planned := dryRun()
+	assert.Equal(t, []any{"", release.Needed, []string{"dba", "lead"}}, []any{planned.ID, planned.State, planned.Awaits})
 	request := awaits(h, deploy...)
+	assert.Equal(t, request.ID, dryRun().ID)
 	assert.Equal(t, []string{"dba", "lead"}, request.Awaits)
 	assert.Equal(t, []string{"v1:active", "v2:prepared"}, h.Releases())
 	assert.Contains(t, h.OK("status"), "v2: waiting")

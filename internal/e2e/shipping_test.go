@@ -95,6 +95,7 @@ func TestScaffoldedModuleBuildsAgainstTheActiveRelease(t *testing.T) {
 		`"rebates is in service"`, "com.example.finance.domain.Ledger.class.getName()")
 	h.OK("compile", dir)
 	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy").Message, "RebatesControllerTest#answers")
+	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy", "--", "-DdisableXmlReport").Message, "counts unknown")
 }
 
 func TestAGradleProjectShipsItsChangedModulesWithTheirTestCounts(t *testing.T) {
@@ -129,4 +130,12 @@ func TestAGradleProjectShipsItsChangedModulesWithTheirTestCounts(t *testing.T) {
 	require.Len(t, second.Changes, 1)
 	assert.Equal(t, "lib/biz/fees.jar", second.Changes[0].To.Path)
 	assert.Equal(t, []string{"fees.FeeTest#isOne()"}, second.Tests.Failures)
+
+	h.Workspace("shop", "fees/build.gradle", `test.enabled = false
+		check.dependsOn tasks.register('slow', Test) {
+			useJUnitPlatform()
+			testClassesDirs = sourceSets.test.output.classesDirs
+			classpath = sourceSets.test.runtimeClasspath
+		}`)
+	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy").Message, "FeeTest#isOne")
 }

@@ -58,6 +58,9 @@ var (
 	credentialText = lazy.Regexp(`(?i)://[^/\s]*@|(passw\w*|pwd|secret|token|key)\s*=|PRIVATE KEY|\$\{env\.\w*(pass|pwd|secret|token|credential|key|auth)`)
 )
 
+// IsCredentialName tells whether a setting of that name is likely to hold a credential.
+func IsCredentialName(name string) bool { return credentialName().MatchString(name) }
+
 // inSandbox settles the conditions on this host's variables and files, which a build does not see. Maven judges the others.
 func (a activation) inSandbox() activation {
 	if a.Property != nil {

@@ -83,15 +83,18 @@ func (j *job) prepareShipment(in api.DeployInput) (ready shipment, err error) {
 	if err != nil {
 		return ready, err
 	}
-	made, tests, err := j.buildAndTest()
+	made, tests, err := j.buildAndTest(in.Allows(api.AllowTestsFailed))
 	if err != nil {
+		return ready, err
+	}
+	if err := j.checkTests(&tests, in.Override); err != nil {
 		return ready, err
 	}
 	if ready.choice, err = j.choose(in.App, made, in.Modules); err != nil {
 		return ready, err
 	}
 	j.Note(ready.Findings(ready.jars)...)
-	if err := cmp.Or(ready.Check(ready.jars), j.checkTests(&tests, in.Override)); err != nil {
+	if err := ready.Check(ready.jars); err != nil {
 		return ready, err
 	}
 	if err := j.checkGuardrails(ready.Active, ready.with(shipping.Ships)); err != nil {

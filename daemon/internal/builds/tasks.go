@@ -176,7 +176,7 @@ func (j *job) declared(goal toolchain.Goal) (step string, argv []string) {
 		return "generate", j.project.Generate
 	case toolchain.Test:
 		return "test", j.project.Test
-	case toolchain.Package, toolchain.PackageWithTests:
+	case toolchain.Package, toolchain.PackageWithTests, toolchain.PackageDespiteTests:
 		return "build", j.project.Build
 	case toolchain.Provision, toolchain.Fetch:
 		return "provision", j.project.Provision

@@ -31,9 +31,11 @@ func TestWhatIsSaidOfTests(t *testing.T) {
 	says("", "the tests were not run")
 	says(report("<skipped/>"), "the tests were not run: 0 passed, 0 failed, 1 skipped")
 	says(report("<failure/>"), "the tests fail: 0 passed, 1 failed, 0 skipped (T#a)")
+	says("echo '[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0'", "the tests ran, but wrote no report: counts unknown")
+	says("echo '[ERROR] Tests run: 2, Failures: 0, Errors: 1, Skipped: 0'", "the tests fail: counts unknown (Tests run: 2, Failures: 0, Errors: 1, Skipped: 0)")
 	says("exit 1", "the test step ended with exit status 1")
 	w.declare(map[string][]string{"test": {"true"}})
-	says("", "the test command succeeded, but wrote no report, so no test was counted")
+	says("", "the tests ran, but wrote no report: counts unknown")
 }
 
 func TestFailingTestsShipOnlyForAnApproverWithAReason(t *testing.T) {
@@ -52,4 +54,24 @@ func TestFailingTestsShipOnlyForAnApproverWithAReason(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, release.TestsFailed, done.Source.Tests.Result)
 	assert.Contains(t, done.Source.Tests.String(), "allowed by token:lead: flaky")
+}
+
+func TestTestsThatFailWithNoReportRefuseADeploy(t *testing.T) {
+	w := sandboxed(t)
+	w.serve()
+	w.write("pom.xml", "<project/>")
+	w.write(".gradle/tax-2.jar", string(w.jar("tax", "2", "tax.txt")))
+	w.installMaven(`case "$*" in
+*failure.ignore*) mkdir -p target; cp .gradle/tax-2.jar target/;;
+*) echo '[ERROR] Failed to execute goal org.apache.maven.plugins:maven-surefire-plugin:3.2.5:test (default-test) on project tax:'; exit 1;;
+esac`)
+	in := w.deployInput()
+	assert.Equal(t, "tests_failed", refusal(w.Deploy(operator, in)))
+
+	in.Allow, in.Reason = []string{api.AllowTestsFailed}, "urgent"
+	done, err := w.Deploy(operator, in)
+
+	require.NoError(t, err)
+	assert.Equal(t, "v2", done.Active)
+	assert.Contains(t, done.Source.Tests.String(), "the tests fail: counts unknown")
 }

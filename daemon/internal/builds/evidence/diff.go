@@ -29,6 +29,9 @@ var secretNames = []string{
 	"credentials", "credentials.json", "secrets.*", "settings.xml", "settings-security.xml",
 }
 
+// codeNames are shown whatever else they are called, since the approver answers for them.
+var codeNames = []string{"*.java", "*.kt", "*.kts", "*.groovy", "*.gradle", "*.scala", "*.jsp"}
+
 var backupNames = []string{"*.oodbak", "*.bak", "*.orig", "*~", ".*.sw?"}
 
 func named(name string, patterns []string) bool {
@@ -41,7 +44,7 @@ func named(name string, patterns []string) bool {
 // Withheld says why a file of that name is neither kept nor shown, or returns "".
 func Withheld(name string) string {
 	switch {
-	case named(name, secretNames):
+	case named(name, secretNames) && !named(name, codeNames):
 		return "may hold a secret"
 	case named(name, backupNames):
 		return "is a backup"
@@ -89,6 +92,7 @@ func patchOf(change Change, name string, texts workspaces.Texts) (patch, why str
 		return "", why
 	}
 	labels, sides := [2]string{"a/" + name, "b/" + name}, [2]string{}
+	masks := masks{}
 	for i, sum := range []string{change.From, change.To} {
 		data, kept := texts.Read(sum)
 		switch {
@@ -99,7 +103,7 @@ func patchOf(change Change, name string, texts workspaces.Texts) (patch, why str
 		case !kept:
 			return "", "is binary, or too large for the room that there was"
 		default:
-			sides[i] = string(data)
+			sides[i] = masks.apply(change.Path, string(data))
 		}
 	}
 	patch = cmp.Or(udiff.Unified(labels[0], labels[1], sides[0], sides[1]), "--- "+labels[0]+"\n+++ "+labels[1]+"\n")

@@ -28,7 +28,7 @@ func TestOnlyFreshReportsCount(t *testing.T) {
 	before, err := FindReports(t.Context(), root)
 	require.NoError(t, err)
 	for name, data := range map[string]string{
-		"a/build/test-results/test/TEST-T.xml": suite, "target/failsafe-reports/TEST-cut.xml": "<testsuite>",
+		"a/build/junit/TEST-T.xml": suite, "target/test-classes/TEST-T.xml": suite, "target/failsafe-reports/TEST-cut.xml": "<testsuite>",
 		"src/test/resources/TEST-T.xml": suite, ".oodrel/forks/a/target/surefire-reports/TEST-T.xml": suite,
 	} {
 		fixture.WriteFile(t, dir+"/"+name, []byte(data))
@@ -81,4 +81,48 @@ func TestADiffNamesAllThatItLeavesOut(t *testing.T) {
 	} {
 		assert.Contains(t, diff, part)
 	}
+}
+
+func TestADiffShowsThatACredentialChangedButNotToWhat(t *testing.T) {
+	texts := workspaces.Texts(t.TempDir())
+	diffOf := func(name, form string) string {
+		var sums []string
+		for _, value := range []string{"hunter1", "hunter2"} {
+			data := []byte(strings.ReplaceAll(form, "@@", value))
+			require.NoError(t, texts.Keep(data))
+			sums = append(sums, digest.Bytes(data))
+		}
+		diff, _ := Diff([]Change{{Path: name, From: sums[0], To: sums[1]}}, texts)
+		return diff
+	}
+	for name, forms := range map[string][]string{
+		"application-prod.properties": {
+			"\uFEFFspring.datasource.password=a @@\r\nshown=1\r\n", "db.pwd @@\nshown=1", "#api-key: @@\nshown=1", "jwt.secret=a\\\n  @@\nshown=1",
+			"url=jdbc:mysql://shown/db?password=@@&a=b", "url=redis://me:@@@shown", "a=${DB_PASSWORD:@@}\napp.auth.origin=shown", "pwd=@@\ntoken=${shown}",
+		},
+		"application.yml": {
+			"db:\n  password: '@@'\n  user: shown", "private-key: |\n  a: b\n\n  @@\nshown: 1", "secrets:\n  shown: @@", "tokens:\n- @@\nshown: 1",
+			"db: {password: @@, user: shown}", "- name: DB_PASSWORD\n  value: @@\n- name: shown", "auth:\n  url: shown\n  pass: @@", "- pwd: @@\n  shown: 1",
+		},
+		"a.json": {`{"clientSecret":"a\"@@","b":"shown"}`},
+		"a.xml":  {"<shown><password>\n@@</password></shown>", `<property name="password" value="@@"/><a key="shown"/>`, `<shown password="@@"/>`},
+	} {
+		for _, form := range forms {
+			diff := diffOf(name, form)
+			assert.NotContains(t, diff, "hunter", form)
+			assert.Regexp(t, `(?m)^\+.*\[masked-\d\]`, diff, form)
+			assert.Contains(t, diff, "shown", form)
+		}
+	}
+	assert.Contains(t, diffOf("src/Secrets.java", "token = @@();"), "+token = hunter2();")
+	assert.Contains(t, diffOf("secrets.yml", "a: @@"), "may hold a secret")
+}
+
+func FuzzMask(f *testing.F) {
+	f.Add("key: |\n  a\nurl=a://b:c@d?pwd=e\\\n<a name=\"token\">b</a>")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, name := range []string{"a.properties", "a.yml", "a.xml"} {
+			assert.NotContains(t, masks{}.apply(name, "pwd="+digest.Bytes([]byte(text))+"\n"+text), digest.Bytes([]byte(text)))
+		}
+	})
 }

@@ -12,10 +12,10 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"oodrel/internal/digest"
+	"oodrel/internal/lazy"
 	"oodrel/internal/text"
 	"oodrel/release"
 	"oodrel/sandbox/files"
@@ -45,10 +45,14 @@ func FindReports(ctx context.Context, root *os.Root) (Reports, error) {
 	return found, err
 }
 
+var (
+	reportPath = lazy.Regexp(`(^|/)(target|build)/(.*/)?TEST-[^/]*\.xml$`)
+	// These hold copied resources, and what the tests themselves have written.
+	noReportPath = lazy.Regexp(`(^|/)(target/(classes|test-classes|it)|build/(classes|resources|tmp))/`)
+)
+
 func isReport(name string) bool {
-	within := func(dir string) bool { return strings.Contains("/"+name, dir) }
-	return strings.HasPrefix(path.Base(name), "TEST-") && path.Ext(name) == ".xml" &&
-		slices.ContainsFunc([]string{"/target/surefire-reports/", "/target/failsafe-reports/", "/build/test-results/"}, within)
+	return reportPath().MatchString(name) && !noReportPath().MatchString(name)
 }
 
 // Since leaves out the reports that were there before, and have not been written again.
@@ -68,7 +72,7 @@ func (r Reports) Count(root *os.Root) (tests release.Tests) {
 			err = count(data, &tests)
 		}
 		if err != nil {
-			Fail(&tests, fmt.Sprintf("%s cannot be read: %v", path.Base(name), err))
+			fail(&tests, fmt.Sprintf("%s cannot be read: %v", path.Base(name), err))
 		}
 	}
 	return tests
@@ -87,8 +91,7 @@ func readReport(root *os.Root, name string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
-// Fail counts one failure.
-func Fail(tests *release.Tests, name string) {
+func fail(tests *release.Tests, name string) {
 	tests.Failed++
 	if len(tests.Failures) < maxFailures {
 		tests.Failures = append(tests.Failures, fmt.Sprintf("%.200s", name))
@@ -129,7 +132,7 @@ func countCase(decoder *xml.Decoder, start xml.StartElement, tests *release.Test
 	case err != nil:
 		return err
 	case c.Failure != nil || c.Error != nil:
-		Fail(tests, c.Class+"#"+c.Name)
+		fail(tests, c.Class+"#"+c.Name)
 	case c.Skipped != nil:
 		tests.Skipped++
 	default:

@@ -93,6 +93,9 @@ func Plan(op *apps.Operation, target release.Info, d *draft.Draft, changes []rel
 	if request.State == release.Approved {
 		return instead, nil
 	}
+	if request.Operation == op.Snapshot().ID { // it exists only once the plan has run
+		noteRequest(op, release.Approval{State: release.Needed, Authors: request.Authors, Votes: request.Votes, Awaits: request.Awaits})
+	}
 	summary := "ask for approval of " + target.ID + ", from " + Awaited(*request)
 	return apps.Plan{Asks: true, Summary: summary, Run: func() error { return ask(op, request, d) }}, nil
 }
@@ -103,6 +106,7 @@ func ask(op *apps.Operation, request *release.Approval, d *draft.Draft) error {
 			return err
 		}
 	}
+	noteRequest(op, *request)
 	message := fmt.Sprintf("%s is stored, and awaits approval from %s: `%s`; after that, `%s`",
 		request.Release, Awaited(*request), op.Command("approve "+request.Release), op.Command("activate "+request.Release))
 	return op.Finish(apps.Ending{Outcome: release.OutcomeAwaiting, Message: message, Effects: release.Record{Approval: request, Prepared: d.Prepared()}})

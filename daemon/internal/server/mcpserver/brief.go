@@ -106,7 +106,12 @@ func outcomeCuts(answer object) cuts {
 		if answer["action"] != string(release.ActionSkill) { // whose output is its result
 			chosen["output"] = cut{}
 		}
-	case release.OutcomePlanned, release.OutcomeQueued, release.OutcomeRunning:
+	case release.OutcomePlanned:
+		chosen["diagnostics"], chosen["output"] = first(10), cut{}
+		if answer["workspace"] == nil { // a job's steps are those of its build
+			delete(chosen, "steps")
+		}
+	case release.OutcomeQueued, release.OutcomeRunning:
 		delete(chosen, "steps")
 		chosen["output"] = last(1 << 10)
 	default:

@@ -56,6 +56,16 @@ func TestAFailedJobKeepsItsCauseOnce(t *testing.T) {
 	assert.Equal(t, strings.Repeat("税务\n", 146), brief.Output)
 }
 
+func TestAJobThatWentWellLeavesItsLogOut(t *testing.T) {
+	for _, outcome := range []release.Outcome{release.OutcomeSucceeded, release.OutcomeAwaiting, release.OutcomePlanned} {
+		job := api.Job{Workspace: "/w", Output: "[INFO] BUILD SUCCESS\n"}
+		job.ID, job.Outcome = "b1", outcome
+		_, text := briefly(t, api.Deploy.Spec, job)
+		assert.NotContains(t, text, "BUILD SUCCESS", outcome)
+		assert.Contains(t, text, "output; job_get with this id", outcome)
+	}
+}
+
 func TestAListKeepsItsNewestAndAFileAllOfIt(t *testing.T) {
 	history := api.HistoryOutput{Operations: make([]api.Operation, 25)}
 	history.Operations[24].ID = "newest"

@@ -77,7 +77,10 @@ function evidence({ job, jars, tests, commit, writers, notes, diff: patch }) {
   return h("div", { key: job },
     h("p.facts", {},
       h("span", {}, "built ", code(jars?.map((jar) => jar.path).join(", ") ?? "")),
-      tests && h("span", {}, "tests ", h("b", {}, tests.result.replace("_", " ")), `: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`),
+      tests && h("span", {}, "tests ", h("b", {}, tests.result.replace("_", " ")),
+        tests.result === "uncounted" || (tests.result === "failed" && !tests.failed)
+          ? ": counts unknown"
+          : `: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped`),
       tests?.allowed_by && h("bdi", {}, `allowed by ${tests.allowed_by}: ${tests.reason}`),
       commit && h("span", {}, "commit ", code(commit.id.slice(0, 12)), commit.dirty && " with uncommitted changes"),
       writers && h("bdi", {}, `written by ${writers.join(", ")}`)),

@@ -1,0 +1,128 @@
+package evidence
+
+import (
+	"fmt"
+	"strings"
+
+	"oodrel/internal/lazy"
+	"oodrel/sandbox/toolchain"
+)
+
+var settingsNames = []string{"*.properties", "*.yml", "*.yaml", "*.json", "*.xml", "*.toml", "*.ini", "*.conf", "*.config", "*.cfg", "*.cnf"}
+
+// Each of these has a name as its first group, and a value as its second.
+var (
+	settingLine  = lazy.Regexp(`^[\s\x{FEFF}#!;-]*["']?([^\s:="'<{]+)["']?\s*[:=]\s*(.*?)\s*$`)
+	propertyLine = lazy.Regexp(`^[\s\x{FEFF}]*([^\s:=#!]+)\s+([^\s:=].*?)\s*$`)
+	wholeLine    = lazy.Regexp(`^\s*()(.*?)\s*$`)
+	xmlElement   = lazy.Regexp(`<([\w.:-]+)(?:\s[^<>]*)?>\s*(<!\[CDATA\[(?s:.*?)\]\]>|[^<\s][^<]*)`)
+	// As <property name="password" value="x"/>, or the name and value of a variable in YAML.
+	namedValue = lazy.Regexp(`\b(?:name|key)\s*[=:>]\s*["']?([\w.-]+)["']?(?:\s+value\s*[=:]\s*|>\s*<value>|>|</name>\s*<value>)("[^"]*"|[^<\s][^<\r\n]*)`)
+	urlUser    = lazy.Regexp(`(://)(?:[^/\s:@]*:)?([^/\s]+)@`)
+)
+
+var (
+	inlineName  = lazy.Regexp(`([\w.-]+)["']?[ \t]*[:=][ \t]*`)
+	inlineValue = lazy.Regexp(`^(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\$\{[^}\n]*\}|\[[^\]]*\]|[^\s"'&;,<{}]+)`)
+	// All below such a name is a credential. Below auth or login, most is not.
+	credentialGroup = lazy.Regexp(`(?i)(secret|password|credential|token|key)s?($|[.\[])`)
+	harmless        = lazy.Regexp(`^["']?(|true|false|[|>][+-]?|[{\[]|\$\{[\w.-]+\}|\[masked-\d+\])["']?,?$`)
+)
+
+func isCredential(name string) bool {
+	return toolchain.IsCredentialName(name[strings.LastIndex(name, ".")+1:]) || credentialGroup().MatchString(name)
+}
+
+// masks numbers the credentials on both sides of one change. A changed one thus still changes its line, and there is no digest to guess from.
+type masks map[string]int
+
+// hide replaces text[from:to].
+func (m masks) hide(text string, from, to int) string {
+	return text[:from] + m.of(text[from:to]) + text[to:]
+}
+
+func (m masks) of(value string) string {
+	if harmless().MatchString(value) {
+		return value
+	}
+	if m[value] == 0 {
+		m[value] = len(m) + 1
+	}
+	return fmt.Sprintf("[masked-%d]", m[value])
+}
+
+// apply masks the credentials in a file of settings. It goes by patterns, since the file need not be valid, and its layout must stay.
+func (m masks) apply(name, text string) string {
+	if !named(name, settingsNames) {
+		return text
+	}
+	text = m.inMatches(text, namedValue().FindAllStringSubmatchIndex(text, -1), isCredential)
+	isXML := named(name, []string{"*.xml"})
+	if isXML {
+		text = m.inMatches(text, xmlElement().FindAllStringSubmatchIndex(text, -1), isCredential)
+	} else {
+		text = m.inLines(text, named(name, []string{"*.properties"}))
+	}
+	text = m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), func(string) bool { return true })
+	return m.inMatches(text, inlineSettings(text), func(name string) bool { return isCredential(name) && (!isXML || name != "key") })
+}
+
+func (m masks) inMatches(text string, matches [][]int, secret func(name string) bool) string {
+	var out strings.Builder
+	done := 0
+	for _, at := range matches {
+		if at[4] >= done && secret(text[at[2]:at[3]]) {
+			out.WriteString(text[done:at[4]] + m.of(text[at[4]:at[5]]))
+			done = at[5]
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// inlineSettings also finds those within another's value, as a URL's parameters are.
+func inlineSettings(text string) (matches [][]int) {
+	const longest = 16 << 10
+	for _, at := range inlineName().FindAllStringSubmatchIndex(text, -1) {
+		if isCredential(text[at[2]:at[3]]) {
+			value := inlineValue().FindString(text[at[1]:min(len(text), at[1]+longest)])
+			matches = append(matches, append(at, at[1], at[1]+len(value)))
+		}
+	}
+	return matches
+}
+
+// inLines follows a value over lines that are continued with a backslash, or indented below its name.
+func (m masks) inLines(text string, properties bool) string {
+	var out strings.Builder
+	below, group, continued := -1, false, false
+	for line := range strings.Lines(text) {
+		content := strings.TrimSpace(line)
+		indent := len(line) - len(strings.TrimLeft(line, " \t"))
+		inside := below >= 0 && (indent > below || content == "" || (indent == below && group && strings.HasPrefix(content, "- ")))
+		at := settingLine().FindStringSubmatchIndex(line)
+		if at == nil && properties {
+			at = propertyLine().FindStringSubmatchIndex(line)
+		}
+		secret := at != nil && isCredential(line[at[2]:at[3]])
+		switch {
+		case continued, inside && (!group || at == nil):
+			at, secret = wholeLine().FindStringSubmatchIndex(line), true
+		case inside:
+			secret = true
+		case secret && !properties:
+			group = at[4] == at[5] || line[at[4]:at[5]] == "{"
+			below = at[2] - strings.Count(line[:at[2]], `"`)
+			if group && !credentialGroup().MatchString(line[at[2]:at[3]]) {
+				below = -1
+			}
+		default:
+			below = -1
+		}
+		continued = secret && strings.HasSuffix(content, `\`)
+		if secret {
+			line = m.hide(line, at[4], at[5])
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}

@@ -29,7 +29,7 @@ func compileCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 			case c.json || input.Detach || f.key != "":
 				return usageError("compile", "--watch goes with none of --json, --detach and --idempotency-key")
 			}
-			return watchSources(context.Background(), f, input.WorkspaceInput, func() (api.Job, error) { return followJob(f, api.Compile, input) })
+			return watchSources(context.Background(), f, input.WorkspaceInput, false, func() (api.Job, error) { return followJob(f, api.Compile, input) })
 		},
 	}
 }

@@ -75,10 +75,10 @@ func develop(f *jobFlags, input api.DevInput, port int) error {
 	go func() { _ = relay.Serve(listener) }() // it ends with Close
 	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	err = watchSources(interrupted, f, input.WorkspaceInput, func() (api.Job, error) {
+	err = watchSources(interrupted, f, input.WorkspaceInput, true, func() (api.Job, error) {
 		job, err := followJob(f, api.Dev, input)
 		if job.Debug != nil {
-			path.Store(&job.Debug.Path)
+			path.Store(new(cmp.Or(job.Debug.LastingPath, job.Debug.Path)))
 			job.Message = strings.Replace(job.Message, job.Debug.Path, "http://"+listener.Addr().String()+"/", 1)
 		}
 		return job, err

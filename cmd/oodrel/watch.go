@@ -13,13 +13,16 @@ const watchInterval = 80 * time.Millisecond
 
 // watchSources takes the stamp before each round, so that it misses no save. A generate step's own
 // writes would then set it off for ever, so the job gives the stamp from just after that step.
-func watchSources(ctx context.Context, f *jobFlags, project api.WorkspaceInput, round func() (api.Job, error)) error {
-	for seen := ""; ctx.Err() == nil; time.Sleep(watchInterval) {
+// With andReleases, a release that the development instance lacks gets one round too.
+func watchSources(ctx context.Context, f *jobFlags, project api.WorkspaceInput, andReleases bool, round func() (api.Job, error)) error {
+	for seen, seenBase := "", ""; ctx.Err() == nil; time.Sleep(watchInterval) {
 		now, err := call(f.cli, api.SourceStamp, api.StampInput(project))
 		if err != nil {
 			return err
 		}
-		if now.Stamp == seen {
+		released := andReleases && now.NewBase != "" && now.NewBase != seenBase
+		seenBase = now.NewBase
+		if now.Stamp == seen && !released {
 			continue
 		}
 		job, err := round()

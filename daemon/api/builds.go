@@ -126,8 +126,9 @@ const DebugPrefix = Prefix + "debug/"
 
 // DebugRun is the application, running in the sandbox with a workspace's jars.
 type DebugRun struct {
-	Path  string    `json:"path" jsonschema:"where the daemon serves it, to a token with the scope build"`
-	Until time.Time `json:"until"`
+	Path        string    `json:"path" jsonschema:"where the daemon serves it, to a token with the scope build"`
+	LastingPath string    `json:"lasting_path,omitempty" jsonschema:"also leads to later instances"`
+	Until       time.Time `json:"until"`
 }
 
 // JobsOutput lists build jobs.
@@ -137,7 +138,8 @@ type JobsOutput struct {
 
 // StampOutput stands for the state of a workspace's sources.
 type StampOutput struct {
-	Stamp string `json:"stamp"`
+	Stamp   string `json:"stamp"`
+	NewBase string `json:"new_base,omitempty" jsonschema:"stands for the active release, if the workspace's development instance has another"`
 }
 
 // SandboxOutput is the result of a trial.

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/fault"
 	"oodrel/internal/fixture"
 	"oodrel/internal/rig"
 )
@@ -50,6 +51,21 @@ func TestEachSaveServesAndABadOneChangesNothing(t *testing.T) {
 	dev.Await(rig.Served, 3)
 	assert.Contains(t, tax(), `"result":29.00`)
 
+	assert.NotContains(t, dev.Output(), "a deploy would")
+	assert.NotContains(t, dev.Output(), "part of the platform")
+	h.Edit(dir+"/platform/src/main/resources/application.properties", "server.", "unused=1\nserver.")
+	dev.Await(rig.Served, 4)
+	assert.Contains(t, dev.Output(), "is changed, but is part of the platform")
+
+	h.OK("workspace", "bind", dir)
+	h.Edit(sources+"SalesTax.java", "add(BigDecimal.TEN)", "add(BigDecimal.ONE)")
+	dev.Await(rig.Served, 5)
+	require.NoError(t, os.Remove(sources+"InvoiceController.java"))
+	dev.Await(rig.Served, 6)
+	quick := rig.JSON[api.Job](h, 0, "dev", dir, "--once")
+	assert.Empty(t, quick.Jars, "it has only compiled")
+	assert.Subset(t, warningsOf(quick), []string{"guardrail", "jar_left_out"})
+
 	assert.Equal(t, []string{"v1:active"}, h.Releases())
 	assert.Len(t, h.History(), 1)
 	assert.Len(t, rig.JSON[api.JobsOutput](h, 0, "job").Jobs, 3, "the provision, and the first round and the last")
@@ -74,4 +90,38 @@ func TestAnAgentGetsARoundAsOneCall(t *testing.T) {
 		assert.Equal(t, version, job.Answer.Body)
 	}
 	assert.Contains(t, h.OK("dev", dir, "--once", "--try", "GET /absent"), "HTTP 404")
+}
+
+func TestDevFollowsItsWorkspaceAndTheActiveRelease(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.Configure("strategy: swap", h.SandboxSection(""))
+	h.OK("deploy", "v1", "--dir", h.LightTree())
+	h.Serve()
+	dir := shellProject(h, "a", "build", "mkdir -p target; cp tax.zip target/tax.jar")
+	h.OK("sandbox", "provision", dir)
+	fixture.WriteFile(t, dir+"/tax.zip", fixture.BizJar(t, "tax", "2.0"))
+	dev := h.Develop(dir)
+	second := rig.JSON[api.Job](h, 0, "dev", dir, "--once")
+	assert.Empty(t, warningsOf(second))
+	assert.NotEmpty(t, h.OK("logs", "--channel", "app", "--workspace", dir))
+	assert.NotEmpty(t, h.OK("logs", "--channel", "app", "--job", second.ID))
+
+	h.OK("deploy", "v2", "--biz", h.Jar("tax", "5.0"), "--biz", h.Jar("expenses", "5.0"))
+	dev.Await(rig.Served, 2)
+	assert.Equal(t, "5.0", dev.Get("/biz/expenses").Body)
+
+	anew := rig.JSON[api.Job](h, 0, "start", "--workspace", dir)
+	assert.Contains(t, warningsOf(anew), "stale_base")
+	assert.Equal(t, "2.0", dev.Get("/biz/tax").Body)
+	dev.End(syscall.SIGINT)
+}
+
+func warningsOf(job api.Job) (found []string) {
+	for _, finding := range job.Findings {
+		if finding.Severity == fault.SeverityWarning {
+			found = append(found, finding.Code)
+		}
+	}
+	return found
 }

@@ -1,7 +1,7 @@
 package builds
 
 import (
-	"context"
+	"reflect"
 	"slices"
 
 	"oodrel/daemon/api"
@@ -20,12 +20,6 @@ type built struct {
 type choice struct {
 	*shipping.Build
 	jars []shipping.Jar
-}
-
-// placed is a built jar with the layer that it goes to.
-type placed struct {
-	release.File
-	layer release.Layer
 }
 
 func (j *job) choose(app string, made built, named api.Modules) (c choice, err error) {
@@ -50,24 +44,21 @@ func (c choice) with(verdicts ...shipping.Verdict) []shipping.Jar {
 	return slices.DeleteFunc(slices.Clone(c.jars), func(jar shipping.Jar) bool { return !slices.Contains(verdicts, jar.Verdict) })
 }
 
-// buildFor builds, and picks the jars to try on an app: all that may be the workspace's own.
-func (j *job) buildFor(app string) (chosen []placed, err error) {
-	made, err := j.build()
-	if err != nil {
-		return nil, err
+// chooseAgain spares the jars that are as they were, unless a deploy has changed what they are measured against.
+func (j *job) chooseAgain(earlier choice, made built) (c choice, err error) {
+	c.Build = new(*earlier.Build)
+	c.Jars, c.Sources, c.CopyOf = made.jars, made.sources, j.copyOf
+	if c.Base, err = j.workspaces().Base(j.workspace.Path); err != nil {
+		return c, err
 	}
-	c, err := j.choose(app, made, api.Modules{})
-	if err != nil {
-		return nil, err
+	if !reflect.DeepEqual(c.Base, earlier.Base) {
+		earlier.jars = nil
 	}
-	for _, jar := range c.with(shipping.Ships, shipping.Conflicts, shipping.Unclear) {
-		chosen = append(chosen, placed{jar.File, jar.To})
-	}
-	for _, finding := range c.Findings(c.jars) {
-		if !slices.ContainsFunc(chosen, func(jar placed) bool { return jar.Path == finding.Path }) {
-			finding.Hint = "" // it names the flags of a deploy
-			j.Note(finding)
-		}
-	}
-	return chosen, context.Cause(j.ctx)
+	c.jars, err = c.Choose(earlier.jars...)
+	return c, err
+}
+
+// tried lists the jars that a development instance gets: all that may be the workspace's own.
+func (c choice) tried() []shipping.Jar {
+	return c.with(shipping.Ships, shipping.Conflicts, shipping.Unclear)
 }

@@ -7,6 +7,7 @@ import (
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
+	"oodrel/internal/digest"
 	"oodrel/release"
 )
 
@@ -83,11 +84,27 @@ func (s *Service) endInstance(caller auth.Caller, workspace string) (*devInstanc
 	return run, nil
 }
 
+// lastingID names whichever instance a workspace has. No job's id begins so.
+func lastingID(workspace string) string { return "w" + digest.Bytes([]byte(workspace))[:20] }
+
+// newBaseOf stands for the active release if the workspace's instance has another, and is otherwise "".
+func (s *Service) newBaseOf(caller auth.Caller, workspace string) string {
+	run := s.runOf(workspace)
+	if run == nil {
+		return ""
+	}
+	active, err := s.releases.Active(caller, run.app)
+	if err != nil || active.Files.Content() == run.base { // the next round tells of the error
+		return ""
+	}
+	return active.Files.Content()
+}
+
 func (s *Service) instanceByID(id string) *devInstance {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for run := range maps.Values(s.runs) {
-		if run.id == id {
+		if run.id == id || lastingID(run.workspace) == id {
 			return run
 		}
 	}

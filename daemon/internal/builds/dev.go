@@ -18,6 +18,7 @@ import (
 	"oodrel/daemon/internal/builds/instance"
 	"oodrel/daemon/internal/jvm/applog"
 	"oodrel/internal/codes"
+	"oodrel/internal/digest"
 	"oodrel/internal/fault"
 	"oodrel/release"
 )
@@ -36,6 +37,8 @@ type devInstance struct {
 	// Only the job that has the workspace's turn uses these.
 	build   wholeBuild
 	lastJob string
+	// sums has the digests of the last round's sources.
+	sums map[digest.Stamp]string
 }
 
 // Dev brings a workspace's development instance up to date, and starts it if need be.
@@ -87,7 +90,7 @@ func (j *job) develop(app string, try *http.Request) (string, error) {
 		}
 	}
 	j.use(run)
-	jars, err := j.jarsFor(run, active)
+	jars, err := j.jarsFor(run)
 	if err != nil {
 		return "", err
 	}
@@ -125,30 +128,49 @@ func (j *job) use(run *devInstance) {
 	}
 	run.lastJob = j.record.ID
 	j.update(func(job *api.Job) {
-		job.Debug = &api.DebugRun{Path: api.DebugPrefix + run.id + "/", Until: time.Now().Add(j.DebugTime).UTC()}
+		job.Debug = &api.DebugRun{
+			Path: api.DebugPrefix + run.id + "/", LastingPath: api.DebugPrefix + lastingID(run.workspace) + "/", Until: time.Now().Add(j.DebugTime).UTC(),
+		}
 	})
 }
 
-// jarsFor only compiles, unless the build's files have changed or a jar is more than its classes.
-func (j *job) jarsFor(run *devInstance, active apps.Active) ([]instance.Jar, error) {
-	poms, err := j.stampOfPoms()
+func (j *job) jarsFor(run *devInstance) (jars []instance.Jar, err error) {
+	c, err := j.compileOrBuild(run)
 	if err != nil {
 		return nil, err
 	}
+	for _, jar := range c.tried() {
+		jars = append(jars, instance.Jar{Layer: jar.To, Name: jar.Name(), Path: j.copyOf(jar.File)})
+	}
+	return jars, cmp.Or(j.warnOfDeploy(c), context.Cause(j.ctx))
+}
+
+// compileOrBuild only compiles, unless the build's files have changed or a jar is more than its classes.
+func (j *job) compileOrBuild(run *devInstance) (choice, error) {
+	sources, err := j.listForCompile(run)
+	if err != nil {
+		return choice{}, err
+	}
+	poms := stampOfPoms(sources)
 	if poms != "" && poms == run.build.poms {
-		jars, err := j.compileAndPack(run.build)
+		c, err := j.compileAndPack(run.build, sources)
 		if !errors.Is(err, errNeedsBuild) {
-			return jars, err
+			return c, err
 		}
+		j.dropCopies()
 	}
 	run.build = wholeBuild{}
-	chosen, err := j.buildFor(active.App)
+	made, err := j.build()
 	if err != nil {
-		return nil, err
+		return choice{}, err
 	}
-	build, err := j.remember(poms, chosen, active.Files, run.dir+"/modules")
+	c, err := j.choose(run.app, made, api.Modules{})
+	if err != nil || poms == "" {
+		return c, err
+	}
+	build, err := j.remember(poms, c, run.dir+"/modules")
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	if build.poms != "" {
 		// This warms the compiler for the first save.
@@ -157,14 +179,7 @@ func (j *job) jarsFor(run *devInstance, active apps.Active) ([]instance.Jar, err
 		}
 	}
 	run.build = build
-	return build.built(), context.Cause(j.ctx)
-}
-
-func (j *job) compileAndPack(build wholeBuild) ([]instance.Jar, error) {
-	if _, err := j.compile(); err != nil {
-		return nil, err
-	}
-	return j.pack(build)
+	return c, nil
 }
 
 func (j *job) startInstance(active apps.Active) (*devInstance, error) {

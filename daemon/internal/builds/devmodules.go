@@ -13,8 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"oodrel/daemon/internal/builds/guardrail"
-	"oodrel/daemon/internal/builds/instance"
+	"oodrel/daemon/internal/builds/shipping"
 	"oodrel/daemon/internal/builds/workspaces"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
@@ -25,10 +24,10 @@ import (
 
 // module is what the last whole build made of one Maven module. A compile's classes are packed with its jar's manifest.
 type module struct {
-	jar instance.Jar
-	// chosen is set if the build's jar ships. Another module's does once its classes change.
-	chosen bool
-	// classes has the checksum of each file in target/classes, and plain is set if the jar has just those.
+	jar release.File
+	// kept is where the instance has that jar, and dir is the module's target/classes.
+	kept, dir string
+	// classes has the checksum of each file in dir, and plain is set if the jar has just those.
 	classes map[string]uint32
 	plain   bool
 }
@@ -37,96 +36,116 @@ type module struct {
 type wholeBuild struct {
 	// poms stands for the build's files. It is "" if every change takes a whole build.
 	poms    string
-	modules map[string]module // by the directory of its classes
-	// others ship as they are.
-	others []instance.Jar
+	modules []module
+	choice  choice
 }
 
 var errNeedsBuild = errors.New("it takes a whole build")
 
-func (j *job) stampOfPoms() (stamp string, err error) {
+// listForCompile reads only the sources that were saved since the last round. It returns nil if every change takes a whole build.
+func (j *job) listForCompile(run *devInstance) (workspaces.Listing, error) {
 	if j.kind != toolchain.Maven || j.project.Build != nil || j.project.Sources != nil {
-		return "", nil
+		return nil, nil
 	}
-	stamps := workspaces.Listing{}
-	_, err = digestSources(j.ctx, j.workspace.Root, func(_ string, info fs.FileInfo) (string, error) { return fmt.Sprint(digest.StampOf(info)), nil }, stamps)
-	maps.DeleteFunc(stamps, func(name, _ string) bool { return !isBuildFile(name) })
-	return fmt.Sprint(stamps), err
+	sources, sums := workspaces.Listing{}, map[digest.Stamp]string{}
+	describe := func(name string, info fs.FileInfo) (sum string, err error) {
+		stamp := digest.StampOf(info)
+		sum = run.sums[stamp]
+		if sum == "" {
+			sum, err = j.sumOf(name)
+		}
+		sums[stamp] = sum
+		return sum, err
+	}
+	if _, err := digestSources(j.ctx, j.workspace.Root, describe, sources); err != nil {
+		return nil, err
+	}
+	run.sums = sums
+	return sources, nil
+}
+
+func (j *job) sumOf(source string) (string, error) {
+	file, _, err := openRegular(j.workspace.Root, source)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return j.digests.SumFile(file)
+}
+
+func stampOfPoms(sources workspaces.Listing) string {
+	if sources == nil {
+		return ""
+	}
+	poms := maps.Clone(sources)
+	maps.DeleteFunc(poms, func(name, _ string) bool { return !isBuildFile(name) })
+	return fmt.Sprint(poms)
 }
 
 func isBuildFile(name string) bool {
 	return path.Base(name) == "pom.xml" || name == ".oodrel.yaml" || strings.HasPrefix(name, ".mvn/")
 }
 
-// remember moves the jars into dir, since the job's copies go with it.
-func (j *job) remember(poms string, chosen []placed, active release.Manifest, dir string) (wholeBuild, error) {
-	build := wholeBuild{poms: poms, modules: map[string]module{}}
+// remember links the jars into dir, since the job's copies go with it. It takes those that stay out too, whose verdict a save may change.
+func (j *job) remember(poms string, c choice, dir string) (build wholeBuild, err error) {
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return build, err
 	}
-	for n, jar := range j.snapshot().Jars {
-		next := module{jar: instance.Jar{Name: jar.Name(), Path: fmt.Sprint(dir, "/", n)}}
-		if i := slices.IndexFunc(chosen, func(p placed) bool { return p.Path == jar.Path }); i >= 0 {
-			next.chosen, next.jar.Layer = true, chosen[i].layer
-		} else if old := guardrail.Counterpart(active, jar); old != nil && old.Layer() != release.Platform {
-			next.jar.Layer = old.Layer()
-		} else {
-			continue
+	for n, jar := range c.jars {
+		if path.Base(path.Dir(jar.Path)) != "target" { // nothing tells where its classes are
+			return wholeBuild{}, nil
 		}
-		if err := os.Rename(j.copyOf(jar), next.jar.Path); err != nil {
+		next := module{jar: jar.File, kept: fmt.Sprint(dir, "/", n), dir: path.Join(path.Dir(jar.Path), "classes")}
+		if err := os.Link(j.copyOf(jar.File), next.kept); err != nil {
 			return build, err
 		}
-		classes := path.Join(path.Dir(jar.Path), "classes")
-		if _, taken := build.modules[classes]; poms == "" || taken || path.Base(path.Dir(jar.Path)) != "target" {
-			build.poms = ""
-			if next.chosen {
-				build.others = append(build.others, next.jar)
-			}
-			continue
-		}
-		var err error
-		if next.classes, err = j.checksums(classes); err != nil {
+		if next.classes, err = j.checksums(next.dir); err != nil {
 			return build, err
 		}
-		next.plain = holdsJust(next.jar.Path, next.classes)
-		build.modules[classes] = next
+		next.plain = holdsJust(next.kept, next.classes)
+		build.modules = append(build.modules, next)
 	}
+	build.poms, build.choice = poms, c
 	return build, nil
 }
 
-// built lists the jars that the whole build has chosen.
-func (b wholeBuild) built() []instance.Jar {
-	jars := slices.Clone(b.others)
-	for _, m := range b.modules {
-		if m.chosen {
-			jars = append(jars, m.jar)
-		}
+// compileAndPack leaves the job with copies of the jars, and judges them, as a whole build does.
+func (j *job) compileAndPack(build wholeBuild, sources workspaces.Listing) (choice, error) {
+	if _, err := j.compile(); err != nil {
+		return choice{}, err
 	}
-	return jars
+	if err := os.MkdirAll(j.copiesDir(), 0o755); err != nil {
+		return choice{}, err
+	}
+	made, partial := built{sources: sources}, map[string]bool{}
+	for _, m := range build.modules {
+		jar, err := j.pack(m)
+		if err != nil {
+			return choice{}, err
+		}
+		made.jars = append(made.jars, jar)
+		partial[jar.Path] = !m.plain && jar.SHA256 != m.jar.SHA256
+	}
+	c, err := j.chooseAgain(build.choice, made)
+	if err == nil && slices.ContainsFunc(c.tried(), func(jar shipping.Jar) bool { return partial[jar.Path] }) {
+		return c, errNeedsBuild
+	}
+	return c, err
 }
 
-// pack lists the jars as they are after a compile.
-func (j *job) pack(build wholeBuild) (jars []instance.Jar, err error) {
-	for _, dir := range slices.Sorted(maps.Keys(build.modules)) {
-		m := build.modules[dir]
-		now, err := j.checksums(dir)
-		switch unchanged := maps.Equal(now, m.classes); {
-		case err != nil:
-			return nil, err
-		case unchanged && m.chosen:
-			jars = append(jars, m.jar)
-		case unchanged:
-		case !m.plain:
-			return nil, errNeedsBuild
-		default:
-			packed := instance.Jar{Layer: m.jar.Layer, Name: m.jar.Name, Path: m.jar.Path + ".packed"}
-			if err := j.writeJar(packed.Path, m.jar.Path, dir); err != nil {
-				return nil, err
-			}
-			jars = append(jars, packed)
-		}
+// pack takes the whole build's jar if the classes are as they were.
+func (j *job) pack(m module) (release.File, error) {
+	now, err := j.checksums(m.dir)
+	if err != nil {
+		return release.File{}, err
 	}
-	return jars, nil
+	if maps.Equal(now, m.classes) {
+		return m.jar, os.Link(m.kept, j.copyOf(m.jar))
+	}
+	if err := j.writeJar(j.copyOf(m.jar), m.kept, m.dir); err != nil {
+		return release.File{}, err
+	}
+	return release.Examine(j.copyOf(m.jar), m.jar.Path)
 }
 
 // eachClass visits what lies below a directory of classes, within the limit of an upload. A directory has no content.
@@ -196,9 +215,6 @@ func (j *job) writeJar(to, built, classes string) error {
 		return err
 	}
 	defer earlier.Close()
-	if err := disk.Discard(disk.Host(), to); err != nil {
-		return err
-	}
 	return disk.Fill(disk.Host(), to, 0o600, func(file disk.File) error {
 		jar := zip.NewWriter(file)
 		for _, entry := range earlier.File {

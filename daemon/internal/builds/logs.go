@@ -15,7 +15,6 @@ import (
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/jvm/applog"
-	"oodrel/release"
 )
 
 // Logs reads any channel. Each is a file that readers follow at their own pace, so none can stall its writer.
@@ -35,7 +34,7 @@ func (s *Service) readChannel(caller auth.Caller, in api.LogsInput) (api.LogsOut
 	case in.Channel == api.ChannelBuild || (in.Channel == "" && ofJob):
 		return s.jobLog(caller, in, outputPath)
 	case in.Channel == api.ChannelApp && ofJob:
-		return s.jobLog(caller, in, appLogPath)
+		return s.instanceLog(caller, in)
 	case in.Channel == api.ChannelAgent:
 		if err := cmp.Or(caller.Require(config.Read), caller.RequireWholeHost()); err != nil {
 			return api.LogsOutput{}, err
@@ -48,6 +47,26 @@ func (s *Service) readChannel(caller auth.Caller, in api.LogsInput) (api.LogsOut
 		return api.LogsOutput{}, err
 	}
 	return s.releases.Logs(caller, in)
+}
+
+// instanceLog takes any round's job for that of its instance's first, which has the log.
+func (s *Service) instanceLog(caller auth.Caller, in api.LogsInput) (api.LogsOutput, error) {
+	if in.Job != "" {
+		round, err := s.Get(caller, api.LookupInput{ID: in.Job})
+		if err != nil {
+			return api.LogsOutput{}, err
+		}
+		in.Job = cmp.Or(instanceOf(round), in.Job)
+	}
+	return s.jobLog(caller, in, appLogPath)
+}
+
+// instanceOf returns the id of the job that has started a round's instance, or "".
+func instanceOf(round api.Job) string {
+	if round.Debug == nil {
+		return ""
+	}
+	return strings.Trim(strings.TrimPrefix(round.Debug.Path, api.DebugPrefix), "/")
 }
 
 // jobLog replays the named job, or else the newest. Without a name it moves on once that has been read to its end.
@@ -97,7 +116,7 @@ func (s *Service) jobFilter(caller auth.Caller, in api.LogsInput) (fits func(api
 		path = workspace.Path
 	}
 	return func(job api.Job) bool {
-		return (path == "" || job.Workspace == path) && (in.Channel != api.ChannelApp || job.Action == release.ActionDebug)
+		return (path == "" || job.Workspace == path) && (in.Channel != api.ChannelApp || instanceOf(job) == job.ID)
 	}, nil
 }
 

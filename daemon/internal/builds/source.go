@@ -66,13 +66,14 @@ func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
-// Stamp reads no file, so that it can be asked often.
+// Stamp reads no source, so that it can be asked often.
 func (s *Service) Stamp(caller auth.Caller, in api.StampInput) (out api.StampOutput, err error) {
 	workspace, err := s.Open(caller, in.Workspace)
 	if err != nil {
 		return out, err
 	}
 	defer workspace.Close()
+	out.NewBase = s.newBaseOf(caller, workspace.Path)
 	s.stamping.Lock()
 	defer s.stamping.Unlock()
 	out.Stamp, err = stampOf(s.open, workspace.Root)

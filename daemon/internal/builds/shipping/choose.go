@@ -88,10 +88,14 @@ func (j Jar) namedIn(names []string) bool {
 	})
 }
 
-// Choose gives each jar its verdict.
-func (b *Build) Choose() (jars []Jar, err error) {
+// Choose gives each jar its verdict. One that is among the known keeps the verdict that it has there.
+func (b *Build) Choose(known ...Jar) (jars []Jar, err error) {
 	b.modules = modulesOf(b.Sources, b.Base.Sources)
 	for _, file := range b.Jars {
+		if i := slices.IndexFunc(known, func(jar Jar) bool { return jar.Path == file.Path && jar.SHA256 == file.SHA256 }); i >= 0 {
+			jars = append(jars, known[i])
+			continue
+		}
 		jar := Jar{File: file, Module: b.modules.of(file.Path), To: release.Biz, Old: guardrail.Counterpart(b.Active.Files, file)}
 		if top, _, _ := strings.Cut(jar.Module, "/"); jar.Old != nil {
 			jar.To = jar.Old.Layer()

@@ -17,6 +17,9 @@ type Facts struct {
 	// Problem is set once the runtime could not do its part.
 	Problem string `json:"problem"`
 
+	// Requests is the descriptor of their counts, or 0 until Spring MVC has had one.
+	Requests int `json:"requests"`
+
 	Binds []Bind `json:"binds"`
 	// TrafficOrder is the last one obeyed. While the JVM drains, Connections is 0 if and only if it has none.
 	TrafficOrder int64 `json:"traffic_order"`

@@ -83,6 +83,13 @@ func (p Process) Facts() runtime.Facts {
 	return channel.Read()
 }
 
+// Requests is what its runtime has counted.
+func (p Process) Requests() runtime.Requests {
+	channel := p.channel()
+	defer channel.Close()
+	return channel.Requests()
+}
+
 func (p Process) channel() *runtime.Channel { return runtime.OfGeneration(p.ID, p.Generation) }
 
 // Health is where this very JVM is asked.

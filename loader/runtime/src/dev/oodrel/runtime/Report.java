@@ -17,16 +17,19 @@ final class Report {
     private boolean closed;
 
     Report(String prefix) throws IOException {
+        name = prefix + System.nanoTime();
+        Path file = create(name);
+        lines = new FileOutputStream(file.toFile(), true);
+        Files.delete(file);
+    }
+
+    static Path create(String name) throws IOException {
         // Memory takes a write on a full disk too.
         File memory = new File("/dev/shm");
         String dir = memory.canWrite() ? memory.getPath() : System.getProperty("java.io.tmpdir");
-        name = prefix + System.nanoTime();
-        Path file = Paths.get(dir, name);
-        Files.createFile(
-                file,
+        return Files.createFile(
+                Paths.get(dir, name),
                 PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-        lines = new FileOutputStream(file.toFile(), true);
-        Files.delete(file);
     }
 
     int descriptor() {

@@ -80,6 +80,7 @@ final class Spring {
         // Every request is an event too, so most must cost next to nothing.
         String name = args[0].getClass().getName();
         if (name.endsWith("RequestHandledEvent")) {
+            Requests.count(args[0]);
             return null;
         }
         try {

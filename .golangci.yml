@@ -110,6 +110,7 @@ linters:
           deny: *internal
           allow:
             - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/canary
             - oodrel/daemon/internal/jvm
             - oodrel/daemon/internal/releases/phase
         internal-activation:
@@ -157,6 +158,7 @@ linters:
             - oodrel/daemon/internal/auth
             - oodrel/daemon/internal/ops
             - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/canary
             - oodrel/daemon/internal/jvm
             - oodrel/daemon/internal/audit
             - oodrel/daemon/internal/releases
@@ -191,6 +193,7 @@ linters:
           allow:
             - oodrel/daemon/internal/auth
             - oodrel/daemon/internal/apps
+            - oodrel/daemon/internal/canary
             - oodrel/daemon/internal/releases/upload
         internal-server:
           files: ["**/daemon/internal/server/**", "!$test"]

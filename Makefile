@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks gradle soak system-test bench clean need-go need-jvm
+.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks gradle soak fleet-soak system-test bench clean need-go need-jvm
 
 build: need-go runtime ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
@@ -64,7 +64,7 @@ faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user, and with brokers and registries
-	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestABootJarIsReloaded|TestOtherPeoples|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
+	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestABootJarIsReloaded|TestOtherPeoples|TestFiveJVMs|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
 
 gradle: need-go need-jvm ## Gradle projects are built in the sandbox, and examples/gradle is gated and deployed; needs Gradle
 	OODREL_GRADLE=1 CI=true go test -count=1 -parallel 2 -timeout 30m -run Gradle -v ./internal/e2e
@@ -72,11 +72,14 @@ gradle: need-go need-jvm ## Gradle projects are built in the sandbox, and exampl
 soak: need-go need-jvm ## kill -9 the CLI, the daemon and the keeper at random moments, 1,000 times
 	OODREL_SOAK_ROUNDS=$(or $(ROUNDS),1000) go test -count=1 -timeout 90m -run TestSoak -v ./internal/e2e
 
+fleet-soak: need-go ## 200 rollouts and rollbacks on three servers of NATS, with hosts and servers killed or cut off
+	OODREL_FLEET_ROUNDS=$(or $(ROUNDS),200) go test -count=1 -timeout 90m -run TestFleetSoak -v ./internal/e2e
+
 system-test: need-go need-jvm ## the packages and the service under a real systemd, in a throwaway Debian; needs root
 	OODREL_DEBIAN=$(or $(SUITE),trixie) CI=true go test -count=1 -timeout 30m -run TestUnderSystemd -v ./packaging
 
 bench: need-go need-jvm ## the real binary against its peers; docs/benchmarks.md lists the tools that it needs
-	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./internal/bench
+	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -p 1 ./internal/bench ./daemon/internal/fleet
 
 clean:
 	rm -rf bin dist loader/runtime/classes/dev

@@ -167,7 +167,7 @@ fleet:
     cert_file: host.pem               # only if the servers ask for one
     key_file: host.key
     allow_plain: false                # default; true allows nats:// beyond loopback
-    replicas: 3                       # default is one for each server, up to 3
+    replicas: 3                       # without it, 3 on a cluster, and else 1
   name: web1                          # without it, the host's name
   labels: {env: prod}                 # for --select
   layers: [domain, biz]               # what the fleet may change here; without it, all

@@ -108,7 +108,7 @@ func (a *App) Status() (status Status, err error) {
 
 func (l *ledger) status() Status {
 	status := Status{Proven: l.proven, Wanted: l.wanted, Pending: l.pending, LastChange: l.lastChange, LastFailure: l.lastFailure, Version: l.records}
-	if l.freeze.inForce() {
+	if l.freeze.InForce() {
 		status.Freeze = l.freeze
 	}
 	if info := l.kept[l.active()]; info != nil {

@@ -13,7 +13,8 @@ type Freeze struct {
 	Until  time.Time `json:"until,omitzero" jsonschema:"left out if it lasts until somebody ends it"`
 }
 
-func (f *Freeze) inForce() bool {
+// InForce is false of nil.
+func (f *Freeze) InForce() bool {
 	return f != nil && f.Reason != "" && (f.Until.IsZero() || time.Now().Before(f.Until))
 }
 

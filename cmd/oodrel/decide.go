@@ -35,16 +35,10 @@ func decide(c *cli, flags *pflag.FlagSet, endpoint api.Endpoint[api.DecideInput,
 }
 
 func trialFlags(flags *pflag.FlagSet, trial *api.Trial) {
-	duration := func(target **api.Duration) func(string) error {
-		return func(text string) error {
-			*target = new(api.Duration)
-			return (*target).UnmarshalText([]byte(text))
-		}
-	}
 	flags.IntVar(&trial.Canary, "canary", 0, "first send this `PERCENT` of the requests to the new JVM, and compare")
-	flags.Func("canary-time", "how `LONG` the canary runs (default canary.time)", duration(&trial.CanaryTime))
+	flags.Func("canary-time", "how `LONG` the canary runs (default canary.time)", durationInto(&trial.CanaryTime))
 	flags.StringVar(&trial.Sticky, "sticky", "", "keep a client on one JVM `BY` cookie, cookie:NAME or header:NAME")
-	flags.Func("bake", "watch its health this `LONG` afterwards, and go back on failure (default bake)", duration(&trial.Bake))
+	flags.Func("bake", "watch its health this `LONG` afterwards, and go back on failure (default bake)", durationInto(&trial.Bake))
 }
 
 func (p *printer) canary(operation *api.Operation) {
@@ -56,5 +50,12 @@ func (p *printer) canary(operation *api.Operation) {
 	for i, figures := range []api.Figures{report.Old, report.New} {
 		p.line("    %s: %d requests, %d failed, median %s, p95 %s",
 			[]string{"old", "new"}[i], figures.Requests, figures.Errors, seconds(figures.P50), seconds(figures.P95))
+	}
+}
+
+func durationInto(target **api.Duration) func(string) error {
+	return func(text string) error {
+		*target = new(api.Duration)
+		return (*target).UnmarshalText([]byte(text))
 	}
 }

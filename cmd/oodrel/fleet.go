@@ -14,7 +14,7 @@ func fleetCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 	return parent(
 		&cobra.Command{
 			Use:   "fleet",
-			Short: "Roll jars across many hosts, wave by wave",
+			Short: "Keep many hosts on one release, and change it wave by wave",
 			Long: "Every host prepares before any activates. A failure halts the rollout, and takes back the hosts that it has changed.\n" +
 				"The rollout goes on without this command; `follow` waits for it again.",
 			Example: examples(
@@ -64,7 +64,9 @@ func fleetCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 
 func fleetDeployCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	var in api.FleetDeployInput
-	addJars := jarFlags(flags, &in.Remove)
+	addJars := releaseFlags(flags, &in.Remove)
+	dir := flags.String("dir", "", treeUsage)
+	flags.Func("canary-time", "compare the first wave with the other hosts this `LONG`, on errors and latency", durationInto(&in.CanaryTime))
 	bake := flags.Duration("bake", 0, "watch each host's health for this `DURATION`, in place of its own setting")
 	flags.BoolVar(&in.Keep, "keep", false, "at a failure, halt and take nothing back")
 	flags.BoolVar(&in.Irreversible, "irreversible", false, "never go back across this release unasked; it implies --keep")
@@ -72,8 +74,8 @@ func fleetDeployCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	allowFlags(flags, &in.Override)
 	detach, key := rolloutFlags(flags, &in.Pace, &in.Select)
 	return &cobra.Command{
-		Use:   "deploy [ID] [--biz JAR]... [--domain JAR]... [--platform JAR]... [--remove NAME]...",
-		Short: "Roll jars out to the hosts",
+		Use:   "deploy [ID] (--boot-jar JAR | --dir TREE | [--biz JAR]... [--domain JAR]... [--platform JAR]... [--remove NAME]...)",
+		Short: "Roll a change out to the hosts",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			in.AppInput = c.appInput()
@@ -81,9 +83,12 @@ func fleetDeployCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 			if flags.Changed("bake") {
 				in.Bake = new(api.Duration(*bake))
 			}
-			var files client.Files
+			files := client.Files{Layout: c.layout}
 			defer files.Close()
 			in.Meta, err = api.ParseMeta(*meta)
+			if err == nil && *dir != "" {
+				err = files.AddTree(api.RoleTree, *dir)
+			}
 			if err := cmp.Or(err, addJars(&files)); err != nil {
 				return err
 			}
@@ -104,7 +109,7 @@ func fleetRollbackCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	detach, key := rolloutFlags(flags, &in.Pace, &in.Select)
 	return &cobra.Command{
 		Use:   "rollback [--jar NAME]",
-		Short: "Take the hosts back, wave by wave",
+		Short: "Take every host to the fleet's previous release, wave by wave",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			in.AppInput = c.appInput()
@@ -147,7 +152,8 @@ const detachUsage = "exit with 7 once it has begun"
 func rolloutFlags(flags *pflag.FlagSet, pace *api.Pace, labels *string) (detach *bool, key *string) {
 	pace.Detach = true // the command follows the rollout itself
 	flags.StringVar(labels, "select", "", "only the hosts with all these `LABELS`, such as env=prod,zone=a")
-	flags.StringVar(&pace.Waves, "waves", "", "a `LIST` of how many hosts have it after each wave (default 1,25%,100%)")
+	flags.StringVar(&pace.Waves, "waves", "", "a `LIST` of how many hosts have it after each wave (default 1,25%,100%); a last by:LABEL makes one of each value")
+	flags.StringVar(&pace.MaxFailures, "max-failures", "", "go on although `N` hosts, or N%, fail after one has succeeded")
 	flags.IntVar(&pace.MinHealthy, "min-healthy", 0, "keep `N` hosts healthy beside those that are changing")
 	return flags.Bool("detach", false, detachUsage), flags.String("idempotency-key", "", "a repeated command with the same `KEY` acts once")
 }

@@ -21,7 +21,7 @@ func printFleet(p *printer, fleet api.FleetOutput) {
 	columns = slices.Compact(slices.Sorted(slices.Values(columns)))
 	p.row(slices.Concat([]string{"HOST", "STATE", "RELEASE", "PLATFORM"}, columns, []string{"LABELS"})...)
 	for _, host := range fleet.Hosts {
-		cells := []string{host.Name, hostState(host, fleet.Rollout), orDash(host.Active), host.Platform[:min(len(host.Platform), 8)]}
+		cells := []string{host.Name, hostState(host, fleet.Rollout), orDash(cmp.Or(host.Release, host.Active)), host.Platform[:min(len(host.Platform), 8)]}
 		for _, column := range columns {
 			cell := "-"
 			if i := slices.IndexFunc(host.Jars, func(jar api.FleetJar) bool { return jar.Key() == column }); i >= 0 {
@@ -39,13 +39,13 @@ func printFleet(p *printer, fleet api.FleetOutput) {
 		p.row(append(cells, strings.Join(labels, ","))...)
 	}
 	for _, host := range fleet.Hosts {
-		if host.Silent {
-			p.line("%s: silent since %s; its row is from then", host.Name, when(host.Seen))
-		} else if host.Down() && host.Problem != "" {
-			p.line("%s: %s", host.Name, text.Escape(host.Problem, ""))
+		if host.Why != "" {
+			p.line("%s: %s", host.Name, text.Escape(host.Why, ""))
 		}
 		for _, drift := range host.Drift {
-			p.line("%s: %s", host.Name, text.Escape(strings.TrimPrefix(drift.Jar+": "+drift.Why, ": "), ""))
+			if drift.Jar == "" && drift.Why != host.Why {
+				p.line("%s: %s", host.Name, text.Escape(drift.Why, ""))
+			}
 		}
 	}
 	if r := fleet.Rollout; r != nil {
@@ -58,6 +58,8 @@ func hostState(host api.FleetHost, rollout *api.Rollout) string {
 	switch {
 	case host.Silent:
 		return "SILENT"
+	case host.Stopped:
+		return "STOPPED"
 	case rollout.Open() && host.Rollout == rollout.ID:
 		return cmp.Or(string(host.Step), "preparing")
 	case rollout.Open() && slices.Contains(rollout.Hosts, host.Name):

@@ -27,11 +27,13 @@ func prepareCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	}
 }
 
+const treeUsage = "a whole `TREE`: the application jar and lib/, in a directory, .zip or .tar.gz"
+
 func runPrepare(c *cli, flags *pflag.FlagSet, activate bool) runFunc {
 	input := api.PrepareInput{Activate: activate}
 	addJars := releaseFlags(flags, &input.Remove)
 	flags.StringVar(&input.From, "from", "", "build on the release with this `ID` instead of the active one")
-	dir := flags.String("dir", "", "a whole `TREE`: the application jar and lib/, in a directory, .zip or .tar.gz")
+	dir := flags.String("dir", "", treeUsage)
 	flags.BoolVar(&input.Irreversible, "irreversible", false, "never go back across this release unasked, say after a database migration")
 	overrideFlags(flags, &input.Override)
 	if activate {

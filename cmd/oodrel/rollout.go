@@ -29,8 +29,10 @@ func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {
 			printed = r.Message
 			fmt.Fprintln(os.Stderr, " ", text.Escape(printed, "\n\t"))
 		}
-		next, err := call(c, api.FleetRollout, api.RolloutInput{AppInput: api.AppInput{App: r.App}, After: r.Revision})
+		next, err := call(c, api.FleetRollout, api.RolloutInput{AppInput: api.AppInput{App: r.App}, After: r.Revision, ID: r.ID})
 		switch {
+		case err == nil && next.ID == r.ID && !next.Open():
+			return next, nil
 		case err == nil && next.ID != r.ID && next.Revision > r.Revision:
 			return r, fault.New(codes.LeftRunning, "%s has ended unseen, and %s has begun", r.ID, next.ID).
 				WithHint("`oodrel fleet status` shows what the hosts have")

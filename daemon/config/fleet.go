@@ -50,7 +50,7 @@ func (f *Fleet) resolve(dir string) {
 		absolute(path, dir)
 	}
 	host, _ := os.Hostname() // without one, the check asks for a name
-	f.Name, f.NATS.Replicas = cmp.Or(f.Name, host), cmp.Or(f.NATS.Replicas, max(1, min(len(f.NATS.Servers), 3)))
+	f.Name = cmp.Or(f.Name, host)
 }
 
 func (f *Fleet) check(check checks) {
@@ -79,7 +79,7 @@ func (f *Fleet) check(check checks) {
 			"%s would carry jars in the clear; write tls://, or on a network that you trust set nats.allow_plain", server)
 	}
 	check.require((f.NATS.CertFile == "") == (f.NATS.KeyFile == ""), "nats.cert_file", "goes together with key_file")
-	check.require(f.NATS.Replicas >= 1 && f.NATS.Replicas <= 5, "nats.replicas", "must be from 1 to 5")
+	check.require(f.NATS.Replicas >= 0 && f.NATS.Replicas <= 5, "nats.replicas", "must be from 1 to 5")
 }
 
 func (f *Fleet) dialsLike(other *Fleet) bool {

@@ -23,5 +23,5 @@ func TestConsoleShowsWhichHostsHaveDriftedOrAreSilent(t *testing.T) {
 	b.do(chromedp.Navigate(f.Hosts[0].URL("/#/finance/fleet")))
 	b.signIn("reader")
 	b.shows(labelled("Rollout"), "v2 is active on 3 hosts")
-	b.shows(labelled("Hosts"), "env=prod", "differs", "h1: tax: it was rolled back", "silent")
+	b.shows(labelled("Hosts"), "env=prod", "differs", "has made v1 active on the host itself", "h2: unreachable since", "silent")
 }

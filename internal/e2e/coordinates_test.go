@@ -122,7 +122,7 @@ func TestCoordinatesShipWhatTheRepositoryHasAndNotWhatIsInstalled(t *testing.T) 
 
 func TestCoordinatesAreResolvedForTheGateAndForARollout(t *testing.T) {
 	t.Parallel()
-	r, f := newRepository(t), newSwapFleet(t, 1, "labels: {env: prod}")
+	r, f := newRepository(t), newSwapFleet(t, "labels: {env: prod}")
 	r.publish("fees/2-SNAPSHOT/fees-2-20250102.030405-7.jar", fixture.Jar(t, "oodreltest:fees:2-SNAPSHOT"))
 	jar := r.with([]string{"--biz", "oodreltest:fees:2-20250102.030405-7"})
 	f.Env = append(f.Env, r.Env...)

@@ -16,8 +16,8 @@ import (
 )
 
 // newSwapFleet has hosts with no JVM. An activation waits while its host has the file hold, and fails while it has the file fail.
-func newSwapFleet(t *testing.T, servers int, keys ...string) *rig.Fleet {
-	f := rig.NewFleet(t, servers)
+func newSwapFleet(t *testing.T, keys ...string) *rig.Fleet {
+	f := rig.NewFleet(t, 1)
 	for _, own := range keys {
 		f.Join(newHeldHost(t), own)
 	}
@@ -72,7 +72,7 @@ func TestFleetRollsUnderLoadAndABadJarNeverPassesTheFirstWave(t *testing.T) {
 
 func TestEveryHostPreparesThroughItsOwnChecksBeforeAnyActivates(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "labels: {env: prod}", "labels: {env: prod}", "labels: {env: test}, layers: [biz]")
+	f := newSwapFleet(t, "labels: {env: prod}", "labels: {env: prod}", "labels: {env: test}, layers: [biz]")
 	first, second, tax := f.Hosts[0], f.Hosts[1], f.Jar("tax", "2")
 	second.OK("freeze", "--reason", "year-end")
 	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", tax).Message, "year-end")
@@ -104,11 +104,14 @@ func TestEveryHostPreparesThroughItsOwnChecksBeforeAnyActivates(t *testing.T) {
 	request.URL.Path = api.Prefix + api.FleetDeploy.Name
 	assert.Equal(t, api.Succeeded, rig.Decode[api.Rollout](first, http.StatusOK, rig.Do(request)).Phase)
 	assert.Equal(t, []string{"1.0", "1.0", "2"}, f.Versions("expenses"))
+	request = first.Push("roller", "biz=@"+broken, "select=name=h2")
+	request.URL.Path = api.Prefix + api.FleetDeploy.Name
+	first.Refused(http.StatusConflict, "rollout_refused", rig.Do(request))
 }
 
 func TestRolloutIsPausedResumedAbortedAndTakenBack(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "", "")
+	f := newSwapFleet(t, "", "", "")
 	letGo := flag(f.Hosts[0], "hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--waves", "1,2", "--detach")
 	f.AwaitTurn(0)

@@ -28,124 +28,160 @@ func awaitVersions(f *rig.Fleet, artifact string, versions ...string) {
 	fixture.Eventually(f.T, fmt.Sprint(artifact, " is at ", versions), func() bool { return slices.Equal(f.Versions(artifact), versions) })
 }
 
-func TestAbandonedReleaseIsNeverTheWayBack(t *testing.T) {
+func TestAHostThatLeaptGoesBackToTheFleetsPreviousRelease(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "")
+	f := newSwapFleet(t, "", "")
 	mend := flag(f.Hosts[1], "fail")
 	f.Fails(fault.Failed, "rollout_halted", "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--keep")
-	assert.Equal(t, int(fault.Refused), f.Run("fleet", "status").Code)
+	assert.Regexp(t, `h1: a failed here: .*drain`, f.Run("fleet", "status").Stdout)
 	mend()
 	f.Daemons[0].End(syscall.SIGTERM)
 	f.OK("fleet", "abort")
 	f.OK("fleet", "deploy", "b", "--biz", f.Jar("tax", "3"))
 	f.OK("fleet", "deploy", "c", "--biz", f.Jar("expenses", "2"))
 	f.OK("fleet", "deploy", "d", "--remove", "expenses-2.jar")
+	assert.Regexp(t, `h0: unreachable since 20`, f.Run("fleet", "status").Stdout)
 	f.Hosts[0].Serve()
-	awaitVersions(f, "tax", "3", "3")
-	assert.Equal(t, []string{"-", "-"}, f.Versions("expenses"))
 	f.AwaitOK()
+	assert.Equal(t, []string{"v1", "a", "d"}, liveReleases(f.Hosts[0]))
+
+	f.OK("fleet", "rollback", "--idempotency-key", "k")
+	assert.Equal(t, []string{"c", "c"}, []string{f.Hosts[0].Status().Active, f.Hosts[1].Status().Active})
+	f.OK("fleet", "deploy", "e", "--biz", f.Jar("pay", "1"))
+	f.OK("fleet", "rollback", "--idempotency-key", "k")
+	assert.Equal(t, []string{"1", "1"}, f.Versions("pay"), "a repeated rollback undoes nothing newer")
+
 	f.OK("fleet", "rollback", "--jar", "tax")
 	assert.Equal(t, []string{"1.0", "1.0"}, f.Versions("tax"))
 	f.OK("fleet", "rollback")
-	awaitVersions(f, "expenses", "2", "2")
+	assert.Equal(t, []string{"expenses-2.jar", "tax-1.0.jar"}, f.Hosts[0].BizJars())
 	f.AwaitOK()
 	f.Hosts[0].OK("activate", "a", "--allow", "rolled_back")
-	awaitDrift(f, 0, "abandoned a")
+	awaitDrift(f, 0, "has made a active on the host itself")
 }
 
-func TestCatchingUpKeepsToTokensBarriersAndLocalChanges(t *testing.T) {
+func TestTheFleetUndoesNoHostsOwnWorkUnasked(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "")
-	first, away := f.Hosts[0], f.Hosts[1]
-	away.OK("deploy", "--biz", away.Jar("pay", "1"))
-	f.Daemons[1].End(syscall.SIGTERM)
+	f := newSwapFleet(t, "", "")
+	first, second := f.Hosts[0], f.Hosts[1]
+	f.OK("fleet", "deploy", "a", "--biz", f.Jar("tax", "2"))
+	second.OK("deploy", "--biz", second.Jar("expenses", "9"))
+	awaitDrift(f, 1, "the fleet leaves it so")
+	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", f.Jar("tax", "3")).Message, "they differ in expenses")
+	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", f.Jar("tax", "3"), "--remove", "txa").Message, "no jar")
+
+	letGo := flag(first, "hold")
+	command := f.Start("fleet", "deploy", "--biz", f.Jar("expenses", "10"))
+	f.AwaitTurn(0)
+	second.OK("deploy", "--biz", second.Jar("expenses", "11"))
+	letGo()
+	assert.Contains(t, command.Wait().Stderr, "active on the host itself")
+	assert.Equal(t, []string{"1.0", "11"}, f.Versions("expenses"))
+
+	f.OK("fleet", "deploy", "--allow", "stale_base")
+	assert.Equal(t, []string{"1.0", "1.0"}, f.Versions("expenses"))
+	f.OK("fleet", "rollback")
+	assert.Equal(t, []string{"1.0", "1.0"}, f.Versions("tax"))
+}
+
+func TestGroupsKeepTheirOwnReleasesAndTokensTheirLimits(t *testing.T) {
+	t.Parallel()
+	f := newSwapFleet(t, "labels: {env: test}", "labels: {env: prod}")
+	first, tax := f.Hosts[0], f.Jar("tax", "2")
 	first.AddToken("taxes", `scopes: [read, fleet], jars: ["tax*"]`)
 	first.OK("reload")
-	f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--remove", "txa")
-	first.OK(first.Remote("taxes", "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--remove", "pay", "--irreversible")...)
-	f.OK("fleet", "deploy", "b", "--biz", f.Jar("tax", "3"))
-	f.OK("fleet", "deploy", "c", "--biz", f.Jar("expenses", "2"))
-	away.OK("deploy", "--biz", away.Jar("expenses", "9"))
-	away.Serve()
-	awaitVersions(f, "tax", "3", "3")
-	awaitDrift(f, 1, "has changed expenses on the host")
-	awaitDrift(f, 1, "not lib/biz/pay-1.jar")
-	assert.Equal(t, []string{"expenses-9.jar", "pay-1.jar", "tax-3.jar"}, away.BizJars())
-	assert.Contains(t, f.Fails(fault.Failed, "rollout_halted", "fleet", "rollback", "--jar", "tax").Message, "irreversible")
-	assert.Equal(t, "3", f.Versions("tax")[1])
-}
-
-func TestRolloutLeavesAHostsOwnWorkAlone(t *testing.T) {
-	t.Parallel()
-	f := newSwapFleet(t, 1, "", "")
-	first, second := f.Hosts[0], f.Hosts[1]
-	letGo := flag(first, "hold")
-	command := f.Start("fleet", "deploy", "a", "--biz", f.Jar("tax", "2"))
-	f.AwaitTurn(0)
-	second.OK("deploy", "--biz", second.Jar("expenses", "2"))
-	letGo()
-	assert.Zero(t, command.Wait().Code, command.Output())
-	assert.Equal(t, []string{"expenses-2.jar", "tax-2.jar"}, second.BizJars())
-
-	letGo = flag(second, "hold")
-	local := second.Start("deploy", "--biz", second.Jar("expenses", "3"))
-	fixture.Eventually(t, "h1 is busy", func() bool { return second.Status().InProgress != nil })
-	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "b", "--biz", f.Jar("tax", "3"), "--detach")
-	f.OK("fleet", "abort")
-	letGo()
-	assert.Zero(t, local.Wait().Code, local.Output())
-
-	first.OK("deploy", "--biz", first.Jar("pay", "1"))
-	first.OK("activate", "a")
-	f.OK("fleet", "deploy", "c", "--biz", f.Jar("rates", "1"), "--select", "name=h1")
-	f.Fails(fault.Refused, "nothing_earlier", "fleet", "rollback", "--select", "name=h0")
-	f.OK("fleet", "rollback", "--jar", "tax")
-	assert.Equal(t, []string{"expenses-1.0.jar", "tax-1.0.jar"}, first.BizJars())
+	first.OK(first.Remote("taxes", "fleet", "deploy", "a", "--biz", tax, "--select", "env=test")...)
+	first.Fails(fault.Refused, "rollout_refused", first.Remote("taxes", "fleet", "deploy", "--remove", "expenses", "--select", "env=test")...)
+	f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", f.Jar("pay", "1"))
+	f.OK("fleet", "deploy", "b", "--biz", tax)
+	f.OK("fleet", "deploy", "c", "--biz", f.Jar("pay", "1"), "--irreversible")
+	f.Fails(fault.Refused, "superseded", "fleet", "rollback", "--select", "env=test")
+	f.Fails(fault.Refused, "irreversible", "fleet", "rollback")
+	first.Fails(fault.Refused, "forbidden", first.Remote("taxes", "fleet", "rollback", "--allow", "irreversible")...)
 
 	f.Daemons[1].End(syscall.SIGTERM)
-	f.OK("fleet", "rollback", "--select", "name=h1")
-	second.Serve()
-	awaitVersions(f, "rates", "-", "-")
-}
-
-func TestHostThatMissedTwoRollbacksGoesStraightBack(t *testing.T) {
-	t.Parallel()
-	f := newSwapFleet(t, 1, "labels: {env: prod}", "labels: {env: prod}")
-	f.OK("fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--remove", "tax-1.0.jar", "--select", "env=prod")
-	f.OK("fleet", "deploy", "b", "--biz", f.Jar("tax", "3"))
-	f.Fails(fault.Refused, "superseded", "fleet", "rollback", "--select", "env=prod")
-	f.Daemons[1].End(syscall.SIGTERM)
-	f.OK("fleet", "rollback")
-	f.OK("fleet", "rollback")
+	f.OK("fleet", "rollback", "--allow", "irreversible")
+	f.OK("fleet", "rollback", "--allow", "irreversible")
 	f.Hosts[1].Serve()
-	awaitVersions(f, "tax", "1.0", "1.0")
+	awaitVersions(f, "tax", "2", "1.0")
 	f.AwaitOK()
 	last := f.Hosts[1].Status().LastChange
-	assert.Equal(t, []string{"b", "v1"}, []string{last.From, last.Active})
+	assert.Equal(t, []string{"c", "v1"}, []string{last.From, last.Active})
 }
 
-func TestRolloutNeitherOverwritesNorBlamesAHostsOwnJar(t *testing.T) {
+func TestTheFleetTakesWhatOneHostTakesAndAnEmptyHostJoins(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "")
-	first, second, tax := f.Hosts[0], f.Hosts[1], f.Jar("tax", "2")
-	first.OK("deploy", "--biz", tax)
-	f.OK("fleet", "deploy", "--biz", tax)
-	f.OK("fleet", "rollback")
-	assert.Equal(t, []string{"2", "1.0"}, f.Versions("tax"))
-
-	letGo := flag(first, "hold")
-	command := f.Start("fleet", "deploy", "--biz", f.Jar("tax", "3"))
-	f.AwaitTurn(0)
-	second.OK("deploy", "--biz", second.Jar("tax", "9"))
-	letGo()
-	assert.Contains(t, command.Wait().Stderr, "has changed tax on the host")
-	assert.Equal(t, []string{"2", "9"}, f.Versions("tax"))
+	f := rig.NewFleet(t, 1)
+	join := func() *rig.Host {
+		h := rig.New(t)
+		h.Configure("strategy: swap", "shipped_files: [config/rates.properties]")
+		f.Join(h, "")
+		return h
+	}
+	first := join()
 	f.AwaitOK()
+	f.OK("fleet", "deploy", "tree", "--dir", f.LightTree())
+	f.OK("fleet", "deploy", "rates", "--file", f.File("rates.properties", []byte("rate=19\n")))
+	second := join()
+	f.AwaitOK()
+	assert.Equal(t, []string{"rates:active"}, second.Releases())
+	assert.Equal(t, "rate=19\n", string(fixture.ReadFile(t, second.Home+"/config/rates.properties")))
+
+	platform := f.LightTree()
+	fixture.WriteFile(t, platform+"/lib/extra-1.jar", fixture.Jar(t, "com.other:extra:1"))
+	f.OK("fleet", "deploy", "platform", "--platform-dir", platform)
+	assert.FileExists(t, second.Home+"/lib/extra-1.jar")
+	f.OK("fleet", "deploy", "fat", "--boot-jar", f.File("light.jar", fixture.FatLight(t, "2.0")), "--remove", "lib/")
+	third := join()
+	f.AwaitOK()
+	assert.Contains(t, third.OK("show", "fat"), "nested/")
+	for _, want := range []string{"platform", "rates", "tree"} {
+		f.OK("fleet", "rollback")
+		for _, h := range []*rig.Host{first, second, third} {
+			assert.Equal(t, want, h.Status().Active)
+		}
+	}
+	f.Fails(fault.Refused, "nothing_earlier", "fleet", "rollback")
+}
+
+func TestFailuresAreToleratedZoneByZone(t *testing.T) {
+	t.Parallel()
+	f := newSwapFleet(t, "labels: {zone: b}", "labels: {zone: a}", "labels: {zone: b}")
+	mend := flag(f.Hosts[0], "fail")
+	done := rig.JSON[api.Rollout](f.Host, 0, "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--waves", "by:zone", "--max-failures", "1")
+	assert.Equal(t, []string{"h0"}, done.Failed)
+	assert.Equal(t, []string{"1.0", "2", "2"}, f.Versions("tax"))
+	awaitDrift(f, 0, "drain")
+	mend()
+	f.OK("fleet", "deploy", "b", "--biz", f.Jar("pay", "1"))
+	assert.Equal(t, []string{"2", "2", "2"}, f.Versions("tax"))
+}
+
+func TestAStoppedHostStaysSoAndOneThatRebootsInItsBakeCatchesUp(t *testing.T) {
+	t.Parallel()
+	f := rig.NewFleet(t, 1)
+	baking, stopped := rig.NewRunning(t), rig.NewRunning(t)
+	f.Join(baking, "")
+	f.Join(stopped, "")
+	stopped.OK("stop")
+	f.Await("h1 is stopped", func(fleet api.FleetOutput) bool { return fleet.Hosts[1].Stopped })
+	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "v2", "--biz", f.Jar("tax", "2.0"), "--bake", "2s", "--detach")
+	baking.AwaitServing("tax", "2.0")
+	f.Daemons[0].End(syscall.SIGKILL)
+	baking.Reboot()
+	baking.Serve()
+	assert.Contains(t, f.OK("fleet", "follow"), "stopped, and left so: h1")
+	baking.Serves("tax", "2.0")
+	assert.Empty(t, stopped.JVMs())
+	assert.Regexp(t, `h1: the application was stopped by \w+ at`, f.Run("fleet", "status").Stdout)
+	stopped.OK("start")
+	f.AwaitOK()
+	stopped.Serves("tax", "2.0")
 }
 
 func TestStoppingDaemonReportsUntilItsActivationEnds(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "")
+	f := newSwapFleet(t, "")
 	letGo := flag(f.Hosts[0], "hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "--biz", f.Jar("tax", "2"), "--detach")
 	f.AwaitTurn(0)
@@ -159,12 +195,12 @@ func TestStoppingDaemonReportsUntilItsActivationEnds(t *testing.T) {
 
 func TestFleetThatLostItsRecordReusesNoRelease(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "")
+	f := newSwapFleet(t, "")
 	f.Hosts[0].OK("freeze", "--reason", "year-end")
 	f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"))
 	f.Hosts[0].OK("unfreeze")
 	f.NATS.LoseData()
 	f.AwaitOK()
-	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "v2", "--biz", f.Jar("tax", "3")).Message, "another release v2")
+	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "v2", "--biz", f.Jar("tax", "3")).Message, "v2 already names other content")
 	assert.Equal(t, []string{"1.0"}, f.Versions("tax"))
 }

@@ -2,10 +2,13 @@ package e2e
 
 import (
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -26,7 +29,7 @@ func liveReleases(h *rig.Host) (ids []string) {
 
 func TestRolloutOutlivesItsCommandAndAnyHost(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "", "")
+	f := newSwapFleet(t, "", "", "")
 	letGo := flag(f.Hosts[0], "hold")
 	command := f.Hosts[0].Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"))
 	f.AwaitTurn(0)
@@ -49,7 +52,7 @@ func TestRolloutOutlivesItsCommandAndAnyHost(t *testing.T) {
 
 func TestHostThatWasAwayCatchesUpAndPassesNoAbandonedRelease(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "", "", "")
+	f := newSwapFleet(t, "", "", "")
 	stalled, gone := f.Daemons[1], f.Hosts[2]
 	letGo := flag(f.Hosts[0], "hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "abandoned", "--biz", f.Jar("tax", "2"), "--detach")
@@ -82,7 +85,7 @@ func TestHostThatWasAwayCatchesUpAndPassesNoAbandonedRelease(t *testing.T) {
 
 func TestLocalRollbackWorksWithNATSDownAndIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 1, "metrics: true", "")
+	f := newSwapFleet(t, "metrics: true", "")
 	watcher, local, tax := f.Hosts[0], f.Hosts[1], f.Jar("tax", "2")
 	f.OK("fleet", "deploy", "--biz", tax)
 	f.NATS.Servers[0].End(syscall.SIGKILL)
@@ -91,11 +94,10 @@ func TestLocalRollbackWorksWithNATSDownAndIsLeftAlone(t *testing.T) {
 	local.OK("rollback")
 	f.NATS.Servers[0].Start()
 
-	fleet := f.Await("h1 has drifted", func(fleet api.FleetOutput) bool { return len(fleet.Hosts[1].Drift) == 1 && !fleet.Hosts[0].Silent })
-	assert.Contains(t, fleet.Hosts[1].Drift[0].Why, "rolled back or replaced on the host")
+	awaitDrift(f, 1, "has made v1 active on the host itself")
+	f.Await("h0 reports", func(fleet api.FleetOutput) bool { return !fleet.Hosts[0].Silent })
 	assert.Regexp(t, `h1 +DRIFT +v1 .* \w{8} !`, f.Run("fleet", "status").Stdout)
 	watcher.AwaitMetric(`oodrel_fleet_host_drift{app="finance",host="h1"} 1`)
-	f.OK("fleet", "deploy", "--biz", f.Jar("expenses", "2"))
 	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", tax).Message, "rolled back")
 	assert.Equal(t, []string{"2", "1.0"}, f.Versions("tax"))
 	f.OK("fleet", "deploy", "--biz", tax, "--allow", "rolled_back")
@@ -111,11 +113,25 @@ func TestLocalRollbackWorksWithNATSDownAndIsLeftAlone(t *testing.T) {
 
 func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	t.Parallel()
-	f := newSwapFleet(t, 3, "", "", "")
+	f := rig.NewFleet(t, 3)
+	f.NATS.Keys = regexp.MustCompile(`, "tls://[^]]*`).ReplaceAllString(f.NATS.Keys, "") // one URL for all three
+	js := f.NATS.Dial()
+	_, err := js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "oodrel_leases", Replicas: 3})
+	require.NoError(t, err)
+	for range 3 {
+		f.Join(newHeldHost(t), "")
+	}
+	fixture.Eventually(t, "the leases expire, and the record has three replicas", func() bool {
+		leases, err := js.Stream(t.Context(), "KV_oodrel_leases")
+		record, recordErr := js.Stream(t.Context(), "KV_oodrel_state")
+		return err == nil && recordErr == nil && leases.CachedInfo().Config.MaxAge > 0 && record.CachedInfo().Config.Replicas == 3
+	})
+	f.AwaitOK()
 	letGo := flag(f.Hosts[1], "hold")
 	command := f.Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"), "--waves", "1,2")
 	f.AwaitTurn(1)
-	f.NATS.Leader("KV_oodrel_state").End(syscall.SIGKILL)
+	leader := f.NATS.Leader("KV_oodrel_state")
+	leader.End(syscall.SIGKILL)
 	command.Signal(syscall.SIGPIPE) // as the kernel does, if a write meets the broken connection
 	letGo()
 	require.Zero(t, command.Wait().Code, command.Output())
@@ -123,4 +139,8 @@ func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	for _, h := range f.Hosts {
 		assert.Equal(t, []string{"v1", "v2"}, liveReleases(h))
 	}
+
+	f.NATS.Servers[(slices.Index(f.NATS.Servers, leader)+1)%3].End(syscall.SIGKILL)
+	f.Fails(fault.Busy, "fleet_unreachable", "fleet", "rollback")
+	assert.Equal(t, []string{"2", "2", "2"}, f.Versions("tax"), "nothing acts without a quorum")
 }

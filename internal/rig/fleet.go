@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"oodrel/daemon/api"
@@ -36,6 +37,15 @@ func (f *Fleet) Join(h *Host, keys string) {
 	h.AddToken("roller", "scopes: [read, fleet]")
 	h.Edit(h.Config, "\napps:\n", fmt.Sprintf("\nfleet: {name: h%d, heartbeat: %s, nats: %s, %s}\napps:\n", len(f.Hosts), f.Heartbeat, f.NATS.Keys, keys))
 	f.Hosts, f.Daemons = append(f.Hosts, h), append(f.Daemons, h.Serve())
+}
+
+// Leave takes the last host out of the fleet.
+func (f *Fleet) Leave() {
+	last := len(f.Hosts) - 1
+	f.Daemons[last].End(syscall.SIGTERM)
+	f.Await("it is silent", func(fleet api.FleetOutput) bool { return fleet.Hosts[last].Silent })
+	f.OK("fleet", "forget", fmt.Sprint("h", last))
+	f.Hosts, f.Daemons = f.Hosts[:last], f.Daemons[:last]
 }
 
 // Await waits until the fleet, with all its hosts, is as described.

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/nats-io/nkeys"
 	"github.com/stretchr/testify/require"
 
@@ -22,6 +24,8 @@ type NATS struct {
 	Keys      string
 	CredsFile string
 	Servers   []*NATSServer
+
+	url, caFile string
 }
 
 // NATSServer is one process.
@@ -55,15 +59,33 @@ func (h *Host) StartNATS(servers int) *NATS {
 		server.Start()
 	}
 	for _, server := range n.Servers {
-		fixture.Eventually(h.T, "NATS is ready", func() bool { return server.ask("/healthz").Status == 200 })
+		server.AwaitReady()
 	}
+	n.url, n.caFile = "tls://"+urls[0], ca.File
 	n.Keys = fmt.Sprintf("{servers: [\"tls://%s\"], ca_file: %s, creds_file: %s}", strings.Join(urls, `", "tls://`), ca.File, n.CredsFile)
 	return n
+}
+
+// Dial connects as an administrator would.
+func (n *NATS) Dial() jetstream.JetStream {
+	h := n.Servers[0].h
+	clean := strings.NewReplacer("\uFEFF", "", "\r", "").Replace(string(fixture.ReadFile(h.T, n.CredsFile)))
+	conn, err := nats.Connect(n.url, nats.RootCAs(n.caFile), nats.UserCredentialBytes([]byte(clean)))
+	require.NoError(h.T, err)
+	h.T.Cleanup(conn.Close)
+	js, err := jetstream.New(conn)
+	require.NoError(h.T, err)
+	return js
 }
 
 // Start starts the server, also again.
 func (s *NATSServer) Start() {
 	s.Process = s.h.Spawn(exec.Command(fixture.Tool(s.h.T, "nats-server"), "-c", s.config))
+}
+
+// AwaitReady waits until it has a leader, and has caught up.
+func (s *NATSServer) AwaitReady() {
+	fixture.Eventually(s.h.T, "NATS is ready", func() bool { return s.ask("/healthz").Status == 200 })
 }
 
 // LoseData restarts a single server on an empty store.
@@ -79,31 +101,45 @@ func (s *NATSServer) ask(path string) Answer {
 	return Fetch(fmt.Sprint("http://127.0.0.1:", s.monitor, path))
 }
 
+type natsStream struct {
+	Name    string
+	Cluster struct{ Leader string }
+	State   struct{ Bytes int }
+}
+
+// stream is empty if the server has none of that name.
+func (s *NATSServer) stream(name string) natsStream {
+	var report struct {
+		Accounts []struct {
+			Streams []natsStream `json:"stream_detail"`
+		} `json:"account_details"`
+	}
+	require.NoError(s.h.T, json.Unmarshal([]byte(s.ask("/jsz?accounts=true&streams=true").Body), &report))
+	for _, account := range report.Accounts {
+		for _, found := range account.Streams {
+			if found.Name == name {
+				return found
+			}
+		}
+	}
+	return natsStream{}
+}
+
 // Leader returns the server that leads a stream.
 func (n *NATS) Leader(stream string) (leader *NATSServer) {
 	fixture.Eventually(n.Servers[0].h.T, stream+" has a leader", func() bool {
 		for _, server := range n.Servers {
-			var report struct {
-				Accounts []struct {
-					Streams []struct {
-						Name    string
-						Cluster struct{ Leader string }
-					} `json:"stream_detail"`
-				} `json:"account_details"`
-			}
-			require.NoError(server.h.T, json.Unmarshal([]byte(server.ask("/jsz?accounts=true&streams=true").Body), &report))
-			for _, account := range report.Accounts {
-				for _, found := range account.Streams {
-					if found.Name == stream && found.Cluster.Leader == server.name {
-						leader = server
-					}
-				}
+			if server.stream(stream).Cluster.Leader == server.name {
+				leader = server
 			}
 		}
 		return leader != nil
 	})
 	return leader
 }
+
+// Bytes is what the first server holds of a stream.
+func (n *NATS) Bytes(stream string) int { return n.Servers[0].stream(stream).State.Bytes }
 
 // writeCredentials makes an operator, an account and a user, and returns the lines that have a server trust them.
 // The file is as Notepad saves it.

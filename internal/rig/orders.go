@@ -37,15 +37,15 @@ func (o *Orders) Pause() { o.halt() }
 // Resume goes on after Pause or End.
 func (o *Orders) Resume() {
 	const maxRounds, pause = 20_000, 25 * time.Millisecond
-	o.halt = o.shop.repeat(maxRounds, pause, func() {
+	o.halt = o.shop.Repeat(maxRounds, pause, func() {
 		for _, queue := range o.queues {
 			o.Send(queue, fmt.Sprint(queue, "-", o.count()))
 		}
 	})
 }
 
-// repeat runs the step in the background, until halt or the end of the test.
-func (h *Host) repeat(maxRounds int, pause time.Duration, step func()) (halt func()) {
+// Repeat runs the step in the background, until halt or the end of the test.
+func (h *Host) Repeat(maxRounds int, pause time.Duration, step func()) (halt func()) {
 	ctx, cancel := context.WithCancel(h.T.Context())
 	var running sync.WaitGroup
 	running.Go(func() {

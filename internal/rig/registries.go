@@ -143,7 +143,7 @@ func (r *Registry) Await(instances ...Instance) {
 func (r *Registry) Watch() (end func() [][]Instance) {
 	const maxRounds, pause = 30_000, 20 * time.Millisecond
 	var listings [][]Instance
-	halt := r.h.repeat(maxRounds, pause, func() { listings = append(listings, r.Instances()) })
+	halt := r.h.Repeat(maxRounds, pause, func() { listings = append(listings, r.Instances()) })
 	return func() [][]Instance {
 		halt()
 		listings = append(listings, r.Instances())

@@ -2,59 +2,37 @@ package fleet
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
-	"oodrel/release"
 )
 
-const defaultWaves = "1,25%,100%"
-
-// waveSizes says how many of so many hosts have a change after each wave. The last wave has them all.
-func waveSizes(waves string, hosts int) (sizes []int, err error) {
-	for wave := range strings.SplitSeq(waves, ",") {
-		digits, isShare := strings.CutSuffix(strings.TrimSpace(wave), "%")
-		size, err := strconv.Atoi(digits)
-		if err != nil || size < 1 || (isShare && size > 100) || len(waves) > 200 {
-			return nil, api.BadRequest("the wave %.40q is neither a number of hosts nor a percentage", wave).WithHint("write them like %s", defaultWaves)
-		}
-		if isShare {
-			size = (size*hosts + 99) / 100
-		}
-		sizes = append(sizes, min(size, hosts))
-	}
-	return append(sizes, hosts), nil
+// decision moves a rollout on. It changes nothing but the state.
+type decision struct {
+	round
+	state  *state
+	limits config.Canary
+	now    time.Time
 }
 
-// round is a rollout beside its hosts' latest reports. Deciding changes nothing but the state.
-type round struct {
-	*api.Rollout
-	state   *state
-	reports map[string]api.FleetHost
-	now     time.Time
-}
-
-func advance(s *state, reports map[string]api.FleetHost, now time.Time) {
-	r := round{s.Rollout, s, reports, now}
-	if !r.Open() {
+func advance(s *state, reports []api.FleetHost, limits config.Canary, now time.Time) {
+	if !s.Rollout.Open() || s.Rollout.Halted {
 		return
 	}
-	r.leaveOutSilent()
-	if r.Phase != api.TakingBack && !r.Halted {
-		if failure := r.failure(); failure != nil {
-			stop(r.Rollout, failure, r.Keep)
-		} else {
-			r.goForward()
-		}
+	d := decision{newRound(s.Rollout, reports), s, limits, now}
+	if d.Phase == api.TakingBack {
+		d.goBack()
+	} else if failure := d.goForward(); failure != nil {
+		stop(d.Rollout, failure, d.Keep)
+		advance(s, reports, limits, now)
+		return
 	}
-	if r.Phase == api.TakingBack && !r.Halted {
-		r.goBack()
+	if !d.Open() {
+		d.Message = d.describe()
 	}
 }
 
@@ -62,72 +40,86 @@ func advance(s *state, reports map[string]api.FleetHost, now time.Time) {
 func stop(r *api.Rollout, failure *fault.Error, halt bool) {
 	r.Failure, r.Halted, r.Paused, r.Awaiting = failure, halt, false, nil
 	if !halt {
-		r.Phase, r.Batch = api.TakingBack, nil
+		r.Phase, r.Through = api.TakingBack, ""
 		r.Attempt++
 	}
 }
 
-// at lists the hosts that are at one of the steps.
-func (r round) at(steps ...api.Step) []string {
-	return slices.DeleteFunc(slices.Clone(r.Hosts), func(name string) bool {
-		report := r.reports[name]
-		return report.Rollout != r.ID || report.Attempt != r.Attempt || !slices.Contains(steps, report.Step)
-	})
-}
-
-func (r round) leaveOutSilent() {
-	isSilent := func(name string) bool { report, known := r.reports[name]; return !known || report.Silent }
-	for _, name := range r.Hosts {
-		if isSilent(name) {
-			r.Away = append(r.Away, name)
-		}
+// failure tolerates no refusal, and on the way forward nothing until one host has shown that the release runs.
+func (d decision) failure() *fault.Error {
+	failed := d.live.at(api.StepFailed)
+	tolerated, _ := countOf(d.MaxFailures, len(d.live))
+	refused := failed.where(func(host entrant) bool { return host.Error == nil || host.Error.Exit == fault.Refused })
+	if len(refused) > 0 || (d.Phase != api.TakingBack && len(d.live.at(api.StepActivated)) == 0) {
+		tolerated = 0
 	}
-	r.Hosts, r.Batch = slices.DeleteFunc(r.Hosts, isSilent), slices.DeleteFunc(r.Batch, isSilent)
-}
-
-func (r round) failure() *fault.Error {
-	if failed := r.at(api.StepFailed); len(failed) > 0 {
-		cause := cmp.Or(r.reports[failed[0]].Error, &fault.Error{})
-		return fault.New(cause.Code, "%s: %s", names(failed), cause.Message).
-			WithExit(cause.Exit).WithHint("on %s: %s", failed[0], cause.Hint).WithFindings(cause.Findings...)
+	if len(failed) > tolerated {
+		first := append(refused, failed...)[0]
+		cause := cmp.Or(first.Error, &fault.Error{})
+		return fault.New(cause.Code, "%s: %s", failed, cause.Message).
+			WithExit(cause.Exit).WithHint("on %s: %s", first.Name, cause.Hint).WithFindings(cause.Findings...)
 	}
-	// One host can die of anything. Several that die of their turn point at the jar.
-	lost := slices.DeleteFunc(slices.Clone(r.Away), func(name string) bool { return !slices.Contains(r.Asked, name) })
-	if r.Phase != api.TakingBack && (len(lost) > max(1, len(r.Asked)/10) || len(r.Hosts) == 0) {
-		return fault.New(codes.HostsLost, "too many hosts have fallen silent: %s", names(r.Away)).WithHint("look at those hosts")
+	// One host can die of anything. Several that die of their turn point at the release.
+	lost := d.away.at(api.StepActivating, api.StepActivated)
+	if d.Phase != api.TakingBack && (len(lost) > max(1, d.Reached/10, tolerated) || len(d.live) == 0) {
+		return fault.New(codes.HostsLost, "too many hosts have fallen silent: %s", d.away).WithHint("look at those hosts")
 	}
 	return nil
 }
 
-func (r round) goForward() {
-	r.Awaiting = r.at(api.StepAwaiting)
-	if r.Phase == api.Preparing && len(r.at(api.StepPrepared, api.StepUnchanged, api.StepActivated)) < len(r.Hosts) {
-		return
+// settled reports that every host has answered, and that none is changing or waits for an approver.
+func (d decision) settled() bool {
+	if len(d.live.at("")) > 0 {
+		return false
 	}
-	r.Phase = api.Activating
-	done, unchanged := r.at(api.StepActivated), r.at(api.StepUnchanged)
-	if r.isBusy(append(unchanged, done...)) || len(r.at(api.StepPrepared, api.StepUnchanged, api.StepActivated)) < len(r.Hosts) {
-		return
+	awaiting := d.awaited().names()
+	d.Awaiting = awaiting[:min(len(awaiting), 5)]
+	return len(awaiting) == 0 && len(d.batch()) == 0
+}
+
+func (d decision) goForward() *fault.Error {
+	if failure := d.failure(); failure != nil {
+		return failure
 	}
-	waiting := r.at(api.StepPrepared)
-	r.Batch = nil
-	if len(waiting) == 0 && len(done) == 0 && !slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return jar.SHA256 != "" }) {
-		stop(r.Rollout, fault.New(codes.NoSuchJar, "no host that answers has %s", r.Jars[0].Name).WithHint("`oodrel show ID` lists a release's jars"), false)
-		return
-	} else if len(waiting) == 0 {
-		r.Phase, r.Finished, r.Failure, r.Paused = api.Succeeded, r.now, nil, false
-		r.state.ship(r.Shipment)
-		return
+	if failure := d.disagreement(); failure != nil || !d.settled() {
+		return failure
 	}
-	if r.Paused {
-		return
+	if d.Phase == api.Preparing && !d.published() {
+		return nil
 	}
-	// Hosts that had the jars already, or that have gone, prove nothing of the change.
-	r.Batch = r.nextBatch(waiting, len(done))
-	if r.Batch == nil {
-		stop(r.Rollout, tooFewHealthy(r.MinHealthy, r.healthy()), r.Keep)
+	d.Phase = api.Activating
+	waiting, done := d.live.at(api.StepPrepared), d.live.at(api.StepActivated)
+	if passed, failure := d.compare(done); !passed {
+		return failure
 	}
-	r.Asked = slices.Compact(slices.Sorted(slices.Values(append(r.Asked, r.Batch...))))
+	switch {
+	case len(waiting) == 0 && len(d.live.at(api.StepActivated, api.StepUnchanged)) == 0:
+		return fault.New(codes.NoHosts, "the application is stopped on %s", d.live).WithHint("start it on one host at least")
+	case len(waiting) == 0:
+		d.succeed()
+	case !d.Paused:
+		// Hosts that had the release already, or that have gone, prove nothing of it.
+		batch := d.nextBatch(waiting, len(done))
+		if len(batch) == 0 {
+			return tooFewHealthy(d.MinHealthy, d.healthy())
+		}
+		d.Through, d.Reached = batch[len(batch)-1].place, d.Reached+len(batch)
+	}
+	return nil
+}
+
+// succeed adds no release that all wanted already, since a rollback would then do nothing.
+func (d decision) succeed() {
+	isNew := func(host entrant) bool { return d.state.Releases.wanted(host.labels).Content != d.Content }
+	if len(slices.Concat(d.live, d.away).where(isNew)) > 0 {
+		d.state.Releases = d.state.Releases.with(releaseOf(d.Rollout))
+	}
+	d.Failure, d.state.Shipped = nil, nil
+	d.state.finish(api.Succeeded, d.now)
+}
+
+func releaseOf(r *api.Rollout) fleetRelease {
+	return fleetRelease{ID: r.ID, Select: r.Select, Content: r.Content, Bake: r.Bake, Irreversible: r.Irreversible}
 }
 
 func tooFewHealthy(wanted, healthy int) *fault.Error {
@@ -135,113 +127,38 @@ func tooFewHealthy(wanted, healthy int) *fault.Error {
 		WithHint("mend the others, or lower --min-healthy")
 }
 
-func (r round) isBusy(done []string) bool {
-	return slices.ContainsFunc(r.Batch, func(name string) bool { return !slices.Contains(done, name) })
-}
-
-func (r round) healthy() (count int) {
-	for _, name := range r.Hosts {
-		if r.reports[name].Healthy {
-			count++
-		}
-	}
-	return count
-}
-
 // nextBatch is the rest of the present wave, or as much of it as leaves enough hosts healthy.
-func (r round) nextBatch(waiting []string, done int) (batch []string) {
-	sizes, _ := waveSizes(r.Waves, done+len(waiting)) // they were checked when it began
-	size, spare := sizes[slices.IndexFunc(sizes, func(size int) bool { return size > done })]-done, r.healthy()-r.MinHealthy
-	for _, name := range waiting {
-		cost := 0
-		if r.reports[name].Healthy {
-			cost = 1
+func (d decision) nextBatch(waiting entrants, done int) (batch entrants) {
+	sizes, label, _ := waveSizes(d.Waves, done+len(waiting)) // they were checked when it began
+	size, spare := sizes[slices.IndexFunc(sizes, func(size int) bool { return size > done })]-done, d.healthy()-d.MinHealthy
+	for _, host := range waiting[:size] {
+		if host.Healthy {
+			spare--
 		}
-		if len(batch) < size && spare >= cost {
-			batch, spare = append(batch, name), spare-cost
+		if spare < 0 || host.labels[label] != waiting[0].labels[label] {
+			break
 		}
+		batch = append(batch, host)
 	}
 	return batch
 }
 
 // goBack halts at a failure, since a way back that breaks one host would break them all.
-func (r round) goBack() {
-	done := r.at(api.StepTakenBack)
-	if failure := r.failure(); failure != nil {
-		stop(r.Rollout, failure, true)
+func (d decision) goBack() {
+	if failure := d.failure(); failure != nil {
+		stop(d.Rollout, failure, true)
 		return
 	}
-	if r.isBusy(done) {
-		return
-	}
-	waiting := r.at(api.StepActivated)
-	r.Batch = nil
+	waiting := d.live.at(api.StepPrepared)
 	switch {
-	case len(done) == len(r.Hosts):
-		r.Phase, r.Finished, r.Paused = api.TakenBack, r.now, false
-		r.state.undo(cmp.Or(r.Undoes, r.ID), r.Jars)
-		r.noteWithdrawn()
-	case r.Paused || len(waiting) == 0:
-	default:
-		r.Batch = r.nextBatch(waiting, len(done))
-		if r.Batch == nil { // nothing stops the way back
-			r.Batch = waiting[:1]
+	case !d.settled():
+	case len(waiting) == 0:
+		if d.Undoes != "" {
+			d.state.Releases, d.state.Shipped, d.Failure = d.state.Next, withoutUndone(d.state.Shipped, d.Rollout), nil
 		}
+		d.state.finish(api.TakenBack, d.now)
+	case !d.Paused:
+		batch := d.nextBatch(waiting, len(d.live.at(api.StepTakenBack).where(d.hasTurn)))
+		d.Through = waiting[max(len(batch), 1)-1].place // nothing stops the way back
 	}
-}
-
-// noteWithdrawn spares a jar that a host still has after going back, since the fleet did not bring it there.
-func (r round) noteWithdrawn() {
-	for i, undone := range r.state.Undone {
-		wentOut := i == len(r.state.Undone)-1 && (r.Undoes != "" || len(r.Asked) > 0)
-		for j, jar := range undone.Jars {
-			holds := func(name string) bool {
-				return slices.ContainsFunc(r.reports[name].Jars, func(held api.FleetJar) bool { return held.SHA256 == jar.SHA256 })
-			}
-			// Reports do not list the platform's jars.
-			if (wentOut || jar.Withdrawn) && hasKey(r.Jars, jar) && len(r.Hosts) > 0 && jar.SHA256 != "" && jar.Layer != release.Platform {
-				undone.Jars[j].Withdrawn = !slices.ContainsFunc(r.Hosts, holds)
-			}
-		}
-	}
-}
-
-func names(hosts []string) string {
-	if len(hosts) > 5 {
-		return fmt.Sprintf("%s and %d more", strings.Join(hosts[:5], ", "), len(hosts)-5)
-	}
-	return strings.Join(hosts, ", ")
-}
-
-// describe says in one sentence where a rollout stands.
-func describe(r *api.Rollout) string {
-	what := cmp.Or(r.Undoes, r.ID)
-	sentence := map[api.Phase]string{
-		api.Preparing:  fmt.Sprintf("%s is being prepared on %d hosts", what, len(r.Hosts)),
-		api.Activating: fmt.Sprintf("%s has been sent to %d of %d hosts", what, len(r.Asked), len(r.Hosts)),
-		api.TakingBack: what + " is being taken back",
-		api.Succeeded:  fmt.Sprintf("%s is active on %d hosts", what, len(r.Hosts)),
-		api.TakenBack:  what + " is taken back",
-		api.GivenUp:    what + " was left as it stood, on some hosts and not on others",
-	}[r.Phase]
-	if r.Phase == api.TakenBack && r.Undoes == "" && len(r.Asked) == 0 {
-		sentence = what + " was activated nowhere"
-	}
-	switch {
-	case r.Halted:
-		sentence += ", and is halted"
-	case r.Paused:
-		sentence += ", and is paused"
-	case len(r.Awaiting) > 0:
-		sentence += ", and awaits approval on " + names(r.Awaiting)
-	case len(r.Batch) > 0:
-		sentence += "; it is the turn of " + names(r.Batch)
-	}
-	if len(r.Away) > 0 {
-		sentence += " (silent, and to catch up: " + names(r.Away) + ")"
-	}
-	if r.Failure != nil {
-		sentence += ". " + r.Failure.Message
-	}
-	return sentence
 }

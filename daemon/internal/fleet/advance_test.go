@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"testing"
@@ -11,102 +12,116 @@ import (
 	"pgregory.net/rapid"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 )
 
-// TestRolloutKeepsItsPromisesWhateverHostsDo has hosts act, fail and fall silent in any order, and decides twice on each report.
+// TestRolloutKeepsItsPromisesWhateverHostsDo has hosts act, fail and fall silent in any order.
 func TestRolloutKeepsItsPromisesWhateverHostsDo(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := &api.Rollout{Shipment: api.Shipment{ID: "r", Jars: []api.FleetJar{{Name: "tax.jar", SHA256: "1"}}}, Phase: api.Preparing, Waves: rapid.SampledFrom([]string{defaultWaves, "1,2", "1,50%"}).Draw(t, "waves")}
-		s, reports, has, prepared := &state{Rollout: r}, map[string]api.FleetHost{}, map[string]bool{}, map[string]bool{}
+		r := &api.Rollout{Shipment: api.Shipment{ID: "r"}, Phase: api.Preparing}
+		r.Waves = rapid.SampledFrom([]string{defaultWaves, "1,2", "1,50%", "1,by:zone"}).Draw(t, "waves")
+		tolerated := rapid.IntRange(0, 2).Draw(t, "tolerated")
+		s, has := &state{Rollout: r}, map[string]bool{}
+		var reports []api.FleetHost
 		for i := range rapid.IntRange(1, 9).Draw(t, "hosts") {
-			r.Hosts = append(r.Hosts, fmt.Sprint("h", i))
-			reports[r.Hosts[i]] = api.FleetHost{Healthy: true}
+			reports = append(reports, api.FleetHost{Name: fmt.Sprint("h", i), Healthy: true, Labels: map[string]string{"zone": fmt.Sprint(i % 3)}})
 		}
-		r.MinHealthy = rapid.IntRange(0, len(r.Hosts)-1).Draw(t, "min healthy")
-		act := func(name string, fails bool) {
-			report, turn := reports[name], slices.Contains(r.Batch, name)
-			if report.Step == api.StepFailed && report.Attempt == r.Attempt {
+		r.MinHealthy, r.MaxFailures = rapid.IntRange(0, len(reports)-1).Draw(t, "min healthy"), fmt.Sprint(tolerated)
+		act := func(host *api.FleetHost, fails bool) {
+			turn := placeOf(r, labelsOf(host.Name, host.Labels)) <= r.Through
+			if host.Silent || (host.Step == api.StepFailed && host.Attempt == r.Attempt) {
 				return
 			}
-			switch report.Rollout, report.Attempt = r.ID, r.Attempt; {
-			case r.Phase == api.TakingBack && (turn || !has[name]):
-				report.Step, has[name] = api.StepTakenBack, false
-			case has[name]:
-				report.Step = api.StepActivated
-			case fails:
-				report.Step, report.Error = api.StepFailed, fault.New(codes.ActivationFailed, "no")
+			host.Rollout, host.Attempt = r.ID, r.Attempt
+			host.Prepared = api.Prepared{Content: "new", Base: "old", BaseRelease: "v1", Published: r.Publisher == host.Name}
+			switch {
+			case r.Phase == api.TakingBack && (turn || !has[host.Name]):
+				host.Step, has[host.Name] = api.StepTakenBack, false
+			case r.Phase == api.TakingBack:
+				host.Step = api.StepPrepared
+			case has[host.Name]:
+				host.Step = api.StepActivated
+			case fails && (turn || r.Phase == api.Preparing):
+				host.Step, host.Error = api.StepFailed, fault.New(codes.ActivationFailed, "no")
 			case turn:
-				report.Step, has[name] = api.StepActivated, true
+				host.Step, has[host.Name] = api.StepActivated, true
 			default:
-				report.Step, prepared[name] = api.StepPrepared, true
+				host.Step = api.StepPrepared
 			}
-			reports[name] = report
 		}
 		decide := func() {
-			before := slices.Clone(r.Batch)
-			advance(s, reports, time.Unix(1, 0))
+			before := r.Through
+			advance(s, reports, config.Canary{}, time.Unix(1, 0))
 			once := s.clone()
-			advance(s, reports, time.Unix(1, 0))
+			advance(s, reports, config.Canary{}, time.Unix(1, 0))
 			require.Equal(t, once, s.clone(), "a report that comes twice changes nothing")
-			if r.Phase != api.Activating || len(r.Batch) == 0 || slices.Contains(before, r.Batch[0]) {
+			now := newRound(r, reports)
+			if r.Phase != api.Activating || r.Through == before {
 				return
 			}
-			assert.False(t, slices.ContainsFunc(r.Hosts, func(name string) bool { return !prepared[name] }), "all prepare first")
-			assert.True(t, len(r.Batch) == 1 || slices.ContainsFunc(r.Hosts, func(name string) bool { return has[name] }), "one host goes first")
-			assert.GreaterOrEqual(t, len(r.Hosts)-len(r.Batch), r.MinHealthy)
+			batch := now.batch()
+			assert.Empty(t, now.live.at(""), "all prepare first")
+			assert.True(t, len(batch) == 1 || len(now.live.at(api.StepActivated)) > 0, "one host goes first")
+			assert.GreaterOrEqual(t, len(now.live)-len(batch), r.MinHealthy)
+			assert.LessOrEqual(t, len(now.live.at(api.StepFailed)), tolerated)
+			assert.True(t, r.Waves != "1,by:zone" || batch[0].labels["zone"] == batch[len(batch)-1].labels["zone"], "one zone at a time")
 		}
 		for _, event := range rapid.SliceOfN(rapid.IntRange(0, 399), 0, 60).Draw(t, "events") {
-			if !r.Open() {
-				break
-			}
-			if name := r.Hosts[event%len(r.Hosts)]; event >= 380 {
-				reports[name] = api.FleetHost{Silent: true}
-			} else {
-				act(name, event >= 365)
+			if host := &reports[event%len(reports)]; r.Open() && event >= 380 {
+				host.Silent = true
+			} else if r.Open() {
+				act(host, event >= 350)
 			}
 			decide()
 		}
 		for round := 0; r.Open(); round++ {
 			require.Less(t, round, 100, "it ends")
-			for _, name := range r.Hosts {
-				act(name, false)
+			for i := range reports {
+				act(&reports[i], false)
 			}
 			decide()
 		}
-		for _, name := range r.Hosts {
-			assert.Equal(t, r.Phase == api.Succeeded, has[name], name)
+		for _, host := range newRound(r, reports).live {
+			assert.Equal(t, r.Phase == api.Succeeded && host.Step != api.StepFailed, has[host.Name], host.Name)
 		}
-		assert.Equal(t, []bool{r.Phase == api.Succeeded, r.Phase == api.TakenBack}, []bool{len(s.Shipped) == 1, len(s.Undone) == 1})
+		assert.Equal(t, r.Phase == api.Succeeded, s.Releases.wanted(nil).Content == "new")
 	})
 }
 
-func TestOldShipmentStaysWhileItIsTheLastWordOnAJar(t *testing.T) {
-	var s state
-	ship := func(id, selector, artifact string) {
-		jar := api.FleetJar{SHA256: id}
-		jar.Artifact = artifact
-		s.ship(api.Shipment{ID: id, Select: selector, Jars: []api.FleetJar{jar}})
+func TestTheRecordStopsGrowingAndKeepsWhatAHostWants(t *testing.T) {
+	s := state{Releases: releases{{ID: "everywhere", Content: "c"}}}
+	sizeAfter := func(rollouts int) int {
+		for i := range rollouts {
+			s.Rollout = &api.Rollout{Shipment: api.Shipment{ID: fmt.Sprintf("t%04d", i), Select: "env=test"}, Content: "c"}
+			s.Releases = s.Releases.with(releaseOf(s.Rollout))
+			s.finish(api.Succeeded, time.Unix(1, 0))
+		}
+		data, err := json.Marshal(s)
+		require.NoError(t, err)
+		return len(data)
 	}
-	ship("pay", "", "pay")
-	ship("everywhere", "", "tax")
-	for i := range 2 * keptShipments {
-		ship(fmt.Sprint("t", i), "env=test", "tax")
-	}
-	assert.Len(t, s.Shipped, keptShipments+2)
-	for env, want := range map[string]string{"prod": "everywhere", "test": fmt.Sprint("t", 2*keptShipments-1)} {
-		wanted := s.wanted(map[string]string{"env": env})
-		assert.Equal(t, []string{want, "pay"}, []string{wanted[0].SHA256, wanted[1].SHA256})
-	}
+	assert.Equal(t, sizeAfter(100), sizeAfter(1000))
+	assert.Equal(t, "everywhere", s.Releases.wanted(map[string]string{"env": "prod"}).ID)
+	assert.Equal(t, "t0999", s.Releases.wanted(map[string]string{"env": "test"}).ID)
+}
+
+func FuzzRecord(f *testing.F) {
+	f.Add(`{"format":1,"rollout":{"id":"a","phase":"activating","undoes":"b"},"shipped":[{"id":"b"}],"undone":[{"id":"c"}]}`)
+	f.Add(`{"format":2,"releases":[{"id":"a"}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := decodeState(1, []byte(text))
+		assert.True(t, err != nil || text == "" || s.Format == stateFormat)
+	})
 }
 
 func FuzzWavesAndSelectors(f *testing.F) {
-	for _, seed := range []string{defaultWaves, " 2 , 7%", "0", "101%", "", "zone=a, env=prod", "a=b=c"} {
+	for _, seed := range []string{defaultWaves, " 2 , 7%", "0", "101%", "", "zone=a, env=prod", "a=b=c", "1,by:zone"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if sizes, err := waveSizes(text, 7); err == nil {
+		if sizes, _, err := waveSizes(text, 7); err == nil {
 			assert.Equal(t, []int{7, 7}, []int{slices.Max(sizes), sizes[len(sizes)-1]})
 			assert.Positive(t, slices.Min(sizes))
 		}
@@ -115,4 +130,23 @@ func FuzzWavesAndSelectors(f *testing.F) {
 			assert.Equal(t, []any{clean, nil, text == ""}, []any{again, err, selects(clean, nil)})
 		}
 	})
+}
+
+func TestTheOnlyHostThatApprovesHoldsARolloutWhileItIsSilent(t *testing.T) {
+	s := &state{Rollout: &api.Rollout{Shipment: api.Shipment{ID: "r"}, Phase: api.Preparing, Waves: defaultWaves}}
+	reports := []api.FleetHost{
+		{Name: "h0", Rollout: "r", Step: api.StepPrepared, Prepared: api.Prepared{Content: "new", Published: true}},
+		{Name: "h1", Rollout: "r", Step: api.StepAwaiting, Approves: true, Silent: true},
+	}
+	decide := func() {
+		for range 2 {
+			advance(s, reports, config.Canary{}, time.Unix(1, 0))
+		}
+	}
+	decide()
+	assert.Equal(t, []string{"h1"}, s.Rollout.Awaiting)
+	assert.Equal(t, api.Preparing, s.Rollout.Phase)
+	reports[1].Step = api.StepPrepared
+	decide()
+	assert.Equal(t, api.Activating, s.Rollout.Phase)
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
@@ -22,17 +20,17 @@ import (
 	"oodrel/release"
 )
 
-const (
-	maxJars = 100
-	// graceTime keeps a jar that is unused only because its rollout is about to begin.
-	graceTime = 24 * time.Hour
-)
+const maxJars = 100
 
 // maySteer is a first look by name. Each host judges the effect.
 func maySteer(caller auth.Caller, shipment api.Shipment) error {
+	// A removal may name no file, and a tree's are not at hand, so whoever has asked for those is trusted with them.
+	isOwn := shipment.Actor == caller.Name
+	if err := caller.MayTouch(release.AppJar); err != nil && shipment.Files != "" && !isOwn {
+		return err
+	}
 	for _, jar := range shipment.Jars {
-		// A removal may name no file, so whoever has asked for it is trusted with it.
-		if err := caller.MayTouch(cmp.Or(jar.Layer, release.Biz).Dir() + "/" + jar.Name); err != nil && (jar.SHA256 != "" || shipment.Actor != caller.Name) {
+		if err := caller.MayTouch(cmp.Or(jar.Layer, release.Biz).Dir() + "/" + jar.Name); err != nil && (jar.SHA256 != "" || !isOwn) {
 			return err
 		}
 	}
@@ -45,42 +43,44 @@ func (s *Service) newRollout(caller auth.Caller, app, id string, pace api.Pace) 
 	if id == "" && caller.Key != "" {
 		id = "fleet-" + digest.Bytes([]byte(caller.Principal() + " " + caller.Key))[:12]
 	}
-	r = api.Rollout{Shipment: api.Shipment{Started: now}, Waves: cmp.Or(pace.Waves, defaultWaves), MinHealthy: pace.MinHealthy, Hosts: []string{}}
+	pace.Waves = cmp.Or(pace.Waves, defaultWaves)
+	r = api.Rollout{
+		Shipment: api.Shipment{Started: now, Jars: []api.FleetJar{}}, Waves: pace.Waves, MinHealthy: pace.MinHealthy, MaxFailures: pace.MaxFailures, Hosts: []string{},
+	}
 	r.ID, r.Actor = cmp.Or(id, now.Format("2006.01.02-150405-")+strings.ToLower(rand.Text()[:4])), caller.Name
 	if caller.Token != nil {
 		r.OnlyLayers, r.OnlyJars = caller.Token.Layers, caller.Token.Jars
 	}
-	_, err = waveSizes(r.Waves, 1)
-	if err == nil && pace.MinHealthy < 0 {
-		err = api.BadRequest("min_healthy cannot be negative")
-	}
-	err = cmp.Or(err, release.CheckID(r.ID))
+	err = cmp.Or(checkPace(pace), release.CheckID(r.ID))
 	if err == nil {
 		r.App, err = s.appOf(caller, app)
 	}
 	return r, err
 }
 
-// Deploy uploads the jars once, and begins their rollout. It closes the upload.
+// Deploy uploads the files once, and begins their rollout. It closes the upload.
 func (s *Service) Deploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
-	r, err := s.describeDeploy(caller, in, files)
+	r, err := s.describeDeploy(caller, in)
+	if err == nil {
+		err = s.uploadChange(&r, in, files)
+	}
 	files.Close()
 	if err != nil {
 		return api.Rollout{}, err
 	}
-	r, err = s.begin(r, in.Detach, func(now *state, _ *api.Rollout) error {
-		if slices.ContainsFunc(now.Undone, func(undone api.Shipment) bool { return undone.ID == r.ID }) {
-			return fault.New(codes.IDReused, "the rollout %s was taken back", r.ID).WithHint("a new attempt needs a new id and key")
+	r, err = s.begin(r, in.Detach, func(now *state, r *api.Rollout) error {
+		if slices.ContainsFunc(now.Releases, func(known fleetRelease) bool { return known.ID == r.ID }) {
+			return reused(r.ID)
 		}
 		return nil
 	})
-	if r.Phase == api.Succeeded || in.Detach {
-		s.pruneJars()
+	if r.Phase == api.Succeeded || (in.Detach && err == nil) {
+		s.link.prune()
 	}
 	return r, err
 }
 
-func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, files *upload.Upload) (api.Rollout, error) {
+func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput) (api.Rollout, error) {
 	r, err := s.newRollout(caller, in.App, in.Release, in.Pace)
 	if err == nil {
 		err = s.releases.CheckPrepare(auth.Caller{}, api.PrepareInput{
@@ -90,13 +90,11 @@ func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, fi
 	if err == nil {
 		r.Select, err = cleanSelector(in.Select)
 	}
-	if err == nil && slices.Contains(in.Allow, api.AllowStaleBase) {
-		err = api.BadRequest("a rollout takes no --allow %s", api.AllowStaleBase).WithHint("leave it out: each host builds on what it has at its turn")
+	if err == nil && in.CanaryTime != nil && *in.CanaryTime <= 0 {
+		err = api.BadRequest("canary_time must be above 0")
 	}
-	if err != nil {
-		return r, err
-	}
-	r.Phase, r.Override, r.Meta, r.Bake, r.Irreversible, r.Keep = api.Preparing, in.Override, in.Meta, in.Bake, in.Irreversible, in.Keep || in.Irreversible
+	r.Phase, r.Override, r.Meta, r.Bake, r.CanaryTime = api.Preparing, in.Override, in.Meta, in.Bake, in.CanaryTime
+	r.Irreversible, r.Keep = in.Irreversible, in.Keep || in.Irreversible
 	for _, name := range in.Remove {
 		identity := loader.Identity{Artifact: name[strings.LastIndexAny(name, ":/")+1:]}
 		if loader.IsArchive(name) {
@@ -104,111 +102,50 @@ func (s *Service) describeDeploy(caller auth.Caller, in api.FleetDeployInput, fi
 		}
 		r.Jars = append(r.Jars, api.FleetJar{Identity: loader.Identity{Artifact: identity.Artifact}, Name: name})
 	}
-	r.LeftOut, err = files.Each(func(role api.Role, file release.File, body io.Reader) error {
-		if !role.IsLayer() || len(r.Jars) >= maxJars {
-			return api.BadRequest("a rollout takes up to %d single jars, and no tree", maxJars).WithHint("`oodrel copy` takes a whole release to a host")
-		}
-		jar := api.FleetJar{Identity: file.Identity, Layer: release.Layer(role), Name: file.Name(), SHA256: file.SHA256, Size: file.Size}
-		for _, signature := range in.Signatures {
-			if signature.Name == jar.Name && len(jar.Signature) < 4 {
-				jar.Signature = append(jar.Signature, signature.Text)
-			}
-		}
-		r.Jars = append(r.Jars, jar)
-		return s.putJar(jar, body)
-	})
-	// A jar replaces its other versions anyway, and a removal would mean this one too.
-	added := slices.DeleteFunc(slices.Clone(r.Jars), func(jar api.FleetJar) bool { return jar.SHA256 == "" })
-	r.Jars = slices.DeleteFunc(r.Jars, func(jar api.FleetJar) bool { return jar.SHA256 == "" && hasKey(added, jar) })
-	if err == nil && (len(r.Jars) == 0 || len(r.Jars) > maxJars) {
-		err = api.BadRequest("a rollout has 1 to %d jars", maxJars).WithHint("give --biz, --domain, --platform or --remove; with curl, a file is -F biz=@tax.jar")
-	}
 	return r, err
 }
 
-func (s *Service) putJar(jar api.FleetJar, body io.Reader) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience+time.Duration(jar.Size>>20)*time.Second)
-	defer cancel()
-	b, err := s.link.open(ctx)
-	if err != nil {
-		return err
-	}
-	// One that is old could be pruned before the rollout names it.
-	info, err := b.jars.GetInfo(ctx, jar.SHA256)
-	if errors.Is(err, jetstream.ErrObjectNotFound) {
-		_, err = b.jars.Put(ctx, jetstream.ObjectMeta{Name: jar.SHA256, Description: jar.Name}, body)
-	} else if err == nil && time.Since(info.ModTime) > graceTime/2 {
-		err = b.jars.UpdateMeta(ctx, jar.SHA256, info.ObjectMeta)
-	}
-	return unreachable(err)
-}
-
-// pruneJars only saves room, so the next rollout tries again if it fails.
-func (s *Service) pruneJars() {
-	_, _ = call(context.Background(), s.link, func(ctx context.Context, b *buckets) (bool, error) {
-		objects, err := b.jars.List(ctx)
-		objects = slices.DeleteFunc(objects, func(object *jetstream.ObjectInfo) bool { return time.Since(object.ModTime) < graceTime })
-		if err != nil || len(objects) == 0 {
-			return false, err
-		}
-		watcher, err := b.state.WatchAll(ctx)
-		if err != nil {
-			return false, err
-		}
-		defer stopWatching(watcher)
-		var records string
-		for entry := range watcher.Updates() {
-			if entry != nil {
-				records += string(entry.Value())
-				continue
-			}
-			for _, object := range objects {
-				if !strings.Contains(records, object.Name) {
-					err = errors.Join(err, b.jars.Delete(ctx, object.Name))
+func (s *Service) uploadChange(r *api.Rollout, in api.FleetDeployInput, files *upload.Upload) (err error) {
+	ctx, others := context.Background(), change{Signatures: in.Signatures}
+	r.LeftOut, err = files.Each(func(role api.Role, name string, file release.File, body io.Reader) error {
+		if !role.IsLayer() {
+			others.Files = append(others.Files, sentFile{api.StoredFile{Role: role, Name: name, SHA256: file.SHA256}, file.Size})
+		} else {
+			jar := api.FleetJar{Identity: file.Identity, Layer: release.Layer(role), Name: name, SHA256: file.SHA256, Size: file.Size}
+			others.Signatures = slices.DeleteFunc(slices.Clone(others.Signatures), func(signature api.Signature) bool {
+				if signature.Name == name && len(jar.Signature) < 4 {
+					jar.Signature = append(jar.Signature, signature.Text)
 				}
-			}
-			break
-		}
-		return true, err
-	})
-}
-
-// Rollback takes back the last rollout that has succeeded, or one jar of the last that had it.
-func (s *Service) Rollback(caller auth.Caller, in api.FleetRollbackInput) (api.Rollout, error) {
-	r, err := s.newRollout(caller, in.App, "", in.Pace)
-	selector, selectorErr := cleanSelector(in.Select)
-	if err = cmp.Or(err, selectorErr, api.CheckAllow(in.Allow)); err != nil {
-		return api.Rollout{}, err
-	}
-	r.Phase, r.Override = api.TakingBack, in.Override
-	return s.begin(r, in.Detach, func(now *state, r *api.Rollout) error {
-		for i, shipped := range slices.Backward(now.Shipped) {
-			if selector != "" && shipped.Select != selector {
-				continue
-			}
-			r.Undoes, r.Select, r.Jars = shipped.ID, shipped.Select, slices.DeleteFunc(slices.Clone(shipped.Jars), func(jar api.FleetJar) bool {
-				return in.Jar != "" && !slices.Contains([]string{jar.Name, jar.Key(), jar.Group + ":" + jar.Artifact}, in.Jar)
+				return signature.Name == name
 			})
-			for _, later := range now.Shipped[i+1:] {
-				if mayOverlap(later.Select, r.Select) && slices.ContainsFunc(r.Jars, func(jar api.FleetJar) bool { return hasKey(later.Jars, jar) }) {
-					return fault.New(codes.Superseded, "%s has since replaced a jar of %s, perhaps on the same hosts", later.ID, shipped.ID).WithHint("take that back first")
-				}
-			}
-			if len(r.Jars) > 0 && shipped.Irreversible && !slices.Contains(in.Allow, api.AllowIrreversible) {
-				return fault.New(codes.Irreversible, "%s is marked irreversible", shipped.ID).
-					WithHint("ship a fix; or if the earlier jars can run on today's data, add --allow %s", api.AllowIrreversible)
-			} else if len(r.Jars) > 0 {
-				return maySteer(caller, api.Shipment{Actor: shipped.Actor, Jars: r.Jars})
-			}
+			r.Jars = append(r.Jars, jar)
 		}
-		return fault.New(codes.NothingEarlier, "no rollout is left to take back%s", strings.TrimSuffix(" for "+strings.TrimSpace(in.Jar+" "+selector), " for ")).
-			WithHint("`oodrel rollback` works on each host")
+		if len(r.Jars) > maxJars {
+			return nil
+		}
+		return s.link.putObject(ctx, file.SHA256, file.Size, func(to io.Writer) error {
+			_, err := io.Copy(to, body)
+			return err
+		})
 	})
+	switch {
+	case err != nil:
+		return err
+	case len(r.Jars) > maxJars:
+		return api.BadRequest("a rollout has up to %d single jars", maxJars).WithHint("send a whole tree, with --dir")
+	case len(r.Jars)+len(others.Files) == 0 && !in.Allows(api.AllowStaleBase):
+		return api.BadRequest("the request names no jar").
+			WithHint("give --boot-jar, --biz, --domain, --platform, --file, --remove or --dir; with curl, a file is -F biz=@tax.jar")
+	case len(others.Files) == 0:
+		return nil
+	}
+	r.Files = others.name()
+	return s.link.putDocument(ctx, r.Files, others)
 }
 
 // begin writes the rollout, unless another is open or this one has been seen before.
 func (s *Service) begin(r api.Rollout, detach bool, complete func(*state, *api.Rollout) error) (api.Rollout, error) {
-	hosts, err := s.link.reports(context.Background(), r.App)
+	hosts, began, err := s.link.reports(context.Background(), r.App)
 	if err != nil {
 		return api.Rollout{}, err
 	}
@@ -219,67 +156,80 @@ func (s *Service) begin(r api.Rollout, detach bool, complete func(*state, *api.R
 			return false, err
 		}
 		if other := now.Rollout; other.Open() {
-			return false, fault.New(codes.Busy, "%s has a rollout by %s since %s: %s", r.App, other.Actor, other.Started.Format(time.RFC3339), other.Message).
+			return false, fault.New(codes.Busy, "%s has a rollout by %s since %s: %s", r.App, other.Actor, other.Started.Format(time.RFC3339), present(*other, hosts).Message).
 				WithHint("wait for it with `oodrel fleet follow`, or end it with `oodrel fleet abort`")
 		}
 		if err := complete(now, &r); err != nil {
 			return false, err
 		}
-		now.Left, now.Rollout = now.left(), &r
-		return true, enlist(&r, hosts)
+		now.Rollout, r.Enlisted = &r, began
+		return true, enlist(newRound(&r, hosts))
 	})
 	if err != nil {
 		return api.Rollout{}, err
 	}
 	r.Revision = now.revision
-	if detach {
-		return r, nil
+	switch {
+	case now.Rollout.ID != r.ID:
+		return r, r.Err()
+	case detach:
+		return present(r, hosts), r.Err()
 	}
 	return s.await(r)
 }
 
+// requestOf is the same for a repeated request.
+func requestOf(r *api.Rollout) string {
+	request := fmt.Sprint("rollback ", r.Jar)
+	if r.Undoes == "" && (r.Phase != api.TakingBack || r.Attempt > 0) {
+		request = r.Select + " " + r.Files
+		for _, jar := range r.Jars {
+			request += " " + jar.Name + " " + jar.SHA256
+		}
+	}
+	return digest.Bytes([]byte(request))[:16]
+}
+
 // repeats puts the earlier rollout of the same id in this one's place.
 func (s state) repeats(r *api.Rollout) (bool, error) {
-	var earlier api.Rollout
-	if i := slices.IndexFunc(s.Shipped, func(shipped api.Shipment) bool { return shipped.ID == r.ID }); s.Rollout != nil && s.Rollout.ID == r.ID {
-		earlier = *s.Rollout
-	} else if i >= 0 {
-		earlier = api.Rollout{
-			Shipment: s.Shipped[i], App: r.App, Phase: api.Succeeded, Finished: r.Started, Hosts: []string{}, Message: r.ID + " was rolled out before",
-		}
-	} else {
+	i := slices.IndexFunc(s.Past, func(past ended) bool { return past.ID == r.ID })
+	isUndone := slices.ContainsFunc(s.Past, func(past ended) bool { return past.Undoes == r.ID && past.decided() })
+	switch {
+	case s.Rollout != nil && s.Rollout.ID == r.ID && requestOf(s.Rollout) == requestOf(r):
+		*r = *s.Rollout
+	case i >= 0 && s.Past[i].Request == requestOf(r) && !isUndone:
+		*r = s.Past[i].rollout(r.App)
+	case i >= 0 || (s.Rollout != nil && s.Rollout.ID == r.ID):
+		return false, reused(r.ID)
+	default:
 		return false, nil
 	}
-	sameJar := func(a, b api.FleetJar) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 }
-	if (r.Phase == api.TakingBack) != (earlier.Undoes != "") ||
-		(earlier.Undoes == "" && (earlier.Select != r.Select || !slices.EqualFunc(earlier.Jars, r.Jars, sameJar))) {
-		return false, fault.New(codes.IDReused, "%s already names another rollout, by %s", r.ID, earlier.Actor).WithHint("take a new id and key, or leave them out")
-	}
-	*r = earlier
 	return true, nil
 }
 
-func enlist(r *api.Rollout, hosts []api.FleetHost) error {
-	healthy := 0
-	for _, host := range hosts {
-		switch {
-		case !selects(r.Select, labelsOf(host.Name, host.Labels)):
-		case host.Silent:
-			r.Away = append(r.Away, host.Name)
-		default:
-			r.Hosts = append(r.Hosts, host.Name)
-			if host.Healthy {
-				healthy++
-			}
-		}
+func reused(id string) error {
+	return fault.New(codes.IDReused, "%s already names another rollout, or one that was taken back", id).WithHint("take a new id and key, or leave them out")
+}
+
+// enlist refuses what the reports already tell. A silent host's freeze holds too.
+func enlist(r round) error {
+	r.Selected = len(r.live) + len(r.away)
+	if old := r.live.where(func(host entrant) bool { return host.Format != stateFormat }); len(old) > 0 {
+		return fault.New(codes.NewerFormat, "%s cannot take part, with another version of oodrel", old).WithHint("upgrade oodrel there")
 	}
-	slices.Sort(r.Hosts)
+	if r.Undoes != "" { // hosts that are gone must not bar the way back
+		return nil
+	}
+	frozen := r.away.where(func(host entrant) bool { return host.Freeze.InForce() })
 	switch {
-	case len(r.Hosts) == 0 && r.Undoes == "": // hosts that are gone must not bar the way back
+	case len(r.live) == 0:
 		return fault.New(codes.NoHosts, "no host that reports %s has the labels [%s]", r.App, r.Select).
 			WithHint("`oodrel fleet status` lists the hosts and their labels")
-	case r.Undoes == "" && r.MinHealthy > 0 && (healthy < r.MinHealthy || r.MinHealthy >= len(r.Hosts)):
-		return tooFewHealthy(r.MinHealthy, healthy)
+	case len(frozen) > 0:
+		return fault.New(codes.Frozen, "%s was frozen when it fell silent: %s", frozen[0].Name, frozen[0].Freeze.Reason).
+			WithHint("unfreeze it there, or run `oodrel fleet forget %s`", frozen[0].Name)
+	case r.MinHealthy > 0 && (r.healthy() < r.MinHealthy || r.MinHealthy >= len(r.live)):
+		return tooFewHealthy(r.MinHealthy, r.healthy())
 	}
 	return nil
 }

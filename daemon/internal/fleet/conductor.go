@@ -12,6 +12,9 @@ import (
 	"oodrel/internal/wake"
 )
 
+// decisionTime is the pause before a decision, for each host. More reports come meanwhile, so the decisions do not grow in number with the hosts.
+const decisionTime = 100 * time.Microsecond
+
 // conductor is one term of moving a rollout on.
 type conductor struct {
 	*member
@@ -89,6 +92,7 @@ func (c *conductor) serve(ctx context.Context, lease uint64) error {
 			}
 		}
 		if informed && len(watcher.Updates()) == 0 {
+			pause(ctx, time.Duration(len(c.reports))*decisionTime)
 			if err := c.decide(ctx); err != nil {
 				return err
 			}
@@ -109,18 +113,18 @@ func (c *conductor) decide(ctx context.Context) error {
 	if !before.Rollout.Open() {
 		return nil
 	}
-	// A watch can miss, at first, a report that is being replaced. Such a host gets its heartbeats too.
-	for _, name := range before.Rollout.Hosts {
-		if _, heard := c.reports[name]; !heard {
-			c.reports[name], c.heardAt[name] = api.FleetHost{Heartbeat: api.Duration(c.settings.Heartbeat)}, c.listened
-		}
-	}
+	var reports []api.FleetHost
 	for name, report := range c.reports {
-		report.Silent = isOverdue(report, c.listened-c.heardAt[name])
-		c.reports[name] = report
+		report.Silent = isOverdue(report, max(c.listened-c.heardAt[name], before.Rollout.Enlisted.Sub(report.Seen)))
+		reports = append(reports, report)
+	}
+	// A watch can miss, at first, a report that is being replaced. Such a host gets its heartbeats too.
+	heard := newRound(before.Rollout, reports)
+	if len(heard.live)+len(heard.away) < before.Rollout.Selected && c.listened < (missedBeats+1)*c.settings.Heartbeat {
+		return nil
 	}
 	after := before.clone()
-	advance(&after, c.reports, time.Now().UTC())
+	advance(&after, reports, c.config.Apps[c.app].Canary, time.Now().UTC())
 	if reflect.DeepEqual(before.clone(), after.clone()) {
 		return nil
 	}

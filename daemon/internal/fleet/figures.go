@@ -37,7 +37,7 @@ func (s *Service) Survey() (apps []api.FleetOutput, watches bool, err error) {
 	if s.link == nil || !s.settings.Metrics {
 		return nil, false, nil
 	}
-	reports, err := s.link.reports(context.Background(), "")
+	reports, _, err := s.link.reports(context.Background(), "")
 	hosts := map[string][]api.FleetHost{}
 	for _, report := range reports {
 		hosts[report.App] = append(hosts[report.App], report)
@@ -47,7 +47,7 @@ func (s *Service) Survey() (apps []api.FleetOutput, watches bool, err error) {
 		if err != nil {
 			return nil, true, err
 		}
-		apps = append(apps, api.FleetOutput{App: app, Hosts: hosts[app], Rollout: now.Rollout})
+		apps = append(apps, outputOf(app, hosts[app], now))
 	}
 	return apps, true, err
 }

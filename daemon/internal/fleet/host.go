@@ -2,139 +2,95 @@ package fleet
 
 import (
 	"cmp"
-	"path"
 	"slices"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/auth"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
-	"oodrel/loader"
 	"oodrel/release"
 )
 
-// host is this host's app at one moment.
+// recentHistory is how many operations are searched for who has changed or stopped the host.
+const recentHistory = 200
+
+// host is this host's app at one moment. Its content is "" until it has a release.
 type host struct {
 	api.AppStatus
-	files release.Manifest
+	files   release.Manifest
+	content string
 }
 
+func (m *member) appInput() api.AppInput { return api.AppInput{App: m.app} }
+
 func (m *member) look() (host, error) {
-	status, err := m.monitor.Status(m.caller(nil), api.AppInput{App: m.app})
+	status, err := m.monitor.Status(m.caller(nil), m.appInput())
 	if err != nil {
 		return host{}, err
 	}
+	here := host{AppStatus: status.Apps[0]}
+	if here.Active == "" {
+		return here, nil
+	}
 	active, err := m.releases.Active(m.caller(nil), m.app)
-	if fault.Is(err, codes.NoActiveRelease) {
-		err = nil
-	}
-	return host{status.Apps[0], active.Files}, err
+	here.files, here.content = active.Files, active.Files.Content()
+	return here, err
 }
 
-// displaces finds the files that a wanted jar would replace or remove. A removal by file name means that jar in any version.
-func (w wantedJar) displaces(files release.Manifest) []release.File {
-	identity := w.Identity
-	if w.SHA256 == "" {
-		if named := files.Named(w.Name); len(named) > 0 || !loader.IsArchive(w.Name) {
-			return named
-		}
-		identity = loader.NameIdentity(path.Base(w.Name))
-	}
-	return slices.DeleteFunc(slices.Clone(files), func(file release.File) bool {
-		return file.Name() != w.Name && (file.Artifact == "" || file.Artifact != identity.Artifact || file.Variant(file.Name()) != identity.Variant(path.Base(w.Name)))
-	})
-}
+func (h host) isStopped() bool { return h.Stopped && h.Active != "" }
 
-// holds reports whether the active release has the jar, or for a removal lacks it.
-func (h host) holds(w wantedJar) bool {
-	if w.SHA256 == "" {
-		return len(w.displaces(h.files)) == 0
-	}
-	return slices.ContainsFunc(h.files, func(file release.File) bool { return file.SHA256 == w.SHA256 && file.Layer() == w.Layer })
-}
-
-// nameOf gives what this host calls a jar that is to be removed. One that is ambiguous is left for prepare to refuse.
-func (h host) nameOf(w wantedJar) string {
-	if files := w.displaces(h.files); len(files) == 1 {
-		return files[0].Path
-	}
-	return w.Name
-}
-
-func (h host) holdsAll(wanted []wantedJar) bool {
-	return !slices.ContainsFunc(wanted, func(w wantedJar) bool { return !h.holds(w) })
-}
-
-func (m *member) wentLive(id string) (bool, error) {
-	info, _, err := m.releases.Known(m.app, id)
-	return info.WentLive, err
-}
-
-// settled reports whether the host has had a jar from the fleet, or needed none. What it does with it afterwards is its own affair.
-func (m *member) settled(w wantedJar) (bool, error) {
-	id, known, err := m.carriers.get(w)
-	if err != nil || !known || id == "" {
-		return known, err
-	}
-	return m.wentLive(id)
-}
-
-// brought keeps the jars that the fleet has put into service here, and that still are.
-func (m *member) brought(here host, wanted []wantedJar) (brought []wantedJar, err error) {
-	for _, w := range wanted {
-		id, _, err := m.carriers.get(w)
-		live, liveErr := m.wentLive(id)
-		if err := cmp.Or(err, liveErr); err != nil {
-			return nil, err
-		}
-		if live && here.holds(w) {
-			brought = append(brought, w)
+func (m *member) lastOperation(fits func(release.Operation) bool) (release.Operation, error) {
+	history, err := m.releases.History(m.caller(nil), api.HistoryInput{AppInput: m.appInput(), Limit: recentHistory})
+	for _, done := range slices.Backward(history.Operations) {
+		if fits(done) {
+			return done, err
 		}
 	}
-	return brought, nil
+	return release.Operation{}, err
 }
 
-// before follows a release's bases for as long as they are kept, and it has brought nothing but these jars.
-func (m *member) before(id string, wanted []wantedJar) (string, error) {
-	for m.carriers.bringsOnly(id, wanted) {
-		info, _, err := m.releases.Known(m.app, id)
-		base, _, baseErr := m.releases.Known(m.app, info.Base)
-		if err := cmp.Or(err, baseErr); err != nil || !base.WentLive || base.State == release.Pruned {
-			return id, err
-		}
-		id = base.ID
+// lastChange is the operation that has made the active release so.
+func (m *member) lastChange(here host) (release.Operation, error) {
+	return m.lastOperation(func(done release.Operation) bool { return done.Active == here.Active && done.Active != done.From })
+}
+
+func isByHand(done release.Operation) bool {
+	return done.From != "" && done.Actor != actor && done.Actor != auth.Itself.Name
+}
+
+// ownWork returns an error if what the host serves is somebody's doing on the host, which the fleet does not undo unasked.
+func (m *member) ownWork(s state, here host) error {
+	wanted := s.Releases.wanted(m.labels)
+	if here.content == "" || here.content == wanted.Content {
+		return nil
 	}
-	return id, nil
-}
-
-// takeBack goes back one release if that has brought just these jars, and else jar by jar, so that others' work stays.
-// It leaps over releases that have brought only what is to go next.
-func (m *member) takeBack(caller auth.Caller, here host, wanted, next []wantedJar) error {
-	from := wanted[0].from
-	input := api.RollbackInput{Change: m.change(from, nil), Override: from.Override}
-	input.Allow = slices.DeleteFunc(slices.Clone(from.Allow), func(code string) bool { return code != api.AllowIrreversible })
-	active, _, err := m.releases.Known(m.app, here.Active)
-	if err != nil {
+	done, err := m.lastChange(here)
+	active, _, findErr := m.releases.Known(m.app, here.Active)
+	if err := cmp.Or(err, findErr); err != nil {
 		return err
 	}
-	if m.carriers.areAllOf(here.Active, wanted) && here.Previous != "" && here.Previous == active.Base {
-		if input.Release, err = m.before(here.Previous, next); err != nil {
-			return err
-		}
-		_, err := m.releases.Rollback(caller, input)
-		return err
+	// Under format 1, a release of the fleet's making could hold a host's own jars too.
+	isFleets := s.Releases.has(here.content) || (active.Actor == actor && s.Shipped == nil)
+	isFirst := done.ID != "" && done.From == "" && wanted.Content != "" && !wanted.Found
+	isLater := isByHand(done) && done.Started.After(s.last(m.labels, ended.decided).Started)
+	if (isFleets || isFirst) && !isLater {
+		return nil
 	}
-	// Business jars go first, since they may need what the domain is to lose.
-	for _, w := range slices.SortedStableFunc(slices.Values(wanted), func(a, b wantedJar) int { return cmp.Compare(a.Layer, b.Layer) }) {
-		input.Jar = w.Name
-		if i := slices.IndexFunc(here.files, func(file release.File) bool { return file.SHA256 == w.SHA256 }); i >= 0 {
-			input.Jar = here.files[i].Path
-		} else if name := path.Base(w.Name); loader.IsArchive(name) && loader.NameIdentity(name).Variant(name) == "" {
-			input.Jar = w.Artifact // the host may have had another version removed
-		}
-		if _, err := m.releases.Rollback(caller, input); err != nil {
-			return err
+	who := active.Actor
+	if isByHand(done) {
+		who = done.Actor
+	}
+	return fault.New(codes.ChangedLocally, "%s has made %s active on the host itself, and the fleet leaves it so", who, here.Active).
+		WithHint("ship that change to all; or to replace it, run `oodrel fleet deploy --allow %s`", api.AllowStaleBase)
+}
+
+// stored finds the host's release with that content: one that has been live if there is any, and else the latest.
+func (m *member) stored(content string) (found release.Info, err error) {
+	listed, err := m.releases.List(m.caller(nil), api.ListInput{AppInput: m.appInput()})
+	for _, info := range listed.Releases {
+		if info.Content == content && info.State != release.Pruned && (info.WentLive || !found.WentLive) {
+			found = info
 		}
 	}
-	return nil
+	return found, err
 }

@@ -38,12 +38,6 @@ type Link struct {
 	buckets *buckets
 }
 
-type buckets struct {
-	state, hosts, leases jetstream.KeyValue
-	jars                 jetstream.ObjectStore
-	leaseTime            time.Duration
-}
-
 // NewLink returns nil for a host that is in no fleet.
 func NewLink(cfg *config.Fleet, log *slog.Logger) *Link {
 	if cfg == nil {
@@ -148,44 +142,6 @@ func (l *Link) forget() {
 	l.buckets = nil
 }
 
-// bind makes what is missing, and leaves alone what an administrator has made.
-func (l *Link) bind(ctx context.Context) (*buckets, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTime)
-	defer cancel()
-	js, err := jetstream.New(l.conn)
-	if err != nil {
-		return nil, err
-	}
-	b, replicas := &buckets{}, l.config.NATS.Replicas
-	for bucket, wanted := range map[*jetstream.KeyValue]jetstream.KeyValueConfig{
-		&b.state:  {Bucket: "oodrel_state", Replicas: replicas},
-		&b.hosts:  {Bucket: "oodrel_hosts", Replicas: replicas},
-		&b.leases: {Bucket: "oodrel_leases", Replicas: replicas, TTL: max(missedBeats*l.config.Heartbeat, time.Second)},
-	} {
-		*bucket, err = js.KeyValue(ctx, wanted.Bucket)
-		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			*bucket, err = js.CreateKeyValue(ctx, wanted)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	const jars = "oodrel_jars"
-	b.jars, err = js.ObjectStore(ctx, jars)
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		b.jars, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: jars, Replicas: replicas})
-	}
-	if err != nil {
-		return nil, err
-	}
-	status, err := b.leases.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	b.leaseTime = max(status.TTL(), time.Second)
-	return b, nil
-}
-
 // call gives one piece of work the buckets and its time.
 func call[T any](ctx context.Context, l *Link, work func(context.Context, *buckets) (T, error)) (result T, err error) {
 	b, err := l.open(ctx)
@@ -195,7 +151,7 @@ func call[T any](ctx context.Context, l *Link, work func(context.Context, *bucke
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 	result, err = work(ctx, b)
-	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) {
+	if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoStreamResponse) || errors.Is(err, jetstream.ErrStreamNotFound) {
 		l.forget()
 	}
 	return result, unreachable(err)
@@ -203,6 +159,8 @@ func call[T any](ctx context.Context, l *Link, work func(context.Context, *bucke
 
 // token turns a name into one part of a key.
 var token = strings.NewReplacer(".", "=d", "+", "=p").Replace
+
+var untoken = strings.NewReplacer("=d", ".", "=p", "+").Replace
 
 func pause(ctx context.Context, length time.Duration) bool {
 	select {

@@ -1,9 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -23,10 +27,10 @@ const actor = "fleet"
 // member is one app of this host in its fleet.
 type member struct {
 	*Service
-	app      string
-	log      *slog.Logger
-	labels   map[string]string
-	carriers *carriers
+	app       string
+	log       *slog.Logger
+	labels    map[string]string
+	downloads downloads
 
 	toWork, toConduct, toReport chan struct{}
 
@@ -35,19 +39,30 @@ type member struct {
 	// progress has the fields of a report that tell of the rollout.
 	progress progress
 	// behind says why the host has not caught up.
-	behind string
+	behind    string
+	differing []string
 
 	reporter reporter
-	// refused holds, by release, what the host would not prepare, and asked the requests for approval that it has opened.
-	refused map[string]error
-	asked   map[string]bool
+	counting counting
+
+	// Only the loop of work uses the rest. refused is the last release that the host would not prepare.
+	refused struct {
+		key string
+		err error
+	}
+	// asked holds the requests for approval that it has opened.
+	asked  map[string]bool
+	listed listing
+	// migrated is the content from which it has made releases of a record of format 1.
+	migrated string
 }
 
 type progress struct {
-	rollout string
-	attempt int
-	step    api.Step
-	err     *fault.Error
+	rollout  string
+	attempt  int
+	step     api.Step
+	err      *fault.Error
+	prepared api.Prepared
 }
 
 // Run takes part in the fleet with each app, until the context ends. An activation that has begun runs to its end.
@@ -58,8 +73,9 @@ func (s *Service) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	for app := range s.config.Apps {
 		m := &member{
-			Service: s, app: app, log: s.link.log.With("app", app), labels: labelsOf(s.settings.Name, s.settings.Labels), carriers: carriersOf(s.config.StateDir, app),
-			toWork: make(chan struct{}, 1), toConduct: make(chan struct{}, 1), toReport: make(chan struct{}, 1), refused: map[string]error{}, asked: map[string]bool{},
+			Service: s, app: app, log: s.link.log.With("app", app), labels: labelsOf(s.settings.Name, s.settings.Labels),
+			downloads: downloads(filepath.Join(s.config.StateDir, "fleet", app+".downloads")),
+			toWork:    make(chan struct{}, 1), toConduct: make(chan struct{}, 1), toReport: make(chan struct{}, 1), asked: map[string]bool{},
 		}
 		// A host that fell silent in mid-activation would be left out, and the next wave would begin beside it.
 		working, done := context.WithCancel(context.WithoutCancel(ctx))
@@ -90,6 +106,9 @@ func (m *member) observe(s state) {
 		m.state = s
 		wake.Up(m.toWork)
 		wake.Up(m.toConduct)
+		if (round{Rollout: cmp.Or(s.Rollout, &api.Rollout{})}).comparing() {
+			wake.Up(m.toReport)
+		}
 	}
 }
 
@@ -121,7 +140,7 @@ func (m *member) watch(ctx context.Context) error {
 			if !open {
 				return errWatchEnded
 			} else if entry != nil {
-				s, err = decodeState(entry)
+				s, err = decodeState(entry.Revision(), entry.Value())
 			}
 		case <-ticks:
 			s, err = m.link.load(ctx, m.app)
@@ -167,10 +186,11 @@ func (m *member) work(ctx context.Context) {
 		}
 		switch s := m.latest(); {
 		case s.revision == 0:
-		case !s.Rollout.Open():
+		case s.Rollout.Open() && selects(s.Rollout.Select, m.labels):
+			m.takePart(ctx, s)
+			m.setBehind(nil)
+		default:
 			m.setBehind(m.catchUp(ctx, s))
-		case slices.Contains(s.Rollout.Hosts, m.settings.Name):
-			m.takePart(ctx, s.Rollout)
 		}
 	}
 }
@@ -183,11 +203,11 @@ func withHint(err error) string {
 func (m *member) setBehind(err error) {
 	why := ""
 	if err != nil {
-		why = withHint(err)
+		why = fmt.Sprintf("%.1000s", withHint(err))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if why != m.behind && !fault.Is(err, codes.FleetUnreachable) {
+	if why != m.behind && !fault.Is(err, codes.FleetUnreachable) && !errors.Is(err, errStale) {
 		m.behind = why
 		if err != nil {
 			m.log.Warn("this host is behind its fleet", "error", err)

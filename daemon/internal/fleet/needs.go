@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"io"
+
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/auth"
@@ -21,6 +23,9 @@ type Releases interface {
 
 	Active(caller auth.Caller, app string) (apps.Active, error)
 	Known(app, id string) (release.Info, bool, error)
+	List(auth.Caller, api.ListInput) (api.ListOutput, error)
+	Authors(auth.Caller, api.ShowInput) (api.AuthorsOutput, error)
+	Download(auth.Caller, api.DownloadInput, io.Writer) error
 	Show(auth.Caller, api.ShowInput) (api.ShowOutput, error)
 	History(auth.Caller, api.HistoryInput) (api.HistoryOutput, error)
 	Lookup(auth.Caller, api.LookupInput) (release.Operation, error)
@@ -31,4 +36,5 @@ type Releases interface {
 type Monitor interface {
 	Status(auth.Caller, api.AppInput) (api.StatusOutput, error)
 	SelfCheck(auth.Caller, api.CheckInput) (api.Report, error)
+	CountRequests(app string) (since func() release.Figures)
 }

@@ -49,7 +49,7 @@ func (m *member) report(ctx context.Context) {
 		case view = <-views:
 		case <-late:
 		}
-		err := m.publish(ctx, view)
+		err := m.send(ctx, view)
 		m.link.noteReport(m.app, err == nil, len(view.Drift))
 		m.noteReach(ctx, err)
 	}
@@ -83,7 +83,7 @@ func (m *member) noteReach(ctx context.Context, err error) {
 	}
 }
 
-func (m *member) publish(ctx context.Context, view api.FleetHost) error {
+func (m *member) send(ctx context.Context, view api.FleetHost) error {
 	r, key := &m.reporter, reportKey(m.app, m.settings.Name)
 	if time.Since(r.twinSeen) < missedBeats*m.settings.Heartbeat {
 		view.Step, view.Error = api.StepFailed, fault.New(codes.DuplicateName, "two daemons report as %s", view.Name).

@@ -32,28 +32,29 @@ func isOverdue(report api.FleetHost, unheard time.Duration) bool {
 	return unheard > missedBeats*time.Duration(report.Heartbeat)+time.Second
 }
 
-// reports reads those of one app, or with "" of all. It reads twice, since one reading can miss a report that is being replaced.
-func (l *Link) reports(ctx context.Context, app string) ([]api.FleetHost, error) {
+// reports reads those of one app, or with "" of all, and judges their age by the clock of NATS, which it also returns.
+// It reads twice, since one reading can miss a report that is being replaced.
+func (l *Link) reports(ctx context.Context, app string) ([]api.FleetHost, time.Time, error) {
+	now, err := call(ctx, l, l.now)
+	if err != nil {
+		return nil, now, err
+	}
 	byKey := map[string]api.FleetHost{}
 	for range 2 {
 		reports, err := l.readReports(ctx, app)
 		if err != nil {
-			return nil, err
+			return nil, now, err
 		}
 		for _, report := range reports {
+			report.Silent = isOverdue(report, now.Sub(report.Seen))
 			byKey[reportKey(report.App, report.Name)] = report
 		}
 	}
-	return slices.Collect(maps.Values(byKey)), nil
+	return slices.Collect(maps.Values(byKey)), now, nil
 }
 
-// readReports judges their age by the clock of NATS alone.
 func (l *Link) readReports(ctx context.Context, app string) ([]api.FleetHost, error) {
 	return call(ctx, l, func(ctx context.Context, b *buckets) (all []api.FleetHost, err error) {
-		now, err := l.now(ctx, b)
-		if err != nil {
-			return nil, err
-		}
 		keys := token(app) + ".*"
 		if app == "" {
 			keys = ">"
@@ -68,7 +69,6 @@ func (l *Link) readReports(ctx context.Context, app string) ([]api.FleetHost, er
 				return all, nil
 			}
 			if report, ok := decodeReport(entry); ok {
-				report.Silent = isOverdue(report, now.Sub(report.Seen))
 				all = append(all, report)
 			}
 		}

@@ -48,7 +48,7 @@ func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 		apps = append(apps, name)
 	}
 	if apps == nil {
-		reports, err := s.link.reports(context.Background(), "")
+		reports, _, err := s.link.reports(context.Background(), "")
 		if err != nil {
 			return "", err
 		}
@@ -68,18 +68,38 @@ func (s *Service) Status(caller auth.Caller, in api.AppInput) (out api.FleetOutp
 	if out.App, err = s.appOf(caller, in.App); err != nil {
 		return out, err
 	}
-	hosts, err := s.link.reports(context.Background(), out.App)
+	hosts, _, err := s.link.reports(context.Background(), out.App)
 	if err != nil {
 		return out, err
 	}
 	now, err := s.link.load(context.Background(), out.App)
-	out.Hosts, out.Rollout = append([]api.FleetHost{}, hosts...), now.Rollout
+	return outputOf(out.App, hosts, now), err
+}
+
+func outputOf(app string, hosts []api.FleetHost, now state) api.FleetOutput {
+	out := api.FleetOutput{App: app, Hosts: append([]api.FleetHost{}, hosts...)}
 	slices.SortFunc(out.Hosts, func(a, b api.FleetHost) int { return cmp.Compare(a.Name, b.Name) })
-	r := cmp.Or(now.Rollout, &api.Rollout{})
+	explain(out.Hosts, now)
+	if now.Rollout != nil {
+		out.Rollout = new(present(*now.Rollout, hosts))
+	}
+	r := cmp.Or(out.Rollout, &api.Rollout{})
 	out.OK = !r.Halted && !slices.ContainsFunc(hosts, func(h api.FleetHost) bool {
-		return h.Silent || len(h.Drift) > 0 || (h.Down() && !slices.Contains(r.Batch, h.Name))
+		wanted := now.Releases.wanted(labelsOf(h.Name, h.Labels)).Content
+		isBehind := !r.Open() && wanted != "" && wanted != h.Content // its report may be from before the rollout's end
+		return h.Silent || isBehind || len(h.Drift) > 0 || (h.Down() && !slices.Contains(r.Batch, h.Name))
 	})
-	return out, err
+	return out
+}
+
+// withHosts is for an answer that is due whatever NATS does. Without the reports it lists no hosts.
+func (s *Service) withHosts(r api.Rollout) api.Rollout {
+	hosts, _, err := s.link.reports(context.Background(), r.App)
+	if err != nil {
+		r.Message = cmp.Or(r.Message, r.ID+" is "+string(r.Phase)+"; its hosts' reports cannot be read now")
+		return r
+	}
+	return present(r, hosts)
 }
 
 // Forget removes a silent host's report. If the host comes back, it reports again.
@@ -112,8 +132,11 @@ func (s *Service) Rollout(caller auth.Caller, in api.RolloutInput) (api.Rollout,
 		if err != nil || now.Rollout == nil {
 			return api.Rollout{}, cmp.Or(err, noRollout(app))
 		}
+		if i := slices.IndexFunc(now.Past, func(past ended) bool { return past.ID == in.ID }); i >= 0 && now.Rollout.ID != in.ID {
+			return now.Past[i].rollout(app), nil
+		}
 		if now.revision > in.After || time.Since(began) > longPoll || s.releases.IsLeaving() {
-			return *now.Rollout, nil
+			return s.withHosts(*now.Rollout), nil
 		}
 	}
 }
@@ -122,29 +145,21 @@ func (s *Service) Rollout(caller auth.Caller, in api.RolloutInput) (api.Rollout,
 func (s *Service) await(r api.Rollout) (api.Rollout, error) {
 	for heard := time.Now(); r.Open() && !r.Held() && time.Since(heard) < patience && !s.releases.IsLeaving(); time.Sleep(pollInterval) {
 		now, err := s.link.load(context.Background(), r.App)
-		if err != nil || now.revision < r.Revision {
+		if err != nil || now.revision < r.Revision || now.Rollout == nil {
 			continue
 		}
 		heard = time.Now()
-		if now.Rollout.ID != r.ID { // the next one has begun already
-			return now.past(r), nil
+		if i := slices.IndexFunc(now.Past, func(past ended) bool { return past.ID == r.ID }); i >= 0 && now.Rollout.ID != r.ID { // the next has begun already
+			r = now.Past[i].rollout(r.App)
+			return r, r.Err()
 		}
 		r = *now.Rollout
 	}
+	r = s.withHosts(r)
 	return r, r.Err()
 }
 
-// past gives a rollout that is no longer the latest the end that the record shows for it.
-func (s state) past(r api.Rollout) api.Rollout {
-	r.Phase, r.Finished, r.Batch = api.TakenBack, time.Now().UTC(), nil
-	if slices.ContainsFunc(s.Shipped, func(shipped api.Shipment) bool { return shipped.ID == r.ID }) {
-		r.Phase = api.Succeeded
-	}
-	r.Message = describe(&r)
-	return r
-}
-
-func (s *Service) steer(caller auth.Caller, in api.AppInput, change func(*api.Rollout)) (api.Rollout, error) {
+func (s *Service) steer(caller auth.Caller, in api.AppInput, change func(*state, *api.Rollout)) (api.Rollout, error) {
 	app, err := s.appOf(caller, in.App)
 	if err != nil {
 		return api.Rollout{}, err
@@ -156,44 +171,48 @@ func (s *Service) steer(caller auth.Caller, in api.AppInput, change func(*api.Ro
 		if err := maySteer(caller, now.Rollout.Shipment); err != nil {
 			return false, err
 		}
-		change(now.Rollout)
+		change(now, now.Rollout)
 		return true, nil
 	})
 	if err != nil {
 		return api.Rollout{}, err
 	}
-	return *now.Rollout, nil
+	return s.withHosts(*now.Rollout), nil
 }
 
 // Pause lets the hosts whose turn it is finish.
 func (s *Service) Pause(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
-	return s.steer(caller, in, func(r *api.Rollout) { r.Paused = true })
+	return s.steer(caller, in, func(_ *state, r *api.Rollout) { r.Paused = true })
 }
 
 // Resume has a halted rollout try again where it has failed, and accepts the hosts that it has lost.
 func (s *Service) Resume(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
-	return s.steer(caller, in, func(r *api.Rollout) {
+	return s.steer(caller, in, func(_ *state, r *api.Rollout) {
 		r.Paused = false
 		if !r.Halted {
 			return
 		}
-		r.Halted, r.Batch, r.Attempt = false, nil, r.Attempt+1
+		r.Halted, r.Attempt = false, r.Attempt+1
 		if r.Phase != api.TakingBack {
-			r.Failure, r.Asked = nil, slices.DeleteFunc(r.Asked, func(name string) bool { return slices.Contains(r.Away, name) })
+			r.Failure = nil
+		}
+		if r.Canary != nil && r.Canary.Verdict != release.Passed {
+			r.Canary = nil
 		}
 	})
 }
 
 // Abort takes a rollout back. If the way back is what has halted, it gives up.
 func (s *Service) Abort(caller auth.Caller, in api.AppInput) (api.Rollout, error) {
-	return s.steer(caller, in, func(r *api.Rollout) {
+	return s.steer(caller, in, func(now *state, r *api.Rollout) {
 		switch {
 		case r.Phase != api.TakingBack:
 			stop(r, cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it",
 				caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
 		case r.Halted || r.Paused || r.Undoes != "":
-			r.Phase, r.Finished, r.Halted, r.Paused, r.Batch = api.GivenUp, time.Now().UTC(), false, false, nil
 			r.Failure = cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name))
+			now.finish(api.GivenUp, time.Now().UTC())
+			r.Message = round{Rollout: r}.describe()
 		}
 	})
 }

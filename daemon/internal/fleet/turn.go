@@ -12,46 +12,58 @@ import (
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/internal/wake"
+	"oodrel/release"
 )
 
 // retryTime is how soon a host that was busy or cut off looks again.
 const retryTime = 500 * time.Millisecond
 
+// turn is this host's part in a rollout.
+type turn struct {
+	move
+	state state
+	now   progress
+}
+
 // takePart brings the host as far as the rollout allows. It goes by what the host has, so it can be repeated at any time.
-func (m *member) takePart(ctx context.Context, r *api.Rollout) {
+func (m *member) takePart(ctx context.Context, s state) {
+	r := s.Rollout
 	m.mu.Lock()
-	now := m.progress
+	t := &turn{state: s, now: m.progress}
 	m.mu.Unlock()
-	if now.rollout != r.ID || now.attempt != r.Attempt {
-		now = progress{rollout: r.ID, attempt: r.Attempt}
+	if t.now.rollout != r.ID || t.now.attempt != r.Attempt {
+		t.now = progress{rollout: r.ID, attempt: r.Attempt}
 	}
-	here, err := m.look()
-	if now.step == api.StepFailed {
+	if t.now.step == api.StepFailed {
 		return
 	}
-	step := now.step
+	here, err := m.look()
+	t.move = move{member: m, here: here, caller: m.caller(&r.Shipment), from: &r.Shipment, key: keyOf(r.ID, r.Attempt)}
+	t.mayGo = func() (bool, error) { return t.begin(ctx) }
+	var step api.Step
 	switch {
 	case err != nil:
 	case r.Phase == api.TakingBack:
-		step, err = m.goBack(ctx, r, here)
+		step, err = t.goBack(ctx)
 	case here.InProgress != nil:
 		err = errStale
 	default:
-		step, err = m.goForward(ctx, r, here, now)
+		step, err = t.goForward(ctx)
 	}
-	now.step = step
 	if passes(err) {
 		time.AfterFunc(retryTime, func() { wake.Up(m.toWork) })
 		return
-	} else if err != nil {
-		now.step, now.err = api.StepFailed, shortened(fault.From(err))
 	}
-	m.setProgress(now)
+	t.now.step = step
+	if err != nil {
+		t.now.step, t.now.err = api.StepFailed, shortened(fault.From(err))
+	}
+	m.setProgress(t.now)
 }
 
-// passes marks a fault that says nothing about the jar, after which the host tries again.
+// passes marks a fault that says nothing about the release, after which the host tries again.
 func passes(err error) bool {
-	return err != nil && (fault.From(err).Exit == fault.Busy || fault.From(err).Exit == fault.Pending || fault.Is(err, api.AllowStaleBase))
+	return err != nil && (fault.From(err).Exit == fault.Busy || fault.From(err).Exit == fault.Pending)
 }
 
 // shortened keeps an error from filling the record that every host reads.
@@ -60,78 +72,185 @@ func shortened(failure *fault.Error) *fault.Error {
 	return failure
 }
 
-// isMyTurn asks NATS again, since a host that was cut off or stalled may hold a word that has been taken back.
-func (m *member) isMyTurn(ctx context.Context, r *api.Rollout) (bool, error) {
-	turn := func(now *api.Rollout) bool {
-		return now.Open() && now.ID == r.ID && now.Attempt == r.Attempt && !now.Halted && slices.Contains(now.Batch, m.settings.Name)
+// begin reports whether it is this host's turn, and if so says that it is changing.
+func (t *turn) begin(ctx context.Context) (bool, error) {
+	isMine := func(r *api.Rollout) bool {
+		return r.Open() && r.ID == t.now.rollout && r.Attempt == t.now.attempt && !r.Halted && placeOf(r, t.labels) <= r.Through
 	}
-	if !turn(r) {
+	if !isMine(t.state.Rollout) {
 		return false, nil
 	}
-	fresh, err := m.link.load(ctx, m.app)
-	m.observe(fresh)
-	return err == nil && turn(fresh.Rollout) && turn(m.latest().Rollout), err
+	fresh, err := t.refresh(ctx)
+	if err != nil || !isMine(fresh.Rollout) {
+		return false, err
+	}
+	t.now.step = api.StepActivating
+	t.setProgress(t.now)
+	return true, nil
 }
 
-func (m *member) goForward(ctx context.Context, r *api.Rollout, here host, now progress) (api.Step, error) {
-	delivery := delivery{member: m, caller: m.caller(&r.Shipment), id: r.ID, wanted: wantedOf(&r.Shipment), key: fmt.Sprint(r.ID, " attempt ", r.Attempt)}
-	prepared, known, knownErr := delivery.known()
-	tried, err := delivery.tried()
-	switch {
-	case err != nil:
-		return "", cmp.Or(knownErr, err)
-	case here.holdsAll(delivery.wanted):
-		return m.watchOver(here, delivery)
-	case knownErr != nil:
-		return "", knownErr
-	case tried || now.step == api.StepActivated || now.step == api.StepUnchanged:
-		return "", fault.New(codes.UndoneLocally, "%s was rolled back or replaced on the host itself", r.ID).WithHint("`oodrel history` shows by whom")
-	case known && prepared.Base != here.Active: // what was deployed on the host meanwhile stays
-		if _, err := m.permitted(here, delivery.wanted); err != nil {
+func (t *turn) goForward(ctx context.Context) (step api.Step, err error) {
+	r := t.state.Rollout
+	if r.Phase == api.Preparing {
+		if err := t.prepareChange(ctx); err != nil {
 			return "", err
 		}
-		delivery.id = onBase(r.ID, here.Active)
 	}
-	if step, err := delivery.stage(ctx, here); err != nil || step != api.StepPrepared {
-		return step, err
+	content := cmp.Or(t.now.prepared.Content, r.Content)
+	if t.here.content == content {
+		return t.watchOver()
 	}
-	if mine, err := m.isMyTurn(ctx, r); !mine {
-		return api.StepPrepared, err
+	if err := t.checkUntouched(); err != nil {
+		return "", err
 	}
-	now.step = api.StepActivating
-	m.setProgress(now)
-	return delivery.activate()
+	if t.here.isStopped() {
+		return api.StepStopped, nil
+	}
+	input := api.ActivateInput{Change: t.change(), Override: r.Override, Release: r.ID, Trial: api.Trial{Bake: r.Bake}}
+	input.Allow = append(slices.Clone(input.Allow), api.AllowStaleBase) // checkUntouched has stood in for that
+	if t.now.prepared.Content == "" {                                   // it has joined late, or has restarted
+		input.Override = t.decided()
+		if input.Release, err = t.obtain(ctx, releaseOf(r)); err != nil {
+			return "", err
+		}
+	}
+	return t.activate(input)
+}
+
+// prepareChange applies the change to what the host serves, or to the fleet's release if it has yet to catch up with that.
+func (t *turn) prepareChange(ctx context.Context) error {
+	r, prepared := t.state.Rollout, &t.now.prepared
+	if prepared.Content == "" {
+		if err := t.apply(ctx); err != nil {
+			return err
+		}
+	}
+	if r.Publisher != t.settings.Name || prepared.Published {
+		return nil
+	}
+	err := t.publish(ctx, r.ID)
+	if err == nil && r.Found {
+		err = t.publish(ctx, prepared.BaseRelease)
+	}
+	prepared.Published = err == nil
+	return err
+}
+
+func (t *turn) apply(ctx context.Context) error {
+	r, wanted := t.state.Rollout, t.state.Releases.wanted(t.labels)
+	sent, err := t.link.changeOf(ctx, r.Shipment)
+	if err != nil {
+		return err
+	}
+	input := api.PrepareInput{
+		Change: t.change(), Override: r.Override, Release: r.ID, Irreversible: r.Irreversible,
+		Remove: sent.Remove, Signatures: sent.Signatures, Authors: map[string][]string{},
+	}
+	for _, file := range sent.Files {
+		input.Authors[file.SHA256] = slices.DeleteFunc([]string{r.Actor, r.Meta[api.AuthorNote]}, func(name string) bool { return name == "" })
+	}
+	base := api.Prepared{Base: t.here.content, BaseRelease: t.here.Active}
+	isWhole := slices.ContainsFunc(sent.Files, func(file sentFile) bool { return file.Role == api.RoleTree })
+	if wanted.Content != "" && wanted.Content != t.here.content && (r.Allows(api.AllowStaleBase) || t.ownWork(t.state, t.here) == nil) {
+		base = api.Prepared{Base: wanted.Content}
+	}
+	if base.BaseRelease == "" && base.Base != "" && !isWhole {
+		behind := t.move
+		behind.caller = t.member.caller(nil) // the token's limits are on its change alone
+		if base.BaseRelease, err = behind.obtain(ctx, wanted); err != nil {
+			return err
+		}
+	}
+	if !isWhole && (base.BaseRelease != t.here.Active || len(sent.Files)+len(sent.Remove) == 0) {
+		input.From = base.BaseRelease
+	}
+	if err := t.prepare(ctx, t.caller, input, sent.Files); err != nil {
+		return err
+	}
+	info, _, err := t.releases.Known(t.app, r.ID)
+	t.now.prepared = base
+	t.now.prepared.Content = info.Content
+	return err
+}
+
+// checkUntouched refuses to go over what somebody has done on the host, unless the change was made on top of that, or is meant to.
+func (t *turn) checkUntouched() error {
+	r := t.state.Rollout
+	done, err := t.lastChange(t.here)
+	prepared, known, findErr := t.releases.Known(t.app, r.ID)
+	switch {
+	case err != nil || findErr != nil:
+		return cmp.Or(err, findErr)
+	case known && isByHand(done) && done.Started.After(prepared.Created):
+		return fault.New(codes.UndoneLocally, "%s has made %s active on the host itself since %s began", done.Actor, done.Active, r.ID).
+			WithHint("`oodrel history` there shows why")
+	case known || r.Allows(api.AllowStaleBase):
+		return nil
+	}
+	return t.ownWork(t.state, t.here)
+}
+
+// isBrought reports whether this rollout has made the active release so. It also returns the one before.
+func (t *turn) isBrought() (brought bool, before string, err error) {
+	done, err := t.lastChange(t.here)
+	return done.Actor == actor && done.Meta["rollout"] == t.now.rollout && done.Action == release.ActionActivate, done.From, err
 }
 
 // watchOver holds a host that has had its turn to its health, for as long as the rollout goes on.
-func (m *member) watchOver(here host, o delivery) (api.Step, error) {
-	if brought, err := m.brought(here, o.wanted); err != nil || len(brought) == 0 {
-		return api.StepUnchanged, cmp.Or(err, m.carriers.set(o.wanted, func(wantedJar) string { return "" }))
+func (t *turn) watchOver() (api.Step, error) {
+	if brought, _, err := t.isBrought(); err != nil || !brought {
+		return api.StepUnchanged, err
 	}
-	if config.Strategy(here.Strategy).LeavesJVM() || here.Healthy {
+	if config.Strategy(t.here.Strategy).LeavesJVM() || t.here.Healthy || t.here.isStopped() {
 		return api.StepActivated, nil
 	}
 	// One probe that fails must not undo a fleet's release.
-	pause(context.Background(), m.settings.Heartbeat)
-	if here, err := m.look(); err != nil || here.Healthy || here.InProgress != nil {
+	pause(context.Background(), t.settings.Heartbeat)
+	if here, err := t.look(); err != nil || here.Healthy || here.InProgress != nil {
 		return api.StepActivated, err
 	}
-	return "", fault.New(codes.Unhealthy, "it has turned unhealthy after its turn: %s", here.Problem).WithHint("`oodrel logs` may tell why")
+	return "", fault.New(codes.Unhealthy, "it has turned unhealthy after its turn: %s", t.here.Problem).WithHint("`oodrel logs` may tell why")
 }
 
-func (m *member) goBack(ctx context.Context, r *api.Rollout, here host) (api.Step, error) {
-	source := r.Shipment
-	source.ID = cmp.Or(r.Undoes, r.ID)
-	brought, err := m.brought(here, wantedOf(&source))
+func (t *turn) goBack(ctx context.Context) (api.Step, error) {
+	target, err := t.wayBack()
+	isThere := target.Content == "" || target.Content == t.here.content
+	switch {
+	case err != nil:
+		return "", err
 	// The host's own work need not be waited for where the fleet has brought nothing.
-	if here.InProgress != nil && (len(brought) > 0 || here.InProgress.Actor == actor) {
+	case t.here.InProgress != nil && (!isThere || t.here.InProgress.Actor == actor):
 		return "", errStale
+	case isThere:
+		return api.StepTakenBack, nil
+	case t.here.isStopped():
+		return api.StepStopped, nil
 	}
-	if err != nil || len(brought) == 0 {
-		return api.StepTakenBack, err
+	target.Bake = new(api.Duration(0))
+	t.from = &api.Shipment{ID: t.from.ID, Actor: t.from.Actor}
+	if t.state.Rollout.Allows(api.AllowIrreversible) {
+		t.from.Allow = []string{api.AllowIrreversible}
 	}
-	if mine, err := m.isMyTurn(ctx, r); !mine {
-		return api.StepActivated, err
+	step, err := t.reach(ctx, target, t.state.Rollout.Jar)
+	if step == api.StepActivated {
+		step = api.StepTakenBack
 	}
-	return api.StepTakenBack, m.takeBack(m.caller(&r.Shipment), here, brought, nil)
+	return step, err
+}
+
+// wayBack is the fleet's earlier release. After a rollout that has failed, a host that had work of its own gets that back.
+func (t *turn) wayBack() (fleetRelease, error) {
+	if t.state.Rollout.Undoes != "" {
+		return t.state.Next.wanted(t.labels), nil
+	}
+	brought, before, err := t.isBrought()
+	if err != nil || !brought {
+		return fleetRelease{}, err
+	}
+	earlier, _, err := t.releases.Known(t.app, before)
+	wanted := t.state.Releases.wanted(t.labels)
+	if wanted.Content == "" || (before != "" && earlier.Actor != actor && !t.state.Releases.has(earlier.Content)) {
+		return fleetRelease{ID: before, Content: earlier.Content}, err
+	}
+	return wanted, err
 }

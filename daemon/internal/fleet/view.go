@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	"slices"
+	"strings"
 
 	"oodrel/daemon/api"
 	"oodrel/internal/fault"
@@ -12,26 +12,30 @@ import (
 // view takes the progress first, so that a step is never told with the health from before it.
 func (m *member) view() api.FleetHost {
 	m.mu.Lock()
-	now, s, behind := m.progress, m.state, m.behind
+	now, s, behind, differing := m.progress, m.state, m.behind, m.differing
 	m.mu.Unlock()
 	here, err := m.look()
 	view := api.FleetHost{
-		Name: m.settings.Name, App: m.app, Labels: m.settings.Labels, Heartbeat: api.Duration(m.settings.Heartbeat), Instance: m.link.instance,
-		Active: here.Active, Strategy: here.Strategy, Healthy: here.Healthy, Problem: here.Problem, Jars: []api.FleetJar{}, Drift: m.drift(s, here, behind),
-		Rollout: now.rollout, Attempt: now.attempt, Step: now.step, Error: now.err,
+		Name: m.settings.Name, App: m.app, Labels: m.settings.Labels, Heartbeat: api.Duration(m.settings.Heartbeat), Instance: m.link.instance, Format: stateFormat,
+		Active: here.Active, Content: here.content, Strategy: here.Strategy, Healthy: here.Healthy, Problem: here.Problem, Freeze: here.Freeze,
+		Jars: []api.FleetJar{}, Drift: m.drift(s, here, behind, differing), Approves: len(m.config.Apps[m.app].Approvals) > 0,
+		Rollout: now.rollout, Attempt: now.attempt, Step: now.step, Error: now.err, Prepared: now.prepared, Traffic: m.traffic(s.Rollout),
+	}
+	if here.isStopped() {
+		view.Stopped, view.Problem = true, m.stoppedBy()
 	}
 	var platform release.Manifest
 	for _, file := range here.files {
 		if file.Layer() == release.Platform {
 			platform = append(platform, file)
 		} else if file.Artifact != "" {
-			view.Jars = append(view.Jars, api.FleetJar{Identity: file.Identity, Layer: file.Layer(), Name: file.Name(), SHA256: file.SHA256})
+			view.Jars = append(view.Jars, jarOf(file))
 		}
 	}
 	view.Platform = platform.Content()
 	if err == nil && here.PID != 0 && here.InProgress == nil {
 		var check api.Report
-		check, err = m.monitor.SelfCheck(m.caller(nil), api.CheckInput{AppInput: api.AppInput{App: m.app}})
+		check, err = m.monitor.SelfCheck(m.caller(nil), api.CheckInput{AppInput: m.appInput()})
 		if failing := fault.Errors(check.Findings); len(failing) > 0 {
 			view.Healthy, view.Drift = false, append(view.Drift, api.Drift{Why: "the self-check fails: " + failing[0].Message})
 		}
@@ -42,37 +46,33 @@ func (m *member) view() api.FleetHost {
 	return view
 }
 
-// drift passes over the jars of an open rollout, which hosts are meant to differ in.
-func (m *member) drift(s state, here host, behind string) []api.Drift {
-	drift, wanted := []api.Drift{}, s.wanted(m.labels)
-	moving := func(w wantedJar) bool {
-		return s.Rollout.Open() && hasKey(s.Rollout.Jars, w.FleetJar)
-	}
-	for _, w := range wanted {
-		if here.holds(w) || moving(w) {
-			continue
+// drift passes over an open rollout, in which hosts are meant to differ.
+func (m *member) drift(s state, here host, behind string, differing []string) []api.Drift {
+	drift, wanted := []api.Drift{}, s.Releases.wanted(m.labels)
+	switch {
+	case s.Rollout.Open() && selects(s.Rollout.Select, m.labels):
+	case wanted.Content != "" && wanted.Content != here.content:
+		why := strings.TrimSuffix("it does not have "+wanted.ID+": "+cmp.Or(behind, "it has yet to catch up"), ": ")
+		for _, jar := range differing {
+			drift = append(drift, api.Drift{Jar: jar, Why: why})
 		}
-		why := "it has yet to catch up with " + w.from.ID
-		if settled, _ := m.settled(w); settled { // else catching up tells of the fault
-			why = "it was rolled back or replaced on the host after " + w.from.ID + ", and the fleet leaves it so"
-		} else if behind != "" {
-			why += ": " + behind
+		if len(drift) == 0 {
+			drift = append(drift, api.Drift{Why: why})
 		}
-		drift = append(drift, api.Drift{Jar: w.Key(), Why: why})
-	}
-	abandoned := slices.Concat(s.Undone, s.left())
-	for i := range abandoned {
-		for _, w := range wantedOf(&abandoned[i]) {
-			brought, _ := m.brought(here, []wantedJar{w}) // as above
-			has := len(brought) > 0 || (w.Withdrawn && here.holds(w) && selects(w.from.Select, m.labels))
-			if has && !moving(w) && !w.isAmong(wanted) {
-				next := cmp.Or(behind, "`oodrel rollback --jar "+w.Key()+"` on the host takes it back, or roll out another")
-				drift = append(drift, api.Drift{Jar: w.Key(), Why: "it still has the abandoned " + w.from.ID + ": " + next})
-			}
-		}
-	}
-	if len(drift) == 0 && behind != "" && !s.Rollout.Open() {
+	case behind != "" && wanted.Content == "":
 		drift = append(drift, api.Drift{Why: behind})
 	}
 	return drift
+}
+
+// setDiffering keeps the first few, since a report goes out at each heartbeat.
+func (m *member) setDiffering(changes []release.Change) {
+	var keys []string
+	for _, change := range changes[:min(len(changes), 5)] {
+		file := change.Files()[0]
+		keys = append(keys, cmp.Or(jarOf(file).Key(), file.Name()))
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.differing = keys
 }

@@ -53,7 +53,7 @@ func (blueGreen) Switch(c *Change) error {
 		return err
 	}
 	if c.Trial.Canary > 0 {
-		if err := canary(c, next); err != nil {
+		if err := runCanary(c, next); err != nil {
 			return err
 		}
 	}

@@ -3,11 +3,10 @@ package strategy
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"time"
 
 	"oodrel/daemon/config"
+	"oodrel/daemon/internal/canary"
 	"oodrel/daemon/internal/jvm"
 	"oodrel/daemon/internal/jvm/front"
 	"oodrel/internal/codes"
@@ -21,8 +20,6 @@ const (
 	measureEvery = 250 * time.Millisecond
 	// shareLease is how long the front goes on with a canary that nobody watches any more.
 	shareLease = 10 * time.Second
-	// latencySlack keeps 2 ms against 5 ms from counting as slow.
-	latencySlack = 20 * time.Millisecond
 )
 
 // checkCanary refuses a canary that the chosen strategy cannot give. why says what ruled out the configured one.
@@ -41,8 +38,8 @@ func checkCanary(c *Change, chosen config.Strategy, why string) error {
 	return fault.New(codes.NoCanary, "there can be no canary: %s", why).WithHint("leave --canary out; --bake watches a release under any strategy")
 }
 
-// canary gives the new JVM its share, and returns nil once it is to have all.
-func canary(c *Change, fresh jvm.Process) error {
+// runCanary gives the new JVM its share, and returns nil once it is to have all.
+func runCanary(c *Change, fresh jvm.Process) error {
 	length := c.Trial.CanaryTime.Or(c.App.Config.Canary.Time)
 	intent := c.Intent
 	intent.Watch = &release.Watch{Phase: release.Canary, Until: time.Now().Add(length).UTC()}
@@ -96,7 +93,7 @@ func measure(c *Change, old, fresh jvm.Process, over bool) (figures release.Cana
 	if err != nil {
 		return figures, err
 	}
-	verdict, why := judge(c.App.Config.Canary, traffic.Main, traffic.Canary, over)
+	verdict, why := canary.Judge(c.App.Config.Canary, figuresOf(traffic.Main), figuresOf(traffic.Canary), over)
 	if verdict == release.Passed && !old.Alive() {
 		verdict, why = release.Inconclusive, "the old JVM ended, so there was nothing sound to compare with"
 	}
@@ -113,40 +110,4 @@ func setVerdict(c *Change, figures release.CanaryReport, verdict release.Verdict
 
 func figuresOf(stats front.Stats) release.Figures {
 	return release.Figures{Requests: stats.Requests, Errors: stats.Errors, P50: stats.P50.Seconds(), P95: stats.P95.Seconds()}
-}
-
-// judge passes a canary only at the end, and on evidence. It fails one early where chance cannot be
-// the cause. Latency waits for the end, since a new JVM is slow at first.
-func judge(limits config.Canary, old, fresh front.Stats, over bool) (release.Verdict, string) {
-	rate := func(s front.Stats) float64 { return 100 * float64(s.Errors) / float64(max(s.Requests, 1)) }
-	rates := fmt.Sprintf("%.1f%% of its %d requests failed, against %.1f%% of the old JVM's %d", rate(fresh), fresh.Requests, rate(old), old.Requests)
-	worse := rate(fresh)-rate(old) > limits.ExtraErrors
-	score := errorScore(old, fresh)
-	switch {
-	case worse && ((score > 4 && fresh.Errors >= 5) || (over && score > 2 && fresh.Errors >= 2)):
-		return release.Worse, rates
-	case !over:
-		return release.Undecided, ""
-	case min(old.Requests, fresh.Requests) < int64(limits.MinRequests):
-		return release.Inconclusive, fmt.Sprintf("the new JVM had %d requests and the old one %d, and it takes %d each",
-			fresh.Requests, old.Requests, limits.MinRequests)
-	case fresh.P95 > time.Duration(float64(old.P95)*limits.Slowdown)+latencySlack:
-		return release.Worse, fmt.Sprintf("95%% of its answers took up to %s, against %s on the old JVM",
-			fresh.P95.Round(time.Millisecond), old.P95.Round(time.Millisecond))
-	case max(rate(fresh), rate(old)) > 50:
-		return release.Inconclusive, rates + ", which is too many to tell"
-	case worse:
-		return release.Inconclusive, rates + ", which may be chance"
-	}
-	return release.Passed, rates
-}
-
-// errorScore is the z score of the two error rates' difference.
-func errorScore(old, fresh front.Stats) float64 {
-	a, b := float64(old.Requests), float64(fresh.Requests)
-	pooled := float64(old.Errors+fresh.Errors) / (a + b)
-	if a == 0 || b == 0 || pooled == 0 || pooled >= 1 {
-		return 0
-	}
-	return (float64(fresh.Errors)/b - float64(old.Errors)/a) / math.Sqrt(pooled*(1-pooled)*(1/a+1/b))
 }

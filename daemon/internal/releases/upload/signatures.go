@@ -1,8 +1,6 @@
 package upload
 
 import (
-	"strings"
-
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/releases/placement"
 	"oodrel/daemon/internal/releases/signing"
@@ -21,12 +19,7 @@ func PairSignatures(sent []api.Signature, items []placement.Item) (map[string][]
 		if item.BootJar != "" {
 			bootJar = []string{item.SHA256}
 		}
-		name := item.Name()
-		if item.Role.IsTree() {
-			name = item.Path
-		} else if item.Role == api.RoleFile {
-			name = strings.TrimPrefix(item.Path, release.ShippedDir)
-		}
+		name := sentName(item)
 		sums[name] = append(sums[name], item.SHA256)
 	}
 	for _, signature := range sent {

@@ -81,7 +81,7 @@ func (u *Upload) Close() {
 }
 
 // Each reads the files that were sent, for a caller that prepares no release of them. The findings name those left out.
-func (u *Upload) Each(visit func(api.Role, release.File, io.Reader) error) ([]fault.Finding, error) {
+func (u *Upload) Each(visit func(role api.Role, name string, file release.File, body io.Reader) error) ([]fault.Finding, error) {
 	files, err := u.Intake.Files()
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (u *Upload) Each(visit func(api.Role, release.File, io.Reader) error) ([]fa
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(visit(item.Role, item.File, body), body.Close()); err != nil {
+		if err := cmp.Or(visit(item.Role, sentName(item), item.File, body), body.Close()); err != nil {
 			return nil, err
 		}
 	}
@@ -148,4 +148,15 @@ func TooLarge(limit config.Size) error {
 
 func tooManyFiles(limit int) error {
 	return fault.New(codes.TooLarge, "the request has more than %d files", limit).WithHint("raise limits.files in the host's configuration")
+}
+
+// sentName is what a request calls the file.
+func sentName(item placement.Item) string {
+	switch {
+	case item.Role.IsTree():
+		return item.Path
+	case item.Role == api.RoleFile:
+		return strings.TrimPrefix(item.Path, release.ShippedDir)
+	}
+	return item.Name()
 }

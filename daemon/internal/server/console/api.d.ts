@@ -55,7 +55,7 @@ interface CheckReport { ok: boolean; pid: number; release: string; checked_at: s
 
 interface Rollout { id: string; actor: string; select?: string; phase: string; message: string; started: string; finished?: string; paused?: boolean; halted?: boolean }
 interface FleetHost {
-  name: string; labels?: Record<string, string>; seen: string; silent: boolean; active: string; healthy: boolean; platform: string;
+  name: string; labels?: Record<string, string>; seen: string; silent: boolean; stopped?: boolean; active: string; release?: string; why?: string; healthy: boolean; platform: string;
   jars: { artifact: string; name: string; sha256: string }[]; drift: { jar: string; why: string }[]; rollout?: string; step?: string;
 }
 

@@ -39,6 +39,7 @@ function particulars(rollout) {
  */
 function state(host, rollout) {
   if (host.silent) return [badge("silent", "bad"), " ", when(host.seen)];
+  if (host.stopped) return badge("stopped", "warn");
   if (rollout && !rollout.finished && host.rollout === rollout.id && host.step) return badge(host.step, host.step === "failed" ? "bad" : "busy");
   if (host.drift.length > 0) return badge("drift", "bad");
   return host.healthy ? badge("ok", "good") : badge("unhealthy", "warn");
@@ -54,7 +55,7 @@ function row(host, columns, rollout) {
   return h("tr", { key: host.name },
     h("td", {}, h("bdi.name", {}, host.name), " ", h("span.quiet", {}, labels)),
     h("td", {}, state(host, rollout)),
-    h("td", {}, code(host.active)),
+    h("td", {}, code(host.release ?? host.active)),
     h("td", {}, digest(host.platform)),
     columns.map((artifact) => h("td", {},
       host.jars.filter((jar) => jar.artifact === artifact).map((jar) => h("span", { title: jar.name }, digest(jar.sha256))),
@@ -66,5 +67,6 @@ function row(host, columns, rollout) {
  * @returns {Finding[]}
  */
 function troubles(host) {
-  return host.drift.map(({ jar, why }) => ({ code: "drift", severity: "warning", path: "", hint: "", message: [host.name, jar, why].filter(Boolean).join(": ") }));
+  const reasons = new Set([host.why, ...host.drift.map(({ why }) => why)].filter(Boolean));
+  return [...reasons].map((why) => ({ code: "drift", severity: "warning", path: "", hint: "", message: `${host.name}: ${why}` }));
 }

@@ -1,4 +1,4 @@
-package strategy
+package canary
 
 import (
 	"testing"
@@ -7,16 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"oodrel/daemon/config"
-	"oodrel/daemon/internal/jvm/front"
 	"oodrel/release"
 )
 
 func TestCanaryPassesOnlyOnEvidence(t *testing.T) {
-	saw := func(requests, errors int64, p95 time.Duration) front.Stats {
-		return front.Stats{Requests: requests, Errors: errors, P95: p95 * time.Millisecond}
+	saw := func(requests, errors int64, p95 time.Duration) release.Figures {
+		return release.Figures{Requests: requests, Errors: errors, P95: (p95 * time.Millisecond).Seconds()}
 	}
 	for name, c := range map[string]struct {
-		old, fresh   front.Stats
+		old, fresh   release.Figures
 		early, atEnd release.Verdict
 	}{
 		"no traffic":              {saw(0, 0, 0), saw(0, 0, 0), release.Undecided, release.Inconclusive},
@@ -32,8 +31,8 @@ func TestCanaryPassesOnlyOnEvidence(t *testing.T) {
 		"slower, but by little":   {saw(900, 0, 2), saw(100, 0, 15), release.Undecided, release.Passed},
 		"slow":                    {saw(900, 0, 100), saw(100, 0, 300), release.Undecided, release.Worse},
 	} {
-		early, _ := judge(config.DefaultApp().Canary, c.old, c.fresh, false)
-		atEnd, _ := judge(config.DefaultApp().Canary, c.old, c.fresh, true)
+		early, _ := Judge(config.DefaultApp().Canary, c.old, c.fresh, false)
+		atEnd, _ := Judge(config.DefaultApp().Canary, c.old, c.fresh, true)
 		assert.Equal(t, []release.Verdict{c.early, c.atEnd}, []release.Verdict{early, atEnd}, name)
 	}
 }

@@ -43,7 +43,8 @@ func TestReportTellsWhoseSelfCheckItWasAndWebhooksOfFailures(t *testing.T) {
 	r, section := newReceiver(h, t)
 	h.Configure(loaderPath, h.RunSection(""), section)
 	h.Serve()
-	h.Fails(fault.RolledBack, "activation_failed", "deploy", "unloaded", "--platform", h.File("extra-1.jar", fixture.Jar(t, "g:extra:1")))
+	extra := h.File("extra-1.jar", fixture.Jar(t, "g:extra:1"))
+	h.Fails(fault.RolledBack, "activation_failed", "deploy", "unloaded", "--platform", extra, "--allow", "never_read", "--reason", "to see it fail")
 	h.Fails(fault.RolledBack, "activation_failed", "deploy", "crashed", "--biz", h.Jar("tax", "2", "crash"))
 	r.hears("activation: deploy unloaded rolled_back", "activation: deploy crashed rolled_back")
 

@@ -142,8 +142,19 @@ func (s *fleetSoak) check(round string, began time.Time, allowed ...string) {
 	}()
 	s.Await(round+": every host has "+want, func(fleet api.FleetOutput) bool {
 		last = fleet
-		return fleet.OK && slices.Equal(slices.Compact(s.Versions("tax")), []string{want})
+		for i, version := range s.Versions("tax") {
+			// One that was away has met its broken balancer only as it caught up.
+			host := fleet.Hosts[i]
+			isListed := !fleet.OK && strings.Contains(host.Why, "balancer.drain")
+			if host.Silent || (!isListed && (version != want || len(host.Drift) > 0)) {
+				return false
+			}
+		}
+		return true
 	})
+	if !last.OK {
+		s.counts["a host listed with its reason"]++
+	}
 	for _, h := range s.Hosts {
 		for _, done := range rig.JSON[api.HistoryOutput](h, 0, "history", "--limit", "12").Operations {
 			for _, change := range done.Changes {

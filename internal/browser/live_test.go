@@ -47,6 +47,7 @@ func TestConsoleFollowsARunningApplication(t *testing.T) {
 	b.shows(labelled("Findings"), "jar_added", markup+".jar", "jar_deleted", "oodrel ")
 	b.shows(labelled("Platform"), "2 differ", "library77-1.0.jar", "deleted", markup+".jar", "added", "151 other files")
 
+	b.photograph("tampered")
 	b.do(chromedp.EmulateViewport(360, 700))
 	for _, page := range []string{"Overview", "Releases", "History", "Logs"} {
 		b.press("nav.tabs", page)

@@ -237,3 +237,11 @@ func (b *tab) awaitRefreshes(times int) {
 }
 
 func labelled(name string) string { return `[aria-label="` + name + `"]` }
+
+// photograph saves the whole page in the directory that OODREL_SCREENSHOTS names, if it names one.
+func (b *tab) photograph(name string) {
+	b.t.Helper()
+	if dir := os.Getenv("OODREL_SCREENSHOTS"); dir != "" {
+		fixture.WriteFile(b.t, dir+"/"+name+".png", run(b, chromedp.FullScreenshot(100)))
+	}
+}

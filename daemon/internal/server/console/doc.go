@@ -1,7 +1,7 @@
 // Package console holds the web console: static files that are served as they are written.
 //
 // A page is a function in web/views that calls `read` for its data, and an entry in `pages` of shell.js. The answers'
-// types are in api.d.ts, and `tsc -p jsconfig.json` checks them. internal/browser has the tests.
+// types are in types/, and `tsc -p jsconfig.json` checks them. internal/browser has the tests.
 //
 // The token is sent as a header, with no cookie. The content security policy admits only these files, and with Trusted
 // Types no way from text to markup.

@@ -21,7 +21,7 @@ function meta({ note }) {
  * @param {Whoami} me
  * @param {Scope} scope
  */
-function lacks(me, scope) {
+export function lacks(me, scope) {
   return me.scopes.includes(scope) ? undefined : `${me.actor} lacks the scope ${scope}.`;
 }
 
@@ -87,16 +87,6 @@ export const decide = (me, app, watched, word) => ({
 
 /** @type {(change: Change) => Change} */
 const reversed = ({ kind, layer, from, to }) => ({ kind: to && from ? kind : to ? "removed" : "added", layer, from: to, to: from });
-
-/** @type {(me: Whoami, app: string, request: Approval, word: "approve" | "reject") => Action} The request's id stands for its digests. */
-export const vote = (me, app, request, word) => ({
-  label: word === "approve" ? "Approve" : "Reject", title: `${word === "approve" ? "Approve" : "Reject"} the changes of ${request.release}`,
-  operation: `approval/${word}`, tone: word === "approve" ? "primary" : "danger",
-  obstacle: lacks(me, "approve") ?? (request.authors?.includes(me.actor.replace(/^token:/, "")) ? `${me.actor} is an author of these changes, and cannot decide on them.` : undefined),
-  awaited: !me.scopes.includes("read"),
-  fields: [{ name: "comment", label: "Comment" }],
-  input: ({ comment }) => ({ app, request: request.id, comment: comment || undefined }),
-});
 
 /** @type {(me: Whoami, app: AppStatus) => Action} */
 export const freeze = (me, app) => ({

@@ -1,6 +1,7 @@
 // Calls the daemon. The token stays with this tab, and travels only as a header.
 
 import { redraw } from "./redraw.js";
+import { queryString } from "./route.js";
 
 const tokenKey = "oodrel.token";
 const patience = 20_000;
@@ -68,8 +69,7 @@ export function hostNow() {
  * @returns {Promise<Answers[Name]>}
  */
 export function get(operation, query = {}) {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]]));
-  return call(operation + (given.length ? `?${new URLSearchParams(given)}` : ""), { signal: AbortSignal.timeout(patience) });
+  return call(operation + queryString(query), { signal: AbortSignal.timeout(patience) });
 }
 
 /**

@@ -35,14 +35,6 @@ export function absolute(time) {
   return clock.format(new Date(time));
 }
 
-/**
- * @param {number} n
- * @param {string} one
- */
-export function count(n, one, many = one + "s") {
-  return `${n} ${n === 1 ? one : many}`;
-}
-
 /** @param {string} path */
 export function baseName(path) {
   return path.slice(path.lastIndexOf("/") + 1);

@@ -1,5 +1,6 @@
 import { button } from "../actions/button.js";
-import { activate, vote } from "../actions/catalog.js";
+import { activate } from "../actions/catalog.js";
+import { vote } from "../actions/votes.js";
 import { h } from "../core/dom.js";
 import { read } from "../core/readings.js";
 import { link } from "../core/route.js";

@@ -1,7 +1,8 @@
 // What differs between two releases: jars, their classes, and the API of those.
 
 import { h } from "../core/dom.js";
-import { baseName, count } from "../core/format.js";
+import { baseName } from "../core/format.js";
+import { count } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { answer, badge, code, digest, fold, quiet } from "./parts.js";
 
@@ -29,7 +30,7 @@ export function changes(list, { omitted = 0, wholeDigests = false } = {}) {
   const many = platform.length > fewPlatformChanges;
   return h("div", {},
     draw([...biz, ...domain, ...(many ? [] : platform)]),
-    many && fold(`platform ${platform[0].from?.sha256} ${platform[0].to?.sha256}`, count(platform.length, "change") + " in the platform", () => draw(platform)),
+    many && fold(`platform ${platform[0].from?.sha256} ${platform[0].to?.sha256}`, count(platform.length, "{0} change in the platform", "{0} changes in the platform"), () => draw(platform)),
     omitted > 0 && quiet(`${omitted} more are not listed.`));
 }
 
@@ -45,7 +46,7 @@ function change({ kind, layer, from, to, classes = [], classes_omitted }, wholeD
     h("p.kind", {}, `${layer} · ${kind}`),
     side("−", from), side("+", to),
     classes.length > 0 && h("ul.classes", {}, classes.map(classChange)),
-    !!classes_omitted && quiet(`${count(classes_omitted, "more class", "more classes")} not listed.`));
+    !!classes_omitted && quiet(count(classes_omitted, "{0} more class not listed.", "{0} more classes not listed.")));
 }
 
 /** @param {ClassChange} change */

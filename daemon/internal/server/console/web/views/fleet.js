@@ -1,7 +1,7 @@
 // The fleet's hosts by their jars' digests, and the latest rollout.
 
 import { h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { answer, badge, card, code, digest, findings, quiet, table, when } from "./parts.js";
 
@@ -17,7 +17,7 @@ export function fleet(_, app) {
     const columns = [...new Set(hosts.flatMap((host) => host.jars.map((jar) => jar.artifact)))].sort();
     return h("div.stack", {},
       rollout && card("Rollout", null, particulars(rollout)),
-      card("Hosts", count(hosts.length, "host"),
+      card("Hosts", count(hosts.length, "{0} host", "{0} hosts"),
         h("div.wide", { tabindex: 0 }, table(["Host", "State", "Release", "platform", ...columns], hosts.map((host) => row(host, columns, rollout)))),
         findings(hosts.flatMap(troubles))));
   });

@@ -4,7 +4,7 @@ import { button } from "../actions/button.js";
 import { takeBack } from "../actions/catalog.js";
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count } from "../core/language.js";
 import { follow } from "../core/readings.js";
 import { reconcile } from "../core/reconcile.js";
 import { answer, badge, digest, fold, quiet, table } from "./parts.js";
@@ -37,7 +37,7 @@ export function layers(me, app, report) {
         h("header", {}, h("h3", {}, title), h("code.quiet", {}, place), tally(all, odd)),
         all.length === 0 && quiet("Empty."),
         draw(rest.length > few ? odd : [...odd, ...rest]),
-        rest.length > few && fold(`layer ${app.name} ${layer}`, count(rest.length, odd.length ? "other file" : "file"), () => draw(rest)));
+        rest.length > few && fold(`layer ${app.name} ${layer}`, odd.length ? count(rest.length, "{0} other file", "{0} other files") : count(rest.length, "{0} file", "{0} files"), () => draw(rest)));
     });
   });
 }
@@ -62,7 +62,7 @@ function declared(app, report) {
 function tally(all, odd) {
   const open = all.filter((pair) => pair.loaded?.open).length;
   return h("span.tally", {},
-    odd.length > 0 && badge(count(odd.length, "differs", "differ"), odd.some((pair) => pair.tone === "bad") ? "bad" : "warn"),
+    odd.length > 0 && badge(count(odd.length, "{0} differs", "{0} differ"), odd.some((pair) => pair.tone === "bad") ? "bad" : "warn"),
     ` ${all.filter((pair) => pair.declared).length} declared, ${open} loaded`);
 }
 

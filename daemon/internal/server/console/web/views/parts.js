@@ -2,6 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { absolute, relative } from "../core/format.js";
+import { word } from "../core/language.js";
 import { redraw } from "../core/redraw.js";
 
 /** @type {Record<string, Tone>} of outcomes, states, verdicts and severities; one that is new is plain */
@@ -20,9 +21,9 @@ export function toneOf(word) {
   return tones[word] ?? "plain";
 }
 
-/** @param {string} word */
-export function badge(word, tone = toneOf(word)) {
-  return h("span.badge", { class: tone }, word.replaceAll("_", " "));
+/** @param {string} value */
+export function badge(value, tone = toneOf(value)) {
+  return h("span.badge", { class: tone }, word(value));
 }
 
 /** @param {View} text */

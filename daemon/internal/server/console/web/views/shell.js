@@ -15,9 +15,10 @@ import { overview } from "./overview.js";
 import { answer, badge, code, fault, quiet } from "./parts.js";
 import { releases } from "./releases.js";
 import { health, summary } from "./summary.js";
+import { workbench } from "./workbench.js";
 
 /** @type {Record<string, (me: Whoami, app: AppStatus) => View>} */
-const pages = { overview, releases, approvals: (me, app) => approvals(me, app.name, app), history, logs, builds, fleet };
+const pages = { overview, releases, approvals: (me, app) => approvals(me, app.name, app), history, logs, builds, workbench: (me, app) => workbench(me, app.name), fleet };
 
 let busy = false;
 let lastSeen = "";
@@ -81,10 +82,10 @@ function content(me, name, app, status) {
   if (!me.apps.includes(name)) return quiet("This token sees no app named ", code(name), ".");
   if (!status) {
     const lacks = quiet(`${me.actor} lacks the scope read, which shows the state of an app.`);
-    return h("div.stack", { key: name }, h("h1", {}, name), lacks, me.scopes.includes("approve") && approvals(me, name));
+    return h("div.stack", { key: name }, h("h1", {}, name), lacks, me.scopes.includes("approve") && approvals(me, name), me.scopes.includes("build") && workbench(me, name));
   }
   if (!app) return !status.error && answer(status, () => quiet("Loading…"));
-  const tabs = Object.keys(pages).filter((tab) => tab !== "fleet" || me.in_fleet);
+  const tabs = Object.keys(pages).filter((tab) => (tab !== "fleet" || me.in_fleet) && (tab !== "workbench" || me.scopes.includes("build")));
   const page = tabs.includes(route().page) ? route().page : "overview";
   return h("div.stack", { key: name },
     summary(me, app, status.stale),

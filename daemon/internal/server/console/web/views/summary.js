@@ -3,7 +3,8 @@
 import { button } from "../actions/button.js";
 import { freeze, rollBack, unfreeze } from "../actions/catalog.js";
 import { h } from "../core/dom.js";
-import { absolute, count } from "../core/format.js";
+import { absolute } from "../core/format.js";
+import { count } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { link } from "../core/route.js";
 import { headline, particulars } from "./operation.js";
@@ -55,7 +56,7 @@ export function summary(me, app, stale) {
           change && h("span", {}, `${change.action} by ${change.actor}, `, when(change.finished ?? change.started)),
           h("span", {}, `strategy ${app.strategy}`),
           app.pid > 0 && h("span", {}, `pid ${app.pid}`, app.serving && app.serving !== app.active && [" runs ", code(app.serving)]),
-          app.restarts > 0 && h("span", {}, count(app.restarts, "restart")),
+          app.restarts > 0 && h("span", {}, count(app.restarts, "{0} restart", "{0} restarts")),
           beside && h("span", {}, `${beside.role} `, code(beside.release), `, pid ${beside.pid}`))),
       h("div.buttons", {}, button(app.freeze ? unfreeze(me, app) : freeze(me, app)), button(rollBack(me, app, app.previous)))),
     app.problem && h("p.notice.message", { class: app.stopped || app.in_progress ? "warn" : "bad" }, app.problem),

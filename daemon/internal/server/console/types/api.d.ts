@@ -10,24 +10,11 @@ interface Fault { code: string; message: string; hint: string; findings: Finding
 
 interface Identity { group?: string; artifact?: string; version?: string }
 interface ReleaseFile extends Identity { path: string; sha256: string; size: number }
-interface ClassChange { kind: ChangeKind; name: string; adds?: string[]; breaks?: string[] }
-interface Change { kind: ChangeKind; layer: Layer; from?: ReleaseFile; to?: ReleaseFile; classes?: ClassChange[]; classes_omitted?: number }
 
 interface Release {
   id: string; state: string; base?: string; created: string; actor: string; went_live: boolean;
   pinned?: boolean; irreversible?: boolean; allowed?: string[]; reason?: string;
   took_back?: { jar: string }; source?: { workspace: string; job: string };
-}
-
-interface Vote { actor: string; approve: boolean; comment?: string; at: string }
-interface Approval {
-  id: string; state: string; release: string; requested: string; escalates?: string;
-  authors: string[] | null; awaits: string[] | null; changes: Change[] | null; votes: Vote[] | null; evidence?: Evidence[];
-}
-interface Evidence {
-  release: string; job: string; jars?: ReleaseFile[]; writers?: string[]; notes?: string[]; diff?: string;
-  commit?: { id: string; author: string; dirty: boolean };
-  tests?: { result: string; passed: number; failed: number; skipped: number; allowed_by?: string; reason?: string };
 }
 
 interface Figures { requests: number; errors: number; p50_seconds: number; p95_seconds: number }
@@ -39,9 +26,6 @@ interface Operation {
   routes?: { came: string[]; went: string[]; omitted?: number };
   steps?: { name: string; seconds: number }[]; findings?: Finding[]; error?: Fault;
 }
-
-interface Diagnostic { severity: string; file: string; line: number; column: number; message: string }
-interface Job extends Operation { workspace?: string; diagnostics?: Diagnostic[]; jars?: ReleaseFile[]; deployment?: Operation }
 
 interface AppStatus {
   name: string; active: string; previous: string; pid: number; healthy: boolean; strategy: string; stopped: boolean; restarts: number;
@@ -66,14 +50,9 @@ interface Answers {
   "selfcheck": CheckReport;
   "release/list": { releases: Release[] };
   "release/show": Release & { files: ReleaseFile[] };
-  "release/diff": { changes: Change[] };
   "release/history": { operations: Operation[] | null };
-  "approval/list": { approvals: Approval[] | null };
   "operation/get": Operation;
-  "job/list": { jobs: Job[] };
-  "job/get": Job;
   "fleet/status": { hosts: FleetHost[]; rollout?: Rollout };
-  "run/logs": { text: string; cursor: string };
 }
 
 type Query = Record<string, string | number | boolean | undefined>;

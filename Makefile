@@ -6,9 +6,9 @@ export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 GO_BUILD = go build -ldflags '-s -w -X oodrel/daemon.version=$(VERSION)'
 
-.PHONY: build runtime quick test race demo demo-fleet lint differential equality mutations faults stacks gradle soak fleet-soak system-test bench clean need-go need-jvm
+.PHONY: build runtime editor quick test race demo demo-fleet lint differential equality mutations faults stacks gradle soak fleet-soak system-test bench clean need-go need-jvm
 
-build: need-go runtime ## bin/oodrel, one static binary
+build: need-go runtime editor ## bin/oodrel, one static binary
 	$(GO_BUILD) -o bin/oodrel ./cmd/oodrel
 
 # The Java runtime, which the binary embeds. It runs on Java 8, of which newer compilers warn.
@@ -19,8 +19,23 @@ $(RUNTIME): $(wildcard loader/runtime/src/dev/oodrel/runtime/*.java)
 	rm -rf loader/runtime/classes/dev
 	javac --release 8 -Xlint:all,-options -Werror -d loader/runtime/classes $^
 
+# The console's editor, which the binary embeds. Its marks go by content, so a copy or a checkout does not fetch the packages again.
+CONSOLE = daemon/internal/server/console
+checksum = $(firstword $(shell cd $(CONSOLE)/editor && cat $(1) | cksum))
+NPM_PACKAGES := $(CONSOLE)/editor/node_modules/.of-$(call checksum,package.json package-lock.json)
+BUNDLE := $(CONSOLE)/editor/bundle/.of-$(call checksum,package-lock.json editor.js bundle.js)
+editor: $(BUNDLE)
+$(NPM_PACKAGES):
+	@command -v npm >/dev/null || { echo "npm is missing: install Node.js, 18 or later, with npm" >&2; exit 1; }
+	cd $(CONSOLE)/editor && npm ci --include=dev --prefer-offline --loglevel=error
+	touch $@
+$(BUNDLE): | $(NPM_PACKAGES)
+	rm -f $(@D)/.of-* $(@D)/*
+	cd $(CONSOLE)/editor && node bundle.js
+	touch $@
+
 # After `make build`, `sudo make install` needs no Go.
-bin/oodrel: go.mod go.sum $(shell find cmd daemon internal loader packaging release sandbox selfcheck -type f)
+bin/oodrel: go.mod go.sum $(shell find cmd daemon internal loader packaging release sandbox selfcheck -name node_modules -prune -o -type f -print)
 	$(MAKE) build
 
 include packaging/dist.mk
@@ -34,9 +49,10 @@ race: need-go ## the concurrent packages under the race detector
 	CGO_ENABLED=1 go test -race -short -count=1 -vet=off $(CONCURRENT)
 
 # `make lint` vets. The longest packages start first, and a third fills the time that others wait for Maven.
-test: need-go ## every test; one that lacks a JDK or Maven skips and says so
-	@for tool in java javac mvn; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
+test: need-go ## every test; one that lacks a JDK, Maven or npm skips and says so
+	@for tool in java javac mvn npm; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
 	@! command -v javac >/dev/null || $(MAKE) -s runtime
+	@! command -v npm >/dev/null || $(MAKE) -s editor
 	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m ./internal/e2e ./release/gate ./...
 
 demo: need-jvm build ## a release from end to end, on the example
@@ -45,11 +61,12 @@ demo: need-jvm build ## a release from end to end, on the example
 demo-fleet: need-jvm build ## a rollout over three hosts behind nginx, with a nats-server of its own
 	go run ./examples/demo fleet
 
-lint: need-go need-jvm
+lint: need-go need-jvm $(NPM_PACKAGES)
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted" >&2; exit 1; }
 	golangci-lint run ./...
 	go vet ./...
 	.ci/java-lint
+	cd $(CONSOLE) && for project in . editor; do editor/node_modules/.bin/tsc -p $$project/jsconfig.json || exit; done
 
 differential: need-go need-jvm ## the launcher model against the real launchers, at length
 	OODREL_DIFFERENTIAL_CASES=500 go test -count=1 -timeout 60m -run TestDifferential ./loader
@@ -82,7 +99,7 @@ bench: need-go need-jvm ## the real binary against its peers; docs/benchmarks.md
 	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -p 1 ./internal/bench ./daemon/internal/fleet
 
 clean:
-	rm -rf bin dist loader/runtime/classes/dev
+	rm -rf bin dist loader/runtime/classes/dev $(CONSOLE)/editor/node_modules $(CONSOLE)/editor/bundle/* $(CONSOLE)/editor/bundle/.of-*
 
 need-go:
 	@command -v go >/dev/null || { echo "go is missing: install Go 1.26 or later" >&2; exit 1; }

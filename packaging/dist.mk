@@ -19,7 +19,8 @@ TAR = tar --owner=0 --group=0 --numeric-owner --sort=name -C '$(DIST)/.stage' -c
 # copy_tree copies with modes that do not depend on the umask of a clone.
 copy_tree = for file in $$(find $(1) -type f); do install -D -m 644 $$file "$(2)/$$file" || exit; done
 install_share = $(call copy_tree,configs,$(1)) && install -D -m 644 packaging/apparmor/oodrel "$(1)/apparmor/oodrel"
-install_doc = $(call copy_tree,README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md docs,$(1))
+install_doc = $(call copy_tree,README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md docs,$(1)) && \
+	install -D -m 644 $(CONSOLE)/editor/bundle/LICENSES.txt "$(1)/editor-licenses.txt"
 
 # generate writes completion/ and man/ into a directory. The pages bear the last commit's date, so that a build can be repeated.
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
@@ -62,7 +63,7 @@ dist: need-go need-version ## packages, tarballs, clients and checksums, in dist
 
 packages: $(ARCHS:%=package-%) ## only the FORMATS of each of ARCHS
 
-stage-%: need-go need-version runtime
+stage-%: need-go need-version runtime editor
 	rm -rf '$(call stage,$*)' && install -d '$(call stage,$*)'
 	GOOS=$(word 1,$(subst _, ,$*)) GOARCH=$(word 2,$(subst _, ,$*)) $(GO_BUILD) -o '$(call stage,$*)/' ./cmd/oodrel
 	chmod 755 '$(call stage,$*)'/oodrel*

@@ -89,6 +89,7 @@ func TestMakeInstallGivesUnitsThatSystemdAccepts(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, script, fixture.ReadFile(t, prefix+"/share/zsh/site-functions/_oodrel"))
 	assert.Contains(t, string(fixture.ReadFile(t, prefix+"/share/man/man1/oodrel-rollback.1")), `"Sep 2001"`)
+	assert.Contains(t, string(fixture.ReadFile(t, prefix+"/share/doc/oodrel/editor-licenses.txt")), "@codemirror/view")
 
 	units, err := filepath.Glob(prefix + "/lib/systemd/system/*")
 	require.NoError(t, err)

@@ -66,6 +66,14 @@ func workspaceCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 			RunE:  c.inWorkspace(c.printPatch),
 		},
 		&cobra.Command{
+			Use:   "changes WS [FILE]",
+			Short: "Show what a workspace has changed and not shipped",
+			Args:  cobra.RangeArgs(1, 2),
+			RunE: c.inWorkspace(func(in api.WorkspaceInput, args []string) error {
+				return query(c, api.WorkspaceChanges, api.ChangesInput{WorkspaceInput: in, Path: strings.Join(args, "")}, printSourceChanges)
+			}),
+		},
+		&cobra.Command{
 			Use:   "drop WS",
 			Short: "Delete a fork",
 			Args:  cobra.ExactArgs(1),
@@ -137,6 +145,23 @@ func (c *cli) printPatch(in api.WorkspaceInput, _ []string) error {
 		return err
 	}
 	return printLog(diff.Patch)
+}
+
+func printSourceChanges(p *printer, changes api.ChangesOutput) {
+	if len(changes.Files) == 0 {
+		p.line("no change")
+	}
+	for _, file := range changes.Files {
+		switch {
+		case file.Cut:
+			p.line("Not shown: %s, which is %s; name it to see its diff", file.Path, file.Outcome)
+		case file.NotShown != "":
+			p.line("Not shown: %s, which is %s and %s", file.Path, file.Outcome, file.NotShown)
+		}
+		for line := range strings.Lines(file.Patch) {
+			p.line("%s", strings.TrimRight(line, "\r\n"))
+		}
+	}
 }
 
 func printWorkspacePath(p *printer, workspace api.Workspace) { p.line("%s", workspace.Path) }

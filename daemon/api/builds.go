@@ -56,6 +56,7 @@ type DeployInput struct {
 	Meta         map[string]string `json:"meta,omitempty"`
 	DryRun       bool              `json:"dry_run,omitempty" jsonschema:"build, test and check, and say what would ship"`
 	PrepareOnly  bool              `json:"prepare_only,omitempty" jsonschema:"store the release, and do not activate it"`
+	Expect       string            `json:"expect,omitempty" jsonschema:"the expect of a dry run: refuse if the sources have changed since"`
 	Modules
 }
 
@@ -87,6 +88,7 @@ type Job struct {
 	Output      string          `json:"output,omitempty" jsonschema:"the last 256 KiB, unaltered; the channel build has all"`
 	OutputCut   bool            `json:"output_cut,omitempty"`
 	Stamp       string          `json:"stamp,omitempty" jsonschema:"the sources' stamp just after a compile's generate step"`
+	Expect      string          `json:"expect,omitempty" jsonschema:"of a dry run: a deploy that is given this ships the same sources, or nothing"`
 	Classes     []string        `json:"classes,omitempty" jsonschema:"where a compile has put them"`
 	Jars        []File          `json:"jars,omitempty" jsonschema:"with paths in the workspace"`
 	Source      *release.Source `json:"source,omitempty"`
@@ -139,6 +141,7 @@ type JobsOutput struct {
 // StampOutput stands for the state of a workspace's sources.
 type StampOutput struct {
 	Stamp   string `json:"stamp"`
+	Against string `json:"against,omitempty" jsonschema:"stands for what workspace/changes measures the sources against"`
 	NewBase string `json:"new_base,omitempty" jsonschema:"stands for the active release, if the workspace's development instance has another"`
 }
 

@@ -8,6 +8,7 @@ import (
 // These operations are a coding agent's hands.
 var (
 	FileRead    = declare[FileReadInput, Excerpt](get, "fs/read", "Read lines of a text file in a workspace.", config.Build)
+	FileOpen    = declare[WorkspaceFileInput, FileText](get, "fs/open", "Read all of a text file that fs/write could replace.", config.Build).forPrograms()
 	FileList    = declare[FileListInput, Listing](get, "fs/list", "List a workspace's files, by glob.", config.Build)
 	FileSearch  = declare[FileSearchInput, Found](get, "fs/search", "Find lines in a workspace by regular expression.", config.Build)
 	FileWrite   = declare[FileWriteInput, FileResult](post, "fs/write", "Create or replace a text file, under the guardrails. It keeps the file's line ends, and leaves a backup.", config.Build)
@@ -69,6 +70,14 @@ type WorkspaceFileInput struct {
 // Subject names the file.
 func (in WorkspaceFileInput) Subject() Subject {
 	return Subject{Workspace: in.Workspace, Path: in.Path}
+}
+
+// FileText is a whole file, for an editor.
+type FileText struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Text   string `json:"text" jsonschema:"with its own line ends and byte order mark"`
+	Lossy  bool   `json:"lossy,omitempty" jsonschema:"bytes that are not UTF-8 show as U+FFFD, so the text must not be written back"`
 }
 
 // Absent is what a change expects of a file that must not exist yet.

@@ -10,16 +10,17 @@ import (
 
 // These operations keep workspaces.
 var (
-	WorkspaceList   = declare[struct{}, WorkspacesOutput](get, "workspace/list", "List the workspaces, with their apps, guardrails and exceptions.", config.Build, config.Approve)
-	WorkspaceCreate = declare[CreateInput, Workspace](post, "workspace/create", "Make a workspace, empty or with a new module, and bind it to an app.", config.Build).additive()
-	WorkspaceBind   = declare[BindInput, Workspace](post, "workspace/bind", "Put a directory under an app's guardrails, so that its files can be changed.", config.Build).additive()
-	WorkspaceUnbind = declare[WorkspaceInput, Workspace](post, "workspace/unbind", "Forget a workspace's app and exceptions. Its files stay.", config.Approve)
-	WorkspaceAllow  = declare[AllowInput, Workspace](post, "workspace/allow", "Lift the guardrails from some files of a workspace for a while, for others than oneself.", config.Approve)
-	WorkspaceFork   = declare[ForkInput, Workspace](post, "workspace/fork", "Make a git worktree of a workspace as it is now, for one task. The answer's path is a workspace of its own.", config.Build).additive()
-	WorkspaceDiff   = declare[WorkspaceInput, DiffText](get, "workspace/diff", "Give all that has changed in a fork, as a patch for git apply.", config.Build)
-	WorkspaceDrop   = declare[WorkspaceInput, Workspace](post, "workspace/drop", "Delete a fork with all its changes.", config.Build)
-	WorkspacePush   = declare[PushInput, PushOutput](post, "workspace/push", "Change several files, each from the digest that it is expected to have.", config.Build).forPrograms()
-	WorkspaceFile   = declare[WorkspaceFileInput, Bytes](get, "workspace/file", "Download one file of a workspace.", config.Build).forPrograms()
+	WorkspaceList    = declare[struct{}, WorkspacesOutput](get, "workspace/list", "List the workspaces, with their apps, guardrails and exceptions.", config.Build, config.Approve)
+	WorkspaceCreate  = declare[CreateInput, Workspace](post, "workspace/create", "Make a workspace, empty or with a new module, and bind it to an app.", config.Build).additive()
+	WorkspaceBind    = declare[BindInput, Workspace](post, "workspace/bind", "Put a directory under an app's guardrails, so that its files can be changed.", config.Build).additive()
+	WorkspaceUnbind  = declare[WorkspaceInput, Workspace](post, "workspace/unbind", "Forget a workspace's app and exceptions. Its files stay.", config.Approve)
+	WorkspaceAllow   = declare[AllowInput, Workspace](post, "workspace/allow", "Lift the guardrails from some files of a workspace for a while, for others than oneself.", config.Approve)
+	WorkspaceFork    = declare[ForkInput, Workspace](post, "workspace/fork", "Make a git worktree of a workspace as it is now, for one task. The answer's path is a workspace of its own.", config.Build).additive()
+	WorkspaceDiff    = declare[WorkspaceInput, DiffText](get, "workspace/diff", "Give all that has changed in a fork, as a patch for git apply.", config.Build)
+	WorkspaceChanges = declare[ChangesInput, ChangesOutput](get, "workspace/changes", "Give the diff of what a workspace has changed and not shipped, as an approver would see it.", config.Build)
+	WorkspaceDrop    = declare[WorkspaceInput, Workspace](post, "workspace/drop", "Delete a fork with all its changes.", config.Build)
+	WorkspacePush    = declare[PushInput, PushOutput](post, "workspace/push", "Change several files, each from the digest that it is expected to have.", config.Build).forPrograms()
+	WorkspaceFile    = declare[WorkspaceFileInput, Bytes](get, "workspace/file", "Download one file of a workspace.", config.Build).forPrograms()
 )
 
 // Workspace is a project's directory.
@@ -87,6 +88,29 @@ type DiffText struct {
 	Cut   bool   `json:"cut" jsonschema:"it is longer than 1 MiB; workspace/file gives all of it"`
 	// These two name the whole patch.
 	WorkspaceFileInput
+}
+
+// ChangesInput may name one file.
+type ChangesInput struct {
+	WorkspaceInput
+	Path string `json:"path,omitempty" jsonschema:"only this file, with its patch however long"`
+}
+
+// Subject names the file.
+func (in ChangesInput) Subject() Subject { return Subject{Workspace: in.Workspace, Path: in.Path} }
+
+// ChangesOutput names every file that has changed.
+type ChangesOutput struct {
+	Files []ChangedFile `json:"files"`
+}
+
+// ChangedFile has its patch, or says why not.
+type ChangedFile struct {
+	Path     string `json:"path"`
+	Outcome  string `json:"outcome" jsonschema:"created, changed or deleted"`
+	Patch    string `json:"patch,omitempty" jsonschema:"with credentials masked, and so not for git apply"`
+	NotShown string `json:"not_shown,omitempty" jsonschema:"why it has no patch"`
+	Cut      bool   `json:"cut,omitempty" jsonschema:"the answer's 256 KiB are used up: ask with this path"`
 }
 
 // The limits of a push: the files in one call, and the size of one.

@@ -39,7 +39,8 @@ func (s *Service) Deploy(caller auth.Caller, in api.DeployInput) (_ api.Job, err
 	particulars := struct {
 		api.PrepareInput
 		api.Modules
-	}{input, in.Modules}
+		Expect string `json:",omitempty"`
+	}{input, in.Modules, in.Expect}
 	return s.submit(request{caller: caller, app: active.App, action: release.ActionDeploy, BuildInput: in.BuildInput, particulars: particulars,
 		work: func(j *job) (string, error) {
 			defer j.dropCopies()
@@ -79,6 +80,9 @@ type shipment struct {
 // prepareShipment does all that needs the workspace.
 func (j *job) prepareShipment(in api.DeployInput) (ready shipment, err error) {
 	defer j.tidyTexts()
+	if err := j.checkExpected(in); err != nil {
+		return ready, err
+	}
 	commit, notes, err := j.commit()
 	if err != nil {
 		return ready, err
@@ -88,6 +92,9 @@ func (j *job) prepareShipment(in api.DeployInput) (ready shipment, err error) {
 		return ready, err
 	}
 	if err := j.checkTests(&tests, in.Override); err != nil {
+		return ready, err
+	}
+	if err := j.settleExpected(in, made.sources); err != nil {
 		return ready, err
 	}
 	if ready.choice, err = j.choose(in.App, made, in.Modules); err != nil {

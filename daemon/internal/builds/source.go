@@ -74,6 +74,7 @@ func (s *Service) Stamp(caller auth.Caller, in api.StampInput) (out api.StampOut
 	}
 	defer workspace.Close()
 	out.NewBase = s.newBaseOf(caller, workspace.Path)
+	out.Against = s.measuredAgainst(caller, workspace.Path)
 	s.stamping.Lock()
 	defer s.stamping.Unlock()
 	out.Stamp, err = stampOf(s.open, workspace.Root)

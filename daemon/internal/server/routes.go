@@ -81,6 +81,7 @@ func (s *server) routes(bench *workbench.Bench) []route {
 		bind(s, api.JobCancel, s.Builds.Cancel),
 
 		bind(s, api.FileRead, bench.Read),
+		bind(s, api.FileOpen, bench.Open),
 		bind(s, api.FileList, bench.List),
 		bind(s, api.FileSearch, bench.Search),
 		bind(s, api.FileWrite, bench.Write),
@@ -94,6 +95,7 @@ func (s *server) routes(bench *workbench.Bench) []route {
 		bind(s, api.WorkspaceAllow, bench.Allow),
 		bind(s, api.WorkspaceFork, bench.Fork),
 		bind(s, api.WorkspaceDiff, bench.Diff),
+		bind(s, api.WorkspaceChanges, s.Builds.Changes),
 		bind(s, api.WorkspaceDrop, bench.Drop),
 		bind(s, api.WorkspacePush, bench.Push),
 		bindDownload(s, api.WorkspaceFile, bench.Send),

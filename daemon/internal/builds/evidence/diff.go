@@ -87,7 +87,17 @@ func (c Change) kind() string {
 	return "changed"
 }
 
-func patchOf(change Change, name string, texts workspaces.Texts) (patch, why string) {
+// Texts gives a source by its digest, if it has it.
+type Texts interface {
+	Read(sum string) ([]byte, bool)
+}
+
+// Patch is one file's part of a diff, or else says why it has none.
+func Patch(change Change, texts Texts) (patch, why string) {
+	return patchOf(change, text.Escape(change.Path, ""), texts)
+}
+
+func patchOf(change Change, name string, texts Texts) (patch, why string) {
 	if why := cmp.Or(change.Withheld, Withheld(change.Path)); why != "" {
 		return "", why
 	}

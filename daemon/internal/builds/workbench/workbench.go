@@ -4,12 +4,14 @@ package workbench
 import (
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"oodrel/daemon/api"
 	"oodrel/daemon/config"
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/internal/fault"
 	"oodrel/sandbox/files"
 )
 
@@ -55,6 +57,27 @@ func (b *Bench) Read(caller auth.Caller, in api.FileReadInput) (api.Excerpt, err
 	}
 	answer, err := b.look(caller, in.Workspace, &in.Path, &files.Request{Read: &in.Read}, io.Discard)
 	return answer.Excerpt, err
+}
+
+// Open reads a whole file. One that it would have to cut is refused.
+func (b *Bench) Open(caller auth.Caller, in api.WorkspaceFileInput) (api.FileText, error) {
+	request := files.Request{Load: in.Path}
+	answer, err := b.look(caller, in.Workspace, &request.Load, &request, io.Discard)
+	name, content := request.Load, answer.Content
+	switch {
+	case err != nil:
+	case !content.Exists():
+		err = noSuchFile(name)
+	case !content.Whole():
+		err = fault.From(tooLargeToEdit(name)).WithHint("`oodrel fs read` shows it in parts, and `oodrel workspace push` replaces it")
+	default:
+		err = files.CheckText(name, content.Data)
+	}
+	if err != nil {
+		return api.FileText{}, err
+	}
+	text := strings.ToValidUTF8(string(content.Data), "\uFFFD")
+	return api.FileText{Path: name, SHA256: content.SHA256, Text: text, Lossy: !utf8.Valid(content.Data)}, nil
 }
 
 // List lists files.

@@ -97,3 +97,22 @@ func TestSendGivesAnyBytesToWhoeverMayOpenTheWorkspace(t *testing.T) {
 
 	assert.Equal(t, sumOf(content), sumOf(sent.String()))
 }
+
+func TestOpenGivesAllOfAFileOrRefuses(t *testing.T) {
+	w := sandboxed(t)
+	open := func(text string) (api.FileText, error) {
+		w.put("biz/税.txt", text)
+		return w.Open(agent, w.file("biz/税.txt").WorkspaceFileInput)
+	}
+	for _, text := range []string{"", "\uFEFFa\r\nb\r\n", "a\r\nb\nc\r", strings.Repeat("x", 2<<20)} {
+		got, err := open(text)
+		require.NoError(t, err)
+		assert.Equal(t, api.FileText{Path: "biz/税.txt", SHA256: sumOf(text), Text: text}, got)
+	}
+	gbk, err := open("\xcb\xb0\xc2\xca")
+	require.NoError(t, err)
+	assert.True(t, gbk.Lossy)
+	assert.Equal(t, "too_large", refusal(open(strings.Repeat("x", 2<<20+1))))
+	assert.Equal(t, "not_text", refusal(open("a\x00")))
+	assert.Equal(t, "no_such_file", refusal(w.Open(agent, w.file("none").WorkspaceFileInput)))
+}

@@ -83,6 +83,15 @@ func (r Records) Base(workspace string) (base Base, err error) {
 	return base, nil
 }
 
+// BaseSaved is quicker than Base. It is zero for a workspace that has none.
+func (r Records) BaseSaved(workspace string) time.Time {
+	info, err := os.Stat(r.basePath(workspace))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 // SaveBase replaces it.
 func (r Records) SaveBase(workspace string, base Base) error {
 	data, err := json.Marshal(base)

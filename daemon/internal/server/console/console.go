@@ -5,6 +5,7 @@ import (
 	"embed"
 	"net/http"
 	"path"
+	"strings"
 	"time"
 
 	"oodrel/internal/digest"
@@ -17,13 +18,19 @@ const Page = "index.html"
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
-//go:embed web
+// `make editor` fills editor/bundle. Without it, the workbench says that it has no editor.
+//
+//go:embed web all:editor/bundle
 var files embed.FS
 
 // Serve answers with one file, or reports that there is no such file.
 func Serve(w http.ResponseWriter, r *http.Request, name string) (found bool) {
-	data, err := files.ReadFile("web/" + name)
-	if err != nil {
+	file := "web/" + name
+	if bundled, isBundled := strings.CutPrefix(name, "editor/"); isBundled {
+		file = "editor/bundle/" + bundled
+	}
+	data, err := files.ReadFile(file)
+	if err != nil || contentType(name) == "" {
 		return false
 	}
 	header := w.Header()
@@ -45,6 +52,7 @@ func contentType(name string) string {
 		".html": "text/html; charset=utf-8",
 		".js":   "text/javascript; charset=utf-8",
 		".css":  "text/css; charset=utf-8",
+		".txt":  "text/plain; charset=utf-8",
 		".svg":  "image/svg+xml",
 	}[path.Ext(name)]
 }

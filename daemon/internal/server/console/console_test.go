@@ -29,7 +29,7 @@ func TestEveryFileHasATypeAndThePolicyAndIsSentOnce(t *testing.T) {
 }
 
 func TestNothingElseIsServed(t *testing.T) {
-	for _, name := range []string{"", "core", "core/", "../console.go", "core/../main.js", "/main.js", "missing.js"} {
+	for _, name := range []string{"", "core", "core/", "../console.go", "core/../main.js", "/main.js", "missing.js", "editor/.gitignore", "editor/../bundle.js", "editor/bundle.js"} {
 		assert.False(t, Serve(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil), name), name)
 	}
 }

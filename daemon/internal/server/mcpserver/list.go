@@ -22,7 +22,7 @@ var rareTools = []api.Spec{
 	api.Start.Spec, api.Stop.Spec, api.Restart.Spec, api.Audit.Spec, api.AuditVerify.Spec, api.Webhooks.Spec, api.WebhookPing.Spec,
 	api.Generate.Spec, api.Provision.Spec, api.SandboxStatus.Spec, api.JobList.Spec, api.JobCancel.Spec, api.FileRestore.Spec,
 	api.WorkspaceCreate.Spec, api.WorkspaceBind.Spec, api.WorkspaceUnbind.Spec, api.WorkspaceFork.Spec, api.WorkspaceDiff.Spec, api.WorkspaceDrop.Spec,
-	api.SkillShow.Spec, api.SkillInstall.Spec, api.SkillUninstall.Spec,
+	api.WorkspaceChanges.Spec, api.SkillShow.Spec, api.SkillInstall.Spec, api.SkillUninstall.Spec,
 	api.FleetPause.Spec, api.FleetResume.Spec, api.FleetAbort.Spec, api.FleetForget.Spec,
 }
 

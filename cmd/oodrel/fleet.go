@@ -107,6 +107,7 @@ func fleetRollbackCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 	flags.StringVar(&in.Jar, "jar", "", "only the jar with this `NAME`")
 	allowFlags(flags, &in.Override)
 	detach, key := rolloutFlags(flags, &in.Pace, &in.Select)
+	flags.Lookup("select").Usage = "the last rollout that was begun with just these `LABELS`"
 	return &cobra.Command{
 		Use:   "rollback [--jar NAME]",
 		Short: "Take every host to the fleet's previous release, wave by wave",

@@ -186,6 +186,7 @@ const (
 	StepTakenBack  Step = "taken_back"
 	StepFailed     Step = "failed"
 	StepStopped    Step = "stopped"
+	StepLeft       Step = "left"
 )
 
 // FleetHost is what a host last said of one app.

@@ -115,6 +115,9 @@ type Signature struct {
 // AuthorNote is the note that names who wrote a release, and so may not approve it.
 const AuthorNote = "author"
 
+// ByNote names who has begun a rollout, and may not approve it either.
+const ByNote = "by"
+
 // MissingInput asks which files need sending.
 type MissingInput struct {
 	SHA256  []string `json:"sha256"`

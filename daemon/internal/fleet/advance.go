@@ -48,7 +48,7 @@ func stop(r *api.Rollout, failure *fault.Error, halt bool) {
 // failure tolerates no refusal, and on the way forward nothing until one host has shown that the release runs.
 func (d decision) failure() *fault.Error {
 	failed := d.live.at(api.StepFailed)
-	tolerated, _ := countOf(d.MaxFailures, len(d.live))
+	tolerated, _ := countOf(d.MaxFailures, len(d.live), roundDown)
 	refused := failed.where(func(host entrant) bool { return host.Error == nil || host.Error.Exit == fault.Refused })
 	if len(refused) > 0 || (d.Phase != api.TakingBack && len(d.live.at(api.StepActivated)) == 0) {
 		tolerated = 0
@@ -97,7 +97,10 @@ func (d decision) goForward() *fault.Error {
 		return fault.New(codes.NoHosts, "the application is stopped on %s", d.live).WithHint("start it on one host at least")
 	case len(waiting) == 0:
 		d.succeed()
-	case !d.Paused:
+	case d.Paused:
+	case d.freeze() != nil:
+		return d.freeze()
+	default:
 		// Hosts that had the release already, or that have gone, prove nothing of it.
 		batch := d.nextBatch(waiting, len(done))
 		if len(batch) == 0 {
@@ -110,9 +113,10 @@ func (d decision) goForward() *fault.Error {
 
 // succeed adds no release that all wanted already, since a rollback would then do nothing.
 func (d decision) succeed() {
-	isNew := func(host entrant) bool { return d.state.Releases.wanted(host.labels).Content != d.Content }
-	if len(slices.Concat(d.live, d.away).where(isNew)) > 0 {
-		d.state.Releases = d.state.Releases.with(releaseOf(d.Rollout))
+	for _, next := range append(d.state.ByHand, releaseOf(d.Rollout)) {
+		if !d.state.Releases.gives(next) {
+			d.state.Releases = d.state.Releases.with(next)
+		}
 	}
 	d.Failure, d.state.Shipped = nil, nil
 	d.state.finish(api.Succeeded, d.now)

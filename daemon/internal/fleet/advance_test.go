@@ -105,6 +105,19 @@ func TestTheRecordStopsGrowingAndKeepsWhatAHostWants(t *testing.T) {
 	assert.Equal(t, sizeAfter(100), sizeAfter(1000))
 	assert.Equal(t, "everywhere", s.Releases.wanted(map[string]string{"env": "prod"}).ID)
 	assert.Equal(t, "t0999", s.Releases.wanted(map[string]string{"env": "test"}).ID)
+	assert.Equal(t, fleetRelease{ID: "t0969", Select: "env=test", Content: "c", First: true}, s.Releases[1], "no rollback leaps to the one for all")
+
+	for _, id := range []string{"p1", "p2"} {
+		s.Releases = s.Releases.with(fleetRelease{ID: id, Select: "env=prod", Content: id})
+	}
+	sizeAfter(100)
+	assert.Equal(t, "p1", s.Releases.below(slices.IndexFunc(s.Releases, func(r fleetRelease) bool { return r.ID == "p2" }))[0].ID)
+}
+
+func TestARolloutToAllCountsAlsoForGroupsThatHaveNoHostYet(t *testing.T) {
+	all := releases{{Content: "old"}, {Select: "zone=a", Content: "new"}, {Select: "zone=b", Content: "new"}}
+	assert.False(t, all.gives(fleetRelease{Content: "new"}))
+	assert.True(t, all.gives(fleetRelease{Select: "env=prod,zone=a", Content: "new"}))
 }
 
 func FuzzRecord(f *testing.F) {
@@ -132,10 +145,10 @@ func FuzzWavesAndSelectors(f *testing.F) {
 	})
 }
 
-func TestTheOnlyHostThatApprovesHoldsARolloutWhileItIsSilent(t *testing.T) {
+func TestAHostThatApprovesHoldsARolloutWhileItIsSilent(t *testing.T) {
 	s := &state{Rollout: &api.Rollout{Shipment: api.Shipment{ID: "r"}, Phase: api.Preparing, Waves: defaultWaves}}
 	reports := []api.FleetHost{
-		{Name: "h0", Rollout: "r", Step: api.StepPrepared, Prepared: api.Prepared{Content: "new", Published: true}},
+		{Name: "h0", Rollout: "r", Step: api.StepPrepared, Approves: true, Prepared: api.Prepared{Content: "new", Published: true}},
 		{Name: "h1", Rollout: "r", Step: api.StepAwaiting, Approves: true, Silent: true},
 	}
 	decide := func() {

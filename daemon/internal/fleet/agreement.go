@@ -73,7 +73,7 @@ func (d decision) published() bool {
 		found.First = true
 		d.state.Releases = append(releases{found}, d.state.Releases...)
 	default:
-		d.state.Releases = d.state.Releases.with(found)
+		d.state.ByHand = releases{found}
 	}
 	return true
 }
@@ -84,7 +84,11 @@ func (d decision) choosePublisher() (publisher entrant, found bool) {
 		return host.Prepared.Base != "" && host.Prepared.Base != host.Prepared.Content
 	})
 	candidates := changing.where(func(host entrant) bool { return wanted(host) == "" })
-	if len(candidates) == 0 && len(d.live.where(func(host entrant) bool { return host.Prepared.Base == wanted(host) })) == 0 {
+	following := slices.Concat(
+		d.live.where(func(host entrant) bool { return host.Prepared.Base == wanted(host) }),
+		d.away.where(func(host entrant) bool { return host.Content == wanted(host) }),
+	)
+	if len(candidates) == 0 && len(following) == 0 {
 		candidates = changing // all have been changed by hand
 	}
 	if len(candidates) == 0 {

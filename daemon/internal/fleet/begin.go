@@ -191,7 +191,12 @@ func requestOf(r *api.Rollout) string {
 }
 
 // repeats puts the earlier rollout of the same id in this one's place.
-func (s state) repeats(r *api.Rollout) (bool, error) {
+// The last one is tried again if it was refused, since that has changed nothing.
+func (s *state) repeats(r *api.Rollout) (bool, error) {
+	if last := s.Rollout; last != nil && last.ID == r.ID && wasRefused(last) && requestOf(last) == requestOf(r) {
+		r.Attempt, s.Past = last.Attempt+1, slices.DeleteFunc(s.Past, func(past ended) bool { return past.ID == r.ID })
+		return false, nil
+	}
 	i := slices.IndexFunc(s.Past, func(past ended) bool { return past.ID == r.ID })
 	isUndone := slices.ContainsFunc(s.Past, func(past ended) bool { return past.Undoes == r.ID && past.decided() })
 	switch {
@@ -207,6 +212,10 @@ func (s state) repeats(r *api.Rollout) (bool, error) {
 	return true, nil
 }
 
+func wasRefused(r *api.Rollout) bool {
+	return r.Phase == api.TakenBack && r.Undoes == "" && r.Reached == 0 && r.Failure != nil && r.Failure.Code != codes.Aborted
+}
+
 func reused(id string) error {
 	return fault.New(codes.IDReused, "%s already names another rollout, or one that was taken back", id).WithHint("take a new id and key, or leave them out")
 }
@@ -220,14 +229,13 @@ func enlist(r round) error {
 	if r.Undoes != "" { // hosts that are gone must not bar the way back
 		return nil
 	}
-	frozen := r.away.where(func(host entrant) bool { return host.Freeze.InForce() })
+	silent := r.away.where(func(host entrant) bool { return host.Freeze.InForce() })
 	switch {
 	case len(r.live) == 0:
 		return fault.New(codes.NoHosts, "no host that reports %s has the labels [%s]", r.App, r.Select).
 			WithHint("`oodrel fleet status` lists the hosts and their labels")
-	case len(frozen) > 0:
-		return fault.New(codes.Frozen, "%s was frozen when it fell silent: %s", frozen[0].Name, frozen[0].Freeze.Reason).
-			WithHint("unfreeze it there, or run `oodrel fleet forget %s`", frozen[0].Name)
+	case len(silent) > 0:
+		return frozen(silent[0])
 	case r.MinHealthy > 0 && (r.healthy() < r.MinHealthy || r.MinHealthy >= len(r.live)):
 		return tooFewHealthy(r.MinHealthy, r.healthy())
 	}

@@ -19,6 +19,7 @@ const stateBucket, hostsBucket, leasesBucket, jarsBucket = "oodrel_state", "oodr
 
 type buckets struct {
 	conn                 *nats.Conn
+	js                   jetstream.JetStream
 	state, hosts, leases jetstream.KeyValue
 	jars                 jetstream.ObjectStore
 	leaseTime            time.Duration
@@ -45,7 +46,7 @@ func (l *Link) bind(ctx context.Context) (*buckets, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, replicas, leaseTime := &buckets{conn: l.conn}, l.replicas(), max(missedBeats*l.config.Heartbeat, time.Second)
+	b, replicas, leaseTime := &buckets{conn: l.conn, js: js}, l.replicas(), max(missedBeats*l.config.Heartbeat, time.Second)
 	for bucket, wanted := range map[*jetstream.KeyValue]jetstream.KeyValueConfig{
 		&b.state:  {Bucket: stateBucket, Replicas: replicas},
 		&b.hosts:  {Bucket: hostsBucket, Replicas: replicas},
@@ -70,33 +71,37 @@ func (l *Link) bind(ctx context.Context) (*buckets, error) {
 	return b, cmp.Or(err, checkLasting(ctx, js))
 }
 
-// expireLeases mends a bucket without a TTL, in which a dead conductor's lease would last for ever.
+// expireLeases mends a bucket in which a dead conductor's lease would last for long, or for ever.
 func expireLeases(ctx context.Context, js jetstream.JetStream, wanted time.Duration) (time.Duration, error) {
 	stream, err := js.Stream(ctx, "KV_"+leasesBucket)
 	if err != nil {
 		return 0, err
 	}
 	settings := stream.CachedInfo().Config
-	if settings.MaxAge > 0 {
+	if settings.MaxAge > 0 && settings.MaxAge <= max(wanted, 5*time.Minute) {
 		return max(settings.MaxAge, time.Second), nil
 	}
 	settings.MaxAge, settings.Duplicates = wanted, min(settings.Duplicates, wanted)
 	if _, err := js.UpdateStream(ctx, settings); err != nil {
-		return 0, fmt.Errorf("the bucket %s has no TTL, and cannot be given one: %w", leasesBucket, err)
+		return 0, fmt.Errorf("the bucket %s needs a short TTL, and cannot be given one: %w", leasesBucket, err)
 	}
 	return wanted, nil
 }
 
-// checkLasting refuses a bucket in which the fleet's releases would expire.
+// checkLasting refuses a bucket in which the fleet's releases, or a silent host's freeze, would be lost.
 func checkLasting(ctx context.Context, js jetstream.JetStream) error {
-	for _, name := range []string{"KV_" + stateBucket, "OBJ_" + jarsBucket} {
+	for _, name := range []string{"KV_" + stateBucket, "KV_" + hostsBucket, "OBJ_" + jarsBucket} {
 		stream, err := js.Stream(ctx, name)
 		if err != nil {
 			return err
 		}
 		if age := stream.CachedInfo().Config.MaxAge; age > 0 {
-			return fault.New(codes.BadConfig, "the stream %s drops what is older than %s, and the fleet's releases with it", name, age).
+			return fault.New(codes.BadConfig, "the stream %s drops what is older than %s, which the fleet needs", name, age).
 				WithHint("run `nats stream edit %s --max-age 0`", name)
+		}
+		if stream.CachedInfo().Config.Storage == jetstream.MemoryStorage {
+			return fault.New(codes.BadConfig, "the stream %s is in memory, so a restart of NATS would lose it", name).
+				WithHint("delete it, and oodrel makes it anew in files")
 		}
 	}
 	return nil

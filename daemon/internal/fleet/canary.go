@@ -56,20 +56,20 @@ func (all entrants) figures() (sum release.Figures) {
 
 // counting is this host's part in a comparison.
 type counting struct {
-	rollout string
-	attempt int
-	until   time.Time
-	since   func() release.Figures
+	// progress begins it anew, so that a host which changes late counts nothing of its old release.
+	progress progress
+	until    time.Time
+	since    func() release.Figures
 }
 
 // traffic goes by the host's own clock, from when it hears of the comparison.
-func (m *member) traffic(r *api.Rollout) *api.Traffic {
+func (m *member) traffic(r *api.Rollout, now progress) *api.Traffic {
 	if !r.Open() || !(round{Rollout: r}).comparing() {
 		return nil
 	}
-	if m.counting.rollout != r.ID || m.counting.attempt != r.Attempt {
+	if m.counting.progress != now || m.counting.since == nil {
 		length := time.Duration(*r.CanaryTime)
-		m.counting = counting{r.ID, r.Attempt, time.Now().Add(length), m.monitor.CountRequests(m.app)}
+		m.counting = counting{now, time.Now().Add(length), m.monitor.CountRequests(m.app)}
 		time.AfterFunc(length, func() { wake.Up(m.toReport) })
 	}
 	return &api.Traffic{Figures: m.counting.since(), Over: !time.Now().Before(m.counting.until)}

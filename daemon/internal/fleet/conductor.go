@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"time"
 
@@ -105,6 +106,8 @@ func (c *conductor) hear(entry jetstream.KeyValueEntry) {
 	c.listened, c.lastHeard = c.listened+min(time.Since(c.lastHeard), c.settings.Heartbeat), time.Now()
 	if report, ok := decodeReport(entry); ok {
 		c.reports[report.Name], c.heardAt[report.Name] = report, c.listened
+	} else {
+		maps.DeleteFunc(c.reports, func(name string, _ api.FleetHost) bool { return reportKey(c.app, name) == entry.Key() })
 	}
 }
 

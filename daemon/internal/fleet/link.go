@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,9 +59,15 @@ func (l *Link) Close() {
 	}
 }
 
+// noRoom has the codes of JetStream for the limits of an account, a server and a stream.
+var noRoom = []jetstream.ErrorCode{10002, 10047, 10077}
+
 func unreachable(err error) error {
 	if _, known := errors.AsType[*fault.Error](err); known || err == nil {
 		return err
+	}
+	if refusal, isAPI := errors.AsType[*jetstream.APIError](err); isAPI && slices.Contains(noRoom, refusal.ErrorCode) {
+		return fault.New(codes.DiskFull, "NATS has no room: %w", err).WithHint("raise max_bytes of the bucket %s, or the account's storage", jarsBucket)
 	}
 	if errors.Is(err, nats.ErrReconnectBufExceeded) { // there is no such buffer
 		err = nats.ErrDisconnected

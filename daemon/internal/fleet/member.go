@@ -63,6 +63,8 @@ type progress struct {
 	step     api.Step
 	err      *fault.Error
 	prepared api.Prepared
+	// waits is the passing fault that its last try has met.
+	waits string
 }
 
 // Run takes part in the fleet with each app, until the context ends. An activation that has begun runs to its end.
@@ -147,7 +149,7 @@ func (m *member) watch(ctx context.Context) error {
 			wake.Up(m.toWork) // for what has happened on the host itself
 		}
 		if err != nil {
-			m.setBehind(err)
+			m.noteUnreadable(err)
 			return err
 		}
 		m.observe(s)
@@ -196,8 +198,15 @@ func (m *member) work(ctx context.Context) {
 }
 
 func withHint(err error) string {
-	failure := fault.From(err)
+	failure := shortened(fault.From(err))
 	return strings.TrimSuffix(strings.ReplaceAll(failure.Message, "\n", "; ")+"; "+failure.Hint, "; ")
+}
+
+// noteUnreadable leaves a fault of NATS to the reports.
+func (m *member) noteUnreadable(err error) {
+	if !fault.Is(err, codes.FleetUnreachable) {
+		m.setBehind(err)
+	}
 }
 
 func (m *member) setBehind(err error) {
@@ -207,7 +216,7 @@ func (m *member) setBehind(err error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if why != m.behind && !fault.Is(err, codes.FleetUnreachable) && !errors.Is(err, errStale) {
+	if why != m.behind && !errors.Is(err, errStale) {
 		m.behind = why
 		if err != nil {
 			m.log.Warn("this host is behind its fleet", "error", err)

@@ -34,10 +34,11 @@ type move struct {
 func keyOf(rollout string, attempt int) string { return fmt.Sprint(rollout, " attempt ", attempt) }
 
 func (o *move) change() api.Change {
-	notes := map[string]string{"rollout": o.from.ID}
+	notes := map[string]string{}
 	maps.Copy(notes, o.from.Meta)
+	notes["rollout"] = o.from.ID
 	if o.from.Actor != "" {
-		notes["by"] = o.from.Actor
+		notes[api.ByNote] = o.from.Actor
 	}
 	return api.Change{AppInput: o.appInput(), Meta: notes, Wait: new(api.Duration(queueTime))}
 }

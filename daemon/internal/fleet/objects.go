@@ -37,6 +37,9 @@ func (l *Link) putObject(ctx context.Context, name string, size int64, write fun
 		return err
 	}
 	info, err := b.jars.GetInfo(ctx, name)
+	if err == nil {
+		err = b.checkWhole(ctx, info)
+	}
 	if err == nil && time.Since(info.ModTime) > graceTime/2 { // else it could be pruned before a record names it
 		err = b.jars.UpdateMeta(ctx, name, info.ObjectMeta)
 	}
@@ -56,6 +59,20 @@ func (l *Link) putObject(ctx context.Context, name string, size int64, write fun
 		return failure
 	}
 	return unreachable(err)
+}
+
+// checkWhole counts the chunks, since an upload that fails late leaves its object listed without them.
+func (b *buckets) checkWhole(ctx context.Context, object *jetstream.ObjectInfo) error {
+	chunks := "$O." + jarsBucket + ".C." + object.NUID
+	stream, err := b.js.Stream(ctx, "OBJ_"+jarsBucket)
+	if err != nil {
+		return err
+	}
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(chunks))
+	if err == nil && info.State.Subjects[chunks] != uint64(object.Chunks) {
+		return jetstream.ErrObjectNotFound
+	}
+	return err
 }
 
 // getObject gives read up to limit bytes, and returns their digest. A download that has stalled is begun again; one of a megabyte a second is not.
@@ -172,7 +189,7 @@ func (l *Link) noteUsed(ctx context.Context, s state, used map[string]bool) erro
 			used[jar.SHA256] = true
 		}
 	}
-	all := slices.Concat(s.Releases, s.Next)
+	all := slices.Concat(s.Releases, s.Next, s.ByHand)
 	if s.Rollout.Open() {
 		change, err := l.changeOf(ctx, s.Rollout.Shipment)
 		if err != nil {

@@ -11,15 +11,18 @@ import (
 
 const defaultWaves, byLabel = "1,25%,100%", "by:"
 
-// countOf reads a number of hosts, or a share of them, which it rounds up.
-func countOf(text string, hosts int) (count int, ok bool) {
+// The hundredths that are added to a share.
+const roundDown, roundUp = 0, 99
+
+// countOf reads a number of hosts, or a share of them.
+func countOf(text string, hosts, rounding int) (count int, ok bool) {
 	digits, isShare := strings.CutSuffix(strings.TrimSpace(text), "%")
 	count, err := strconv.Atoi(digits)
 	if err != nil || count < 0 || (isShare && count > 100) {
 		return 0, false
 	}
 	if isShare {
-		count = (count*hosts + 99) / 100
+		count = (count*hosts + rounding) / 100
 	}
 	return count, true
 }
@@ -28,7 +31,7 @@ func countOf(text string, hosts int) (count int, ok bool) {
 func waveSizes(waves string, hosts int) (sizes []int, label string, err error) {
 	for wave := range strings.SplitSeq(waves, ",") {
 		key, isLabel := strings.CutPrefix(strings.TrimSpace(wave), byLabel)
-		size, ok := countOf(wave, max(hosts, 1))
+		size, ok := countOf(wave, max(hosts, 1), roundUp)
 		switch {
 		case label != "" || len(waves) > 200 || (isLabel && release.CheckID(key) != nil) || (!isLabel && (!ok || size < 1)):
 			return nil, "", api.BadRequest("the wave %.40q is neither a number of hosts, nor a percentage, nor a label that comes last", wave).
@@ -43,7 +46,7 @@ func waveSizes(waves string, hosts int) (sizes []int, label string, err error) {
 }
 
 func checkPace(pace api.Pace) error {
-	if _, ok := countOf(pace.MaxFailures, 1); !ok && pace.MaxFailures != "" {
+	if _, ok := countOf(pace.MaxFailures, 1, roundDown); !ok && pace.MaxFailures != "" {
 		return api.BadRequest("max_failures is a number of hosts or a percentage, not %.40q", pace.MaxFailures)
 	}
 	if pace.MinHealthy < 0 {

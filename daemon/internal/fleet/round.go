@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"oodrel/daemon/api"
+	"oodrel/internal/codes"
+	"oodrel/internal/fault"
 	"oodrel/release"
 )
 
@@ -83,13 +85,25 @@ func (r round) batch() entrants {
 	return r.live.at("", api.StepAwaiting, api.StepPrepared, api.StepActivating).where(r.hasTurn)
 }
 
-// awaited lists the hosts whose approval is missing. Silence does not approve, unless another host with rules is left to ask.
+// awaited lists the hosts whose approval is missing. Silence does not approve.
 func (r round) awaited() entrants {
-	approves := func(host entrant) bool { return host.Approves }
-	if r.Phase == api.Preparing && len(r.live.where(approves)) == 0 {
-		return r.away.where(approves).where(func(host entrant) bool { return host.Step != api.StepPrepared })
+	unheard := r.away.at("", api.StepAwaiting).where(func(host entrant) bool { return host.Approves && r.Phase == api.Preparing })
+	return append(r.live.at(api.StepAwaiting), unheard...)
+}
+
+// freeze holds for the fleet, whichever host has it.
+func (r round) freeze() *fault.Error {
+	for _, host := range slices.Concat(r.live, r.away) {
+		if host.Freeze.InForce() {
+			return frozen(host)
+		}
 	}
-	return r.live.at(api.StepAwaiting)
+	return nil
+}
+
+func frozen(host entrant) *fault.Error {
+	return fault.New(codes.Frozen, "%s is frozen: %s", host.Name, host.Freeze.Reason).
+		WithHint("unfreeze it there; or if it is silent for good, run `oodrel fleet forget %s`", host.Name)
 }
 
 func (r round) healthy() int {
@@ -141,7 +155,12 @@ func (r round) describe() string {
 	for _, left := range []struct {
 		why   string
 		hosts entrants
-	}{{"silent, and to catch up", r.away}, {"stopped, and left so", r.live.at(api.StepStopped)}, {"failed", r.live.at(api.StepFailed)}} {
+	}{
+		{"silent, and to catch up", r.away},
+		{"stopped, and left so", r.live.at(api.StepStopped)},
+		{"frozen, unapproved or with nothing earlier, and left so", r.live.at(api.StepLeft)},
+		{"failed", r.live.at(api.StepFailed)},
+	} {
 		if len(left.hosts) > 0 {
 			sentence += " (" + left.why + ": " + left.hosts.String() + ")"
 		}

@@ -209,7 +209,7 @@ func (s *Service) Abort(caller auth.Caller, in api.AppInput) (api.Rollout, error
 		case r.Phase != api.TakingBack:
 			stop(r, cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it",
 				caller.Name).WithHint("to roll the same jars out again, add --allow %s", api.AllowRolledBack)), false)
-		case r.Halted || r.Paused || r.Undoes != "":
+		case r.Halted || r.Paused:
 			r.Failure = cmp.Or(r.Failure, fault.New(codes.Aborted, "%s has aborted it", caller.Name))
 			now.finish(api.GivenUp, time.Now().UTC())
 			r.Message = round{Rollout: r}.describe()

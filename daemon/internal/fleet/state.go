@@ -20,6 +20,8 @@ type state struct {
 	Epoch    string       `json:"epoch"`
 	Rollout  *api.Rollout `json:"rollout,omitempty"`
 	Releases releases     `json:"releases,omitempty"`
+	// ByHand is what all hosts of the open rollout were given by hand. It joins the way back if that succeeds.
+	ByHand releases `json:"by_hand,omitempty"`
 	// Next is what Releases will be once the open rollback has ended.
 	Next releases `json:"next,omitempty"`
 	// Past holds the rollouts that have ended, oldest first.
@@ -39,7 +41,7 @@ type fleetRelease struct {
 	Irreversible bool          `json:"irreversible,omitempty"`
 	// Found is set for what hosts were found to serve, which no rollout has put on all of them.
 	Found bool `json:"found,omitempty"`
-	// First is set for what they served before any rollout. What lies below it is other hosts'.
+	// First is set where the way back ends. What lies below it is other hosts'.
 	First bool `json:"first,omitempty"`
 }
 
@@ -60,15 +62,35 @@ func (all releases) has(content string) bool {
 	return slices.ContainsFunc(all, func(r fleetRelease) bool { return r.Content == content })
 }
 
-// with keeps an old release for as long as some host may want it.
+// with drops a release once all its hosts have had so many since. No rollback then leaps the gap.
 func (all releases) with(next fleetRelease) releases {
 	all = append(slices.Clone(all), next)
-	for i := len(all) - keptReleases - 1; i >= 0; i-- {
-		if slices.ContainsFunc(all[i+1:], func(later fleetRelease) bool { return covers(later.Select, all[i].Select) }) {
+	for i := len(all) - keptReleases - 2; i >= 0; i-- {
+		var covering []int
+		for later := i + 1; later < len(all); later++ {
+			if covers(all[later].Select, all[i].Select) {
+				covering = append(covering, later)
+			}
+		}
+		if len(covering) > keptReleases {
+			all[covering[0]].First = true
 			all = slices.Delete(all, i, i+1)
 		}
 	}
 	return all
+}
+
+// gives reports whether every host with the release's labels wants it already.
+func (all releases) gives(next fleetRelease) bool {
+	for _, last := range slices.Backward(all) {
+		if mayOverlap(last.Select, next.Select) && last.Content != next.Content {
+			return false
+		}
+		if covers(last.Select, next.Select) {
+			return true
+		}
+	}
+	return false
 }
 
 // below lists what the hosts of a release would want without it and the later ones.
@@ -109,7 +131,7 @@ func (s *state) finish(phase api.Phase, now time.Time) {
 	if r.Failure != nil {
 		past.Failure = fmt.Sprintf("%.200s", r.Failure.Message)
 	}
-	s.Past, s.Next = append(s.Past[max(0, len(s.Past)+1-keptRollouts):], past), nil
+	s.Past, s.Next, s.ByHand = append(s.Past[max(0, len(s.Past)+1-keptRollouts):], past), nil, nil
 }
 
 // rollout gives it back as far as it is known.

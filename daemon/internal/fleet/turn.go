@@ -3,8 +3,10 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"oodrel/daemon/api"
@@ -46,11 +48,16 @@ func (m *member) takePart(ctx context.Context, s state) {
 	case r.Phase == api.TakingBack:
 		step, err = t.goBack(ctx)
 	case here.InProgress != nil:
-		err = errStale
+		err = behindLocal(here.InProgress)
 	default:
 		step, err = t.goForward(ctx)
 	}
+	t.now.waits = ""
 	if passes(err) {
+		if !errors.Is(err, errStale) {
+			t.now.waits = shortened(fault.From(err)).Message
+			m.setProgress(t.now)
+		}
 		time.AfterFunc(retryTime, func() { wake.Up(m.toWork) })
 		return
 	}
@@ -61,23 +68,28 @@ func (m *member) takePart(ctx context.Context, s state) {
 	m.setProgress(t.now)
 }
 
+func behindLocal(running *release.Operation) error {
+	return fault.New(codes.Busy, "the %s by %s on the host has not ended", running.Action, running.Actor)
+}
+
 // passes marks a fault that says nothing about the release, after which the host tries again.
 func passes(err error) bool {
 	return err != nil && (fault.From(err).Exit == fault.Busy || fault.From(err).Exit == fault.Pending)
 }
 
-// shortened keeps an error from filling the record that every host reads.
+// shortened keeps an error from filling the record that every host reads, and the application's log on its host.
 func shortened(failure *fault.Error) *fault.Error {
-	failure.Message, failure.Findings = fmt.Sprintf("%.3000s", failure.Message), failure.Findings[:min(len(failure.Findings), 10)]
+	cause, _, _ := strings.Cut(failure.Message, " The log ends with:")
+	failure.Message, failure.Findings = fmt.Sprintf("%.3000s", cause), failure.Findings[:min(len(failure.Findings), 10)]
 	return failure
 }
 
 // begin reports whether it is this host's turn, and if so says that it is changing.
 func (t *turn) begin(ctx context.Context) (bool, error) {
 	isMine := func(r *api.Rollout) bool {
-		return r.Open() && r.ID == t.now.rollout && r.Attempt == t.now.attempt && !r.Halted && placeOf(r, t.labels) <= r.Through
+		return r.Open() && r.ID == t.now.rollout && r.Attempt == t.now.attempt && !r.Halted && !r.Paused && placeOf(r, t.labels) <= r.Through
 	}
-	if !isMine(t.state.Rollout) {
+	if !isMine(t.state.Rollout) || t.here.isStopped() {
 		return false, nil
 	}
 	fresh, err := t.refresh(ctx)
@@ -103,9 +115,6 @@ func (t *turn) goForward(ctx context.Context) (step api.Step, err error) {
 	if err := t.checkUntouched(); err != nil {
 		return "", err
 	}
-	if t.here.isStopped() {
-		return api.StepStopped, nil
-	}
 	input := api.ActivateInput{Change: t.change(), Override: r.Override, Release: r.ID, Trial: api.Trial{Bake: r.Bake}}
 	input.Allow = append(slices.Clone(input.Allow), api.AllowStaleBase) // checkUntouched has stood in for that
 	if t.now.prepared.Content == "" {                                   // it has joined late, or has restarted
@@ -114,7 +123,11 @@ func (t *turn) goForward(ctx context.Context) (step api.Step, err error) {
 			return "", err
 		}
 	}
-	return t.activate(input)
+	step, err = t.activate(input)
+	if step == api.StepPrepared && t.here.isStopped() { // its checks have had their say
+		step = api.StepStopped
+	}
+	return step, err
 }
 
 // prepareChange applies the change to what the host serves, or to the fleet's release if it has yet to catch up with that.
@@ -220,7 +233,9 @@ func (t *turn) goBack(ctx context.Context) (api.Step, error) {
 		return "", err
 	// The host's own work need not be waited for where the fleet has brought nothing.
 	case t.here.InProgress != nil && (!isThere || t.here.InProgress.Actor == actor):
-		return "", errStale
+		return "", behindLocal(t.here.InProgress)
+	case target.Content == "" && target.First:
+		return api.StepLeft, nil
 	case isThere:
 		return api.StepTakenBack, nil
 	case t.here.isStopped():
@@ -232,8 +247,11 @@ func (t *turn) goBack(ctx context.Context) (api.Step, error) {
 		t.from.Allow = []string{api.AllowIrreversible}
 	}
 	step, err := t.reach(ctx, target, t.state.Rollout.Jar)
-	if step == api.StepActivated {
-		step = api.StepTakenBack
+	switch {
+	case step == api.StepAwaiting || fault.Is(err, codes.Frozen): // it has never served that release, and must not hold up the others
+		return api.StepLeft, nil
+	case step == api.StepActivated:
+		return api.StepTakenBack, err
 	}
 	return step, err
 }
@@ -250,7 +268,7 @@ func (t *turn) wayBack() (fleetRelease, error) {
 	earlier, _, err := t.releases.Known(t.app, before)
 	wanted := t.state.Releases.wanted(t.labels)
 	if wanted.Content == "" || (before != "" && earlier.Actor != actor && !t.state.Releases.has(earlier.Content)) {
-		return fleetRelease{ID: before, Content: earlier.Content}, err
+		return fleetRelease{ID: before, Content: earlier.Content, First: before == ""}, err
 	}
 	return wanted, err
 }

@@ -19,7 +19,7 @@ func (m *member) view() api.FleetHost {
 		Name: m.settings.Name, App: m.app, Labels: m.settings.Labels, Heartbeat: api.Duration(m.settings.Heartbeat), Instance: m.link.instance, Format: stateFormat,
 		Active: here.Active, Content: here.content, Strategy: here.Strategy, Healthy: here.Healthy, Problem: here.Problem, Freeze: here.Freeze,
 		Jars: []api.FleetJar{}, Drift: m.drift(s, here, behind, differing), Approves: len(m.config.Apps[m.app].Approvals) > 0,
-		Rollout: now.rollout, Attempt: now.attempt, Step: now.step, Error: now.err, Prepared: now.prepared, Traffic: m.traffic(s.Rollout),
+		Rollout: now.rollout, Attempt: now.attempt, Step: now.step, Error: now.err, Prepared: now.prepared, Why: now.waits, Traffic: m.traffic(s.Rollout, now),
 	}
 	if here.isStopped() {
 		view.Stopped, view.Problem = true, m.stoppedBy()

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -27,11 +28,17 @@ func explain(hosts []api.FleetHost, s state) {
 		if inRollout && now.Content != "" && host.Content == now.Content {
 			host.Release = now.ID
 		}
+		waits := host.Why
+		host.Why = ""
 		switch {
+		case host.Silent && inRollout && slices.Contains(now.Awaiting, host.Name):
+			host.Why = "unreachable since " + host.Seen.Format(time.RFC3339) + "; its approval is awaited until `oodrel fleet forget " + host.Name + "`"
 		case host.Silent:
 			host.Why = "unreachable since " + host.Seen.Format(time.RFC3339)
 		case host.Stopped:
 			host.Why = host.Problem
+		case inRollout && waits != "" && host.Rollout == now.ID:
+			host.Why = "it tries again: " + waits
 		case inRollout:
 			host.Why = now.whyWaiting(*host, changing)
 		case len(host.Drift) > 0:

@@ -35,7 +35,7 @@ func requestFor(op *apps.Operation, target release.Info, changes []release.Chang
 		request = release.Approval{ID: id, Operation: op.Snapshot().ID, Requested: time.Now().UTC(), Changes: covered, Votes: []release.Vote{}}
 	}
 	request.Release = target.ID
-	askers := []string{auth.Person(strings.TrimSpace(op.Snapshot().Meta[api.AuthorNote]))}
+	askers := []string{auth.Person(strings.TrimSpace(op.Snapshot().Meta[api.AuthorNote])), auth.Person(op.Snapshot().Meta[api.ByNote])}
 	if op.Action() == release.ActionDeploy { // who has sent the bytes, even if another was first
 		askers = append(askers, auth.Person(op.Caller.Name))
 	}

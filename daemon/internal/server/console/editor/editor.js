@@ -12,7 +12,7 @@ import { standardSQL } from "@codemirror/legacy-modes/mode/sql";
 import { yaml } from "@codemirror/legacy-modes/mode/yaml";
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState } from "@codemirror/state";
+import { Compartment, EditorState, Transaction } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { diff3Merge } from "node-diff3";
@@ -49,6 +49,11 @@ const theme = EditorView.theme({
   ".cm-button, .cm-textfield": { background: "var(--surface)", color: "var(--text)", borderColor: "var(--border)", fontSize: "inherit" },
   ".cm-panel [name=close]": { color: "var(--text)" },
   ".cm-diagnostic": { color: "var(--text)" },
+  // CodeMirror draws these with data: images, which the policy forbids.
+  ".cm-lintRange-error, .cm-lint-marker-error": { "--tone": "var(--bad)" },
+  ".cm-lintRange-warning, .cm-lint-marker-warning": { "--tone": "var(--warn)" },
+  ".cm-lintRange": { backgroundImage: "none", textDecoration: "underline wavy var(--tone)", textDecorationSkipInk: "none" },
+  ".cm-lint-marker": { content: "normal", width: "0.7em", height: "0.7em", margin: "0.2em", borderRadius: "50%", background: "var(--tone)" },
 });
 
 /** @type {EditorLibrary["create"]} */
@@ -86,10 +91,11 @@ export function create({ path, text, onchange, onsave }) {
       const attributes = EditorView.contentAttributes.of({ "aria-label": label });
       view.dispatch({ effects: settings.reconfigure([attributes, EditorState.readOnly.of(readOnly), EditorState.phrases.of(phrases)]) });
     },
-    replace(next) {
+    replace(next, { undoable }) {
       const now = view.state.doc.toString();
       const [start, end] = sharedEnds([now, next]);
-      view.dispatch({ changes: { from: start, to: now.length - end, insert: next.slice(start, next.length - end) } });
+      const changes = { from: start, to: now.length - end, insert: next.slice(start, next.length - end) };
+      view.dispatch({ changes, annotations: Transaction.addToHistory.of(undoable) });
     },
     mark(diagnostics) {
       view.dispatch(setDiagnostics(view.state, diagnostics.map((diagnostic) => {
@@ -99,7 +105,9 @@ export function create({ path, text, onchange, onsave }) {
     },
     reveal(place) {
       const anchor = place ? offsetOf(place) : view.state.selection.main.head;
-      view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+      view.dispatch({ selection: { anchor }, scrollIntoView: true });
+      // CodeMirror's own centring would move the whole page too.
+      view.requestMeasure({ read: () => view.lineBlockAt(anchor).top - view.scrollDOM.clientHeight / 2, write: (top) => view.scrollDOM.scrollTo({ top }) });
       view.focus();
     },
   };

@@ -37,6 +37,9 @@ interface Bench {
   stamp: Reading<SourceStamp>;
 }
 
+/** A job's diagnostics. They are current if the sources are still those that it saw. */
+interface Marks { id: string; diagnostics: Diagnostic[]; current: boolean }
+
 /** A folder of the source tree. Its name has slashes where it stands for several that each hold just the next. */
 interface Folder { name: string; path: string; folders: Folder[]; files: SourceEntry[] }
 
@@ -44,8 +47,8 @@ interface Folder { name: string; path: string; folders: Folder[]; files: SourceE
 interface Editor {
   element: HTMLElement;
   configure(settings: { label: string; readOnly: boolean; phrases: Record<string, string> }): void;
-  /** It can be undone, and leaves the cursor where it is. */
-  replace(text: string): void;
+  /** It leaves the cursor where it is. */
+  replace(text: string, how: { undoable: boolean }): void;
   mark(diagnostics: Diagnostic[]): void;
   /** Takes the focus, and shows the place, or else the cursor. */
   reveal(place?: { line: number; column: number }): void;

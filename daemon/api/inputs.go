@@ -196,17 +196,6 @@ const (
 	ChannelAgent = "agent"
 )
 
-// LogsInput selects part of a log.
-type LogsInput struct {
-	AppInput
-	Channel   string `json:"channel,omitempty" jsonschema:"app, build or agent; app if left out, or build with a job or a workspace"`
-	Job       string `json:"job,omitempty" jsonschema:"a build job; on the channel app, its development instance"`
-	Workspace string `json:"workspace,omitempty" jsonschema:"only this project's jobs"`
-	Release   string `json:"release,omitempty" jsonschema:"the one that runs, or is being started, if left out"`
-	Lines     *int   `json:"lines,omitempty" jsonschema:"how many lines from the end; if left out, 50, or all of a job"`
-	Cursor    string `json:"cursor,omitempty" jsonschema:"go on after an earlier answer"`
-}
-
 // LookupInput names an operation by its id, or by the idempotency key that the caller sent.
 type LookupInput struct {
 	ID  string `json:"id,omitempty"`

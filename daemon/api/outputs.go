@@ -155,14 +155,3 @@ type InitOutput struct {
 	Config   string          `json:"config"`
 	Findings []fault.Finding `json:"findings"`
 }
-
-// LogsOutput is part of a log.
-type LogsOutput struct {
-	Release string `json:"release"`
-	Path    string `json:"path"`
-	Text    string `json:"text"`
-	Cursor  string `json:"cursor"`
-	Raw     []byte `json:"raw,omitempty" jsonschema:"the same bytes in base64, if they are not UTF-8"`
-	Job     string `json:"job,omitempty"`
-	Ended   bool   `json:"ended,omitempty" jsonschema:"the named job has ended, and all of its log was read"`
-}

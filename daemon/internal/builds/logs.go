@@ -2,8 +2,6 @@ package builds
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"math"
 	"os"
 	"slices"
@@ -19,7 +17,13 @@ import (
 
 // Logs reads any channel. Each is a file that readers follow at their own pace, so none can stall its writer.
 func (s *Service) Logs(caller auth.Caller, in api.LogsInput) (api.LogsOutput, error) {
+	if err := in.Check(); err != nil {
+		return api.LogsOutput{}, err
+	}
 	out, err := s.readChannel(caller, in)
+	if in.Cursor != "" { // the text may then come from several logs
+		out.Span, out.Next = api.LogSpan{}, nil
+	}
 	if !utf8.ValidString(out.Text) { // which JSON cannot carry
 		out.Raw = []byte(out.Text)
 	}
@@ -29,8 +33,6 @@ func (s *Service) Logs(caller auth.Caller, in api.LogsInput) (api.LogsOutput, er
 func (s *Service) readChannel(caller auth.Caller, in api.LogsInput) (api.LogsOutput, error) {
 	ofJob := in.Job != "" || in.Workspace != ""
 	switch {
-	case in.Lines != nil && *in.Lines < 0:
-		return api.LogsOutput{}, api.BadRequest("the number of lines cannot be negative").WithHint("give 0 or more")
 	case in.Channel == api.ChannelBuild || (in.Channel == "" && ofJob):
 		return s.jobLog(caller, in, outputPath)
 	case in.Channel == api.ChannelApp && ofJob:
@@ -39,7 +41,7 @@ func (s *Service) readChannel(caller auth.Caller, in api.LogsInput) (api.LogsOut
 		if err := cmp.Or(caller.Require(config.Read), caller.RequireWholeHost()); err != nil {
 			return api.LogsOutput{}, err
 		}
-		return readLog(applog.AgentPath(s.config.StateDir), "agent", in, 50)
+		return readLog(applog.AgentPath(s.config.StateDir), "agent", in)
 	case in.Channel != "" && in.Channel != api.ChannelApp:
 		return api.LogsOutput{}, api.BadRequest("there is no channel %.40q", in.Channel).WithHint("the channels are agent, build and app")
 	}
@@ -75,12 +77,15 @@ func (s *Service) jobLog(caller auth.Caller, in api.LogsInput, pathIn func(dir s
 	if err != nil {
 		return api.LogsOutput{}, err
 	}
+	if in.Lines == nil && in.Search == "" {
+		in = allOfJob(in)
+	}
 	dirs := s.dirs()
 	followed, _, _ := strings.Cut(in.Cursor, ":")
 	if in.Cursor == "" {
 		slices.Reverse(dirs)
 	}
-	out := api.LogsOutput{Cursor: cmp.Or(in.Cursor, "a:0")} // every id sorts after this one
+	out := api.LogsOutput{Cursor: cmp.Or(in.Cursor, "a:0"), Absent: in.Cursor == ""} // every id sorts after this one
 	for _, dir := range dirs {
 		if idOf(dir) < followed || (in.Job != "" && idOf(dir) != in.Job) {
 			continue
@@ -89,16 +94,26 @@ func (s *Service) jobLog(caller auth.Caller, in api.LogsInput, pathIn func(dir s
 		if err != nil || !fits(job) {
 			continue
 		}
-		if out, err = readLog(pathIn(dir), job.ID, in, math.MaxInt); err != nil {
+		if out, err = readLog(pathIn(dir), job.ID, in); err != nil {
 			return out, err
 		}
 		open := !job.Outcome.Final() || (in.Channel == api.ChannelApp && s.instanceByID(job.ID) != nil)
-		out.Job, out.Ended = job.ID, in.Job != "" && !open && out.Text == ""
+		allRead := out.Text == "" && out.Next == nil && in.Search == "" && !in.Backward
+		out.Job, out.Ended = job.ID, in.Job != "" && !open && allRead
 		if open || out.Text != "" || in.Cursor == "" {
 			break
 		}
 	}
 	return out, nil
+}
+
+// allOfJob asks for as much as fits, from the start unless the input says otherwise.
+func allOfJob(in api.LogsInput) api.LogsInput {
+	in.Lines = new(math.MaxInt)
+	if in.At == nil && !in.Backward {
+		in.At = new(int64(0))
+	}
+	return in
 }
 
 func (s *Service) jobFilter(caller auth.Caller, in api.LogsInput) (fits func(api.Job) bool, err error) {
@@ -120,30 +135,20 @@ func (s *Service) jobFilter(caller auth.Caller, in api.LogsInput) (fits func(api
 	}, nil
 }
 
-// readLog goes on after a cursor NAME:OFFSET. With none it starts that many lines from the end, and with another's, at the start.
-func readLog(path, name string, in api.LogsInput, lines int) (out api.LogsOutput, err error) {
-	var offset int64
+// readLog goes on after a cursor NAME:POSITION, and with another's cursor, at the start.
+func readLog(path, name string, in api.LogsInput) (out api.LogsOutput, err error) {
+	var at int64
 	if number, ours := strings.CutPrefix(in.Cursor, name+":"); ours {
-		offset, err = strconv.ParseInt(number, 10, 63)
-		if err != nil || offset < 0 {
+		at, err = strconv.ParseInt(number, 10, 63)
+		if err != nil || at < 0 {
 			return out, api.BadRequest("the cursor must be one that an earlier answer gave")
 		}
 	}
-	if in.Lines != nil {
-		lines = *in.Lines
+	if in.Cursor == "" {
+		out, err = applog.Read(path, os.Open, in)
+	} else {
+		out, err = applog.Follow(path, os.Open, at)
 	}
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		if in.Cursor == "" && lines != math.MaxInt {
-			out.Text, offset, err = applog.Tail(file, lines)
-		} else {
-			out.Text, offset, err = applog.From(file, offset)
-		}
-	}
-	out.Path, out.Cursor = path, name+":"+strconv.FormatInt(offset, 10)
-	if errors.Is(err, fs.ErrNotExist) {
-		return out, nil // nothing has been written yet
-	}
+	out.Cursor = name + ":" + strconv.FormatInt(out.Span.End, 10)
 	return out, err
 }

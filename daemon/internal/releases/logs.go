@@ -2,9 +2,9 @@ package releases
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 
@@ -18,9 +18,7 @@ import (
 	"oodrel/release"
 )
 
-const defaultLogLines = 50
-
-// Logs reads a release's log. Without a release it follows whichever one runs or is being started.
+// Logs reads or searches a release's log. Without a release it takes whichever one runs or is being started.
 //
 // A cursor holds how far each recently followed log was read, so that going back to a release
 // repeats nothing, and leaving one loses nothing.
@@ -29,53 +27,87 @@ func (c Catalog) Logs(caller auth.Caller, in api.LogsInput) (api.LogsOutput, err
 	if err != nil {
 		return api.LogsOutput{}, err
 	}
-	lines := defaultLogLines
-	if in.Lines != nil {
-		lines = *in.Lines
-	}
-	offsets, err := parseCursor(in.Cursor)
-	switch {
-	case err != nil:
+	positions, err := parseCursor(in.Cursor)
+	if err != nil {
 		return api.LogsOutput{}, api.BadRequest("the cursor must be one that an earlier answer gave")
-	case lines < 0:
-		return api.LogsOutput{}, api.BadRequest("the number of lines cannot be negative").WithHint("give 0 or more")
 	}
-	followed := []string{in.Release}
-	if in.Release == "" {
-		followed, err = currentLogs(app)
-	} else {
-		_, _, err = app.Release(in.Release)
-	}
-	if fault.Is(err, codes.ReleasePruned) && applog.Size(app.LogPath(in.Release)) > 0 {
-		err = nil
-	}
+	followed, err := logsOf(app, in.Release)
 	if err != nil || len(followed) == 0 {
-		return api.LogsOutput{Cursor: in.Cursor}, err
+		return api.LogsOutput{Cursor: in.Cursor, Absent: true}, err
 	}
-	out := api.LogsOutput{Release: followed[0], Path: app.LogFile(followed[0])}
-	if app.Config.Service != nil && app.Config.Service.LogFile != "" {
-		followed, offsets = []string{"service"}, map[string]int64{"service": offsets["service"]} // one file for all releases
+	named := followed[0]
+	shared := app.LogFile(named) != app.LogPath(named)
+	if shared {
+		followed, positions = []string{"service"}, map[string]int64{"service": positions["service"]}
 	}
-	next := url.Values{}
-	for _, id := range slices.Concat(slices.Sorted(maps.Keys(offsets)), followed) {
-		offset, known := offsets[id]
-		crowded := len(offsets) > maxCursorLogs/2 && !slices.Contains(followed, id)
-		if next.Has(id) || (crowded && applog.Size(app.LogFile(id)) == offset) {
+	var out api.LogsOutput
+	if in.Cursor == "" {
+		out, err = beginLogs(app, followed, in)
+	} else {
+		out, err = followLogs(app, followed, positions, in)
+	}
+	out.Release, out.Path, out.Shared = named, app.LogFile(named), shared
+	return out, err
+}
+
+// beginLogs answers from the first log. Its cursor has the others at their ends.
+func beginLogs(app *apps.App, followed []string, in api.LogsInput) (api.LogsOutput, error) {
+	out, err := applog.Read(app.LogFile(followed[0]), logOpener(app), in)
+	cursor := url.Values{followed[0]: {strconv.FormatInt(out.Span.End, 10)}}
+	for _, id := range followed {
+		if !cursor.Has(id) {
+			cursor.Set(id, strconv.FormatInt(applog.End(app.LogFile(id), logOpener(app)), 10))
+		}
+	}
+	out.Cursor = cursor.Encode()
+	return out, err
+}
+
+// followLogs joins what each log has gained. Of one that the cursor does not know, it takes the last lines.
+func followLogs(app *apps.App, followed []string, positions map[string]int64, in api.LogsInput) (out api.LogsOutput, err error) {
+	cursor := url.Values{}
+	for _, id := range slices.Concat(slices.Sorted(maps.Keys(positions)), followed) {
+		if cursor.Has(id) {
 			continue
 		}
-		tail := lines
-		if id != followed[0] && in.Cursor == "" {
-			tail = 0
+		var piece api.LogsOutput
+		if at, known := positions[id]; known {
+			piece, err = applog.Follow(app.LogFile(id), logOpener(app), at)
+		} else {
+			piece, err = applog.Read(app.LogFile(id), logOpener(app), in)
 		}
-		text, offset, err := readLog(app, id, offset, known && in.Cursor != "", tail)
 		if err != nil {
 			return out, err
 		}
-		out.Text += text
-		next.Set(id, strconv.FormatInt(offset, 10))
+		out.Text += piece.Text
+		out.Skipped += piece.Skipped
+		if piece.Text != "" || len(positions) <= maxCursorLogs/2 || slices.Contains(followed, id) {
+			cursor.Set(id, strconv.FormatInt(piece.Span.End, 10))
+		}
 	}
-	out.Cursor = next.Encode()
+	out.Cursor = cursor.Encode()
 	return out, nil
+}
+
+func logOpener(app *apps.App) applog.Opener {
+	return func(path string) (*os.File, error) { return jvm.OpenAppFile(app.Config, path) }
+}
+
+// logsOf goes by the journal alone, since a log is most wanted when its release is damaged or gone.
+func logsOf(app *apps.App, id string) ([]string, error) {
+	if id == "" {
+		return currentLogs(app)
+	}
+	info, known, err := app.Find(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case !known:
+		_, _, err = app.Release(id) // which says so
+	case info.State == release.Pruned && applog.Size(app.LogPath(id)) == 0:
+		err = fault.New(codes.ReleasePruned, "release %s was pruned, and no log of it is left", id).WithHint("raise log.retain to keep such logs longer")
+	}
+	return []string{id}, err
 }
 
 const maxCursorLogs = 16
@@ -109,19 +141,4 @@ func currentLogs(app *apps.App) ([]string, error) {
 		ids = append(ids, status.LastFailure.Release)
 	}
 	return slices.DeleteFunc(ids, func(id string) bool { return id == "" }), nil
-}
-
-func readLog(app *apps.App, id string, offset int64, goOn bool, lines int) (string, int64, error) {
-	file, err := jvm.OpenAppFile(app.Config, app.LogFile(id))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", 0, nil // it has not been started yet
-	}
-	if err != nil {
-		return "", 0, err
-	}
-	defer file.Close()
-	if goOn {
-		return applog.From(file, offset)
-	}
-	return applog.Tail(file, lines)
 }

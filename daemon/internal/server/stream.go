@@ -28,6 +28,9 @@ func (s *server) logs(c echo.Context, caller auth.Caller) (any, error) {
 	if err := decodeQuery(&input, c.Request().URL.RawQuery); err != nil {
 		return nil, err
 	}
+	if c.IsWebSocket() && (input.Search != "" || input.Backward) {
+		return nil, api.BadRequest("a stream only follows a log").WithHint("search, or read backward, with plain requests")
+	}
 	piece, err := s.Builds.Logs(caller, input)
 	if err != nil || !c.IsWebSocket() {
 		return piece, err
@@ -47,7 +50,7 @@ func (s *server) logs(c echo.Context, caller auth.Caller) (any, error) {
 		} else {
 			time.Sleep(streamPoll)
 		}
-		input.Cursor, err = piece.Cursor, cmp.Or(err, reading.Err())
+		input.Cursor, input.At, err = piece.Cursor, nil, cmp.Or(err, reading.Err())
 		if err == nil {
 			piece, err = s.handler.current.Load().nextPiece(c.Request(), caller, input)
 		}

@@ -1,21 +1,18 @@
-// Package applog writes, rotates and reads the files that JVMs log to.
+// Package applog writes, rotates, reads and searches the files that JVMs log to.
+//
+// Readers see PATH.N … PATH.1 and PATH as one text. Each rotation records in PATH.origin how much came before the
+// text that stays, so a position names the same byte ever after. Readers share the lock that a rotation takes.
 package applog
 
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"oodrel/internal/text"
 )
-
-// maxChunk is the most that one read returns.
-const maxChunk = 256 << 10
 
 // Open returns the descriptor that a JVM writes to. Appending lets Rotate shorten the file under it.
 func Open(path string) (*os.File, error) {
@@ -57,59 +54,6 @@ func Size(path string) int64 {
 		return 0
 	}
 	return info.Size()
-}
-
-// Tail returns the last lines, and the offset of the end.
-func Tail(file *os.File, lines int) (string, int64, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return "", 0, err
-	}
-	from := max(firstByte(file), info.Size()-maxChunk)
-	data, err := io.ReadAll(io.NewSectionReader(file, from, info.Size()-from))
-	start := len(bytes.TrimSuffix(data, []byte("\n"))) + 1
-	for ; lines > 0 && start > 0; lines-- {
-		start = bytes.LastIndexByte(data[:start-1], '\n') + 1
-	}
-	return string(data[min(start, len(data)):]), from + int64(len(data)), err
-}
-
-// From returns what was written after offset, and where to go on.
-func From(file *os.File, offset int64) (string, int64, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return "", 0, err
-	}
-	start := firstByte(file)
-	if offset > info.Size() { // it has been rotated since
-		if missed, next, err := fromOlder(file.Name(), offset); err != nil || missed != "" {
-			return missed, next, err
-		}
-		offset = 0
-	}
-	offset = max(offset, start)
-	data, err := io.ReadAll(io.NewSectionReader(file, offset, maxChunk))
-	// A character that the chunk cuts in two is left for the next read.
-	for back := 1; back < utf8.UTFMax && back <= len(data); back++ {
-		if rest := data[len(data)-back:]; utf8.RuneStart(rest[0]) && !utf8.FullRune(rest) {
-			data = data[:len(data)-back]
-			break
-		}
-	}
-	return string(data), offset + int64(len(data)), err
-}
-
-// fromOlder reads what a rotation has moved away before a follower came to it.
-func fromOlder(path string, offset int64) (string, int64, error) {
-	file, err := os.OpenFile(older(path, 1), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if err != nil || Size(file.Name()) <= offset {
-		if err == nil {
-			file.Close()
-		}
-		return "", 0, nil // it was not kept, or there is no more
-	}
-	defer file.Close()
-	return From(file, offset)
 }
 
 // AgentPath is where oodrel keeps its own log.

@@ -2,9 +2,7 @@ package applog
 
 import (
 	"os"
-	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,20 +28,6 @@ func TestTail(t *testing.T) {
 		assert.Equal(t, c.want, text)
 		assert.EqualValues(t, len(c.content), end)
 	}
-}
-
-func TestChunksNeverCutACharacter(t *testing.T) {
-	content := strings.Repeat("税", maxChunk)
-	file := logWith(t, content)
-	var read strings.Builder
-	for offset := int64(0); offset < int64(len(content)); {
-		text, next, err := From(file, offset)
-		require.NoError(t, err)
-		require.True(t, utf8.ValidString(text))
-		read.WriteString(text)
-		offset = next
-	}
-	assert.Equal(t, content, read.String())
 }
 
 func TestNoteBeginsALineOfItsOwn(t *testing.T) {

@@ -9,16 +9,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// dropStart leaves a hole where the file system cannot take blocks out: all but ext4 and XFS.
-func dropStart(log *os.File, length int64) error {
-	err := unix.Fallocate(int(log.Fd()), unix.FALLOC_FL_COLLAPSE_RANGE, 0, length)
+// dropStart returns by how much offsets have moved. It leaves a hole where the file system cannot take blocks out: all but ext4 and XFS.
+func dropStart(log *os.File, length int64) (moved int64, err error) {
+	err = unix.Fallocate(int(log.Fd()), unix.FALLOC_FL_COLLAPSE_RANGE, 0, length)
+	if err == nil {
+		return length, nil
+	}
 	if errors.Is(err, unix.EOPNOTSUPP) || errors.Is(err, unix.EINVAL) {
 		err = unix.Fallocate(int(log.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, 0, length)
 	}
 	if err != nil {
-		return &fs.PathError{Op: "cut the start of", Path: log.Name(), Err: err}
+		return 0, &fs.PathError{Op: "cut the start of", Path: log.Name(), Err: err}
 	}
-	return nil
+	return 0, nil
 }
 
 // firstByte is where a log begins, after the hole that a rotation may have left.

@@ -13,8 +13,11 @@ import (
 	"oodrel/internal/disk"
 )
 
-// maxLine bounds the search for the end of a line.
+// maxLine bounds the search for the end of a line. A longer one is searched in pieces.
 const maxLine = 1 << 20
+
+// maxRotated is the most that log.keep allows.
+const maxRotated = 100
 
 func older(path string, n int) string { return path + "." + strconv.Itoa(n) }
 
@@ -26,15 +29,19 @@ func Rotate(path string, limit int64, keep int) error {
 	}
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	if locked, err := lock.TryLock(); !locked { // another process is at it
+	if locked, err := lock.TryLock(); !locked { // another process is at it, or reads
 		return err
 	}
 	log, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	span, err := rotatable(log, limit)
+	all, err := assemble(log, path, os.Open)
+	if err != nil {
+		return err
+	}
+	defer all.close()
+	span, err := rotatable(log, all.live().offset, limit)
 	if err != nil || span.cut <= span.start {
 		return err
 	}
@@ -49,18 +56,30 @@ func Rotate(path string, limit int64, keep int) error {
 			return err
 		}
 	}
-	return dropStart(log, span.cut)
+	moved, err := dropStart(log, span.cut)
+	if err != nil {
+		return err
+	}
+	stays := origin{position: all.live().at + span.end - span.start, offset: span.end - moved}
+	return errors.Join(dropSurplus(path, keep, len(all.parts)-1), stays.save(path))
+}
+
+// dropSurplus removes what a higher log.keep has left, which would no longer join up with the rest.
+func dropSurplus(path string, keep, had int) (err error) {
+	for n := had; n > keep && err == nil; n-- {
+		err = disk.Discard(disk.Host(), older(path, n))
+	}
+	return err
 }
 
 // span is the part of a log that moves: from start to the end of the line that crosses the block boundary cut.
 type span struct{ start, cut, end int64 }
 
-func rotatable(log *os.File, limit int64) (span, error) {
+func rotatable(log *os.File, start, limit int64) (span, error) {
 	info, err := log.Stat()
 	if err != nil {
 		return span{}, err
 	}
-	start := firstByte(log)
 	if info.Size()-start <= limit {
 		return span{}, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -112,7 +113,10 @@ func (reload) Switch(c *Change) error {
 func loadBeside(c *Change, process jvm.Process, r apps.Release) (jvm.Process, error) {
 	c.Step("reload %s", r.ID)
 	if log := c.App.LogPath(r.ID); log != process.Spec.Log {
-		applog.Note(log, fmt.Sprintf("loading release %s into pid %d, whose output goes on in %s", r.ID, process.PID, process.Spec.Log))
+		// The console makes a link of the command.
+		command := fmt.Sprintf("oodrel logs --app %s --release %s --at %d", c.App.Name, process.Spec.Release, applog.End(process.Spec.Log, os.Open))
+		applog.Note(log, fmt.Sprintf("loading release %s into pid %d, whose output goes on in %s: `%s`", r.ID, process.PID, process.Spec.Log, command))
+		applog.Note(process.Spec.Log, "loading release "+r.ID)
 	}
 	c.LogOf = process.Spec.Release
 	started, err := c.App.Kept.Load(process, c.App.Launch(r))

@@ -160,7 +160,7 @@ func noteLimits(input api.LogsInput, chunk api.LogsOutput) {
 	}
 	switch {
 	case chunk.Absent && chunk.Release != "" && !chunk.Shared:
-		noteOnLog("release %s has no log: no JVM has been started from it", chunk.Release)
+		noteOnLog("release %s has no log; it gets one when oodrel starts it", chunk.Release)
 	case chunk.Absent && chunk.Job == "" && input.Channel != api.ChannelBuild:
 		noteOnLog("there is no such log yet")
 	case input.At != nil && *input.At > chunk.Span.Last:

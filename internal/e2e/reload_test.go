@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,6 +165,9 @@ func TestReloadThatFailsOrIsKilledLeavesTheOldCodeServing(t *testing.T) {
 	shop.OK("check", "--expect", "tax=4.0")
 	rig.JSON[api.Report](shop.Host, fault.Refused, "check", "--expect", "tax=1.0")
 	assert.Contains(t, shop.OK("logs", "--lines", "10000"), "tax 4.0 sha256:")
+	pointer := regexp.MustCompile("(?m)^\\S+ oodrel: loading release .*`oodrel (logs .* --release \\S+ --at \\d+)`$").FindStringSubmatch(shop.OK("logs", "--release", "4.0"))
+	require.NotNil(t, pointer, "a reloaded release's log leads to its JVM's, in the words that the console knows")
+	assert.Regexp(t, `(?s)^[^\n]*\n?\S* ?oodrel: loading release 4.0\n.*tax 4.0 sha256:`, shop.OK(strings.Fields(pointer[1])...))
 	load.End()
 
 	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))

@@ -2,40 +2,88 @@
 
 import { h } from "../core/dom.js";
 import { baseName } from "../core/format.js";
+import { sentence, t } from "../core/language.js";
 import { read } from "../core/readings.js";
-import { logPane } from "./logs.js";
+import { link, route } from "../core/route.js";
+import { logPane } from "./logpane.js";
 import { headline, particulars } from "./operation.js";
 import { answer, badge, card, code, digest, fold, quiet } from "./parts.js";
 
+/** The host keeps no more of one job. */
+const mostDiagnostics = 500;
+
 /**
- * @param {Whoami} _
+ * @param {Whoami} me
  * @param {AppStatus} app
  */
-export function builds(_, app) {
-  return card("Build jobs", null, answer(read("job/list", {}, 2000), ({ jobs }) => {
-    const ours = jobs.filter((job) => !job.app || job.app === app.name).reverse();
-    return ours.length === 0 ? quiet("There is no build job yet. ", code("oodrel build DIR"), " starts one.") : h("div.rows", {}, ours.map((job) =>
-      fold(`job ${job.id}`, [h("bdi.name", { title: job.workspace }, baseName(job.workspace ?? "")), headline(job)], () => details(job))));
-  }));
-}
-
-/** @param {Job} listed has no diagnostics */
-function details(listed) {
-  const ended = listed.finished !== undefined || listed.error !== undefined;
+export function builds(me, app) {
+  const { job: named } = route().params;
+  const list = read("job/list", {}, 2000);
   return [
-    ended ? answer(read("job/get", { id: listed.id }, Infinity), results) : particulars(listed),
-    quiet(code(listed.workspace), " · ", code(listed.id)),
-    fold(`output ${listed.id}`, "Output", () => logPane({ job: listed.id })),
+    named && list.data && card(t("Job {0}", named), null, namedJob(me, app, named, list)),
+    card(named ? t("Other build jobs") : t("Build jobs"), null, answer(list, ({ jobs }) => {
+      const ours = jobs.filter((job) => job.id !== named && (!job.app || job.app === app.name)).reverse();
+      if (ours.length === 0) return quiet(named ? t("There are none.") : sentence("There is no build job yet. {0} starts one.", code("oodrel build DIR")));
+      return h("div.rows", {}, ours.map((job) => fold(`job ${job.id}`, title(job), () => details(me, app, job))));
+    })),
   ];
 }
 
+/**
+ * @param {Whoami} me
+ * @param {AppStatus} app
+ * @param {string} id
+ * @param {Reading<Answers["job/list"]>} list
+ */
+function namedJob(me, app, id, list) {
+  const listed = list.data?.jobs.find((job) => job.id === id);
+  const reading = listed ? { ...list, error: undefined, data: listed } : read("job/get", { id }, 2000); // which says why it is not listed
+  return answer(reading, (job) => h("div.stack", { key: id }, h("p.line", {}, title(job)), details(me, app, job)));
+}
+
 /** @param {Job} job */
-function results(job) {
+function title(job) {
+  return [h("bdi.name", { title: job.workspace }, baseName(job.workspace ?? "")), headline(job)];
+}
+
+/**
+ * @param {Whoami} me
+ * @param {AppStatus} app
+ * @param {Job} listed has no diagnostics
+ */
+function details(me, app, listed) {
+  const { id, workspace, finished, error } = listed;
+  const home = listed.app || app.name;
+  const mayEdit = me.scopes.includes("build");
   return [
-    !!job.diagnostics?.length && h("ul.findings", {}, job.diagnostics.map(({ severity, file, line, column, message }) =>
-      h("li", {}, h("p.line", {}, badge(severity), code([file, line, column].filter(Boolean).join(":"))), h("p.message.mono", {}, message)))),
+    finished || error ? answer(read("job/get", { id }, Infinity), (job) => results(job, home, mayEdit)) : particulars(listed),
+    h("p.facts", {},
+      mayEdit ? h("a", { href: link(home, "workbench", { workspace }) }, code(workspace)) : code(workspace),
+      h("a", { href: link(home, "builds", { job: id }) }, code(id)),
+      h("a", { href: link(home, "logs", { job: id }) }, t("Output on a page of its own"))),
+    h("div.stack.output", {}, logPane({ job: id })),
+  ];
+}
+
+/**
+ * @param {Job} job
+ * @param {string} app
+ * @param {boolean} mayEdit
+ */
+function results(job, app, mayEdit) {
+  const { workspace, diagnostics = [], deployment } = job;
+  /** @param {Diagnostic} diagnostic */
+  const place = ({ file, line, column }) => {
+    const name = code([file, line, column].filter(Boolean).join(":"));
+    return mayEdit && file && !file.startsWith("/") ? h("a", { href: link(app, "workbench", { workspace, file, line: line || undefined }) }, name) : name;
+  };
+  return [
+    diagnostics.length > 0 && h("ul.findings", {}, diagnostics.map((diagnostic) =>
+      h("li", {}, h("p.line", {}, badge(diagnostic.severity), place(diagnostic)), h("p.message.mono", {}, diagnostic.message)))),
+    diagnostics.length >= mostDiagnostics && quiet(t("Only {0} diagnostics are kept, errors before warnings. Search the output for others.", mostDiagnostics)),
     particulars(job),
     job.jars?.map((jar) => h("p.line", {}, h("bdi.name", {}, jar.path), digest(jar.sha256))),
-    job.deployment && h("p.line", {}, headline(job.deployment)),
+    deployment && h("p.line", {}, headline(deployment),
+      deployment.release && h("a", { href: link(app, "logs", { release: deployment.release }) }, t("Log of {0}", deployment.release))),
   ];
 }

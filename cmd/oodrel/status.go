@@ -32,6 +32,9 @@ func printStatus(p *printer, status api.StatusOutput) {
 		if app.Proof != "" {
 			p.row("  proof", app.Proof)
 		}
+		if check := app.SelfCheck; check != nil && app.PID != 0 {
+			p.row("  self-check", describeLastCheck(check))
+		}
 		if len(app.Addresses) > 0 {
 			p.row("  listens on", strings.Join(app.Addresses, ", "))
 		}
@@ -83,6 +86,13 @@ func describeProcess(app api.AppStatus) string {
 		parts = append(parts, fmt.Sprintf("restarts by the keeper: %d", app.Restarts))
 	}
 	return strings.Join(parts, "; ")
+}
+
+func describeLastCheck(check *api.LastCheck) string {
+	if check.OK {
+		return "passed at " + when(check.CheckedAt)
+	}
+	return "FAILED at " + when(check.CheckedAt) + ": " + check.Findings[0].Message
 }
 
 func describeBeside(other *api.Beside) string {

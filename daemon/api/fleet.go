@@ -146,7 +146,7 @@ type Rollout struct {
 	Batch    []string `json:"batch,omitempty" jsonschema:"those whose turn it is"`
 	Asked    []string `json:"asked,omitempty" jsonschema:"those that have been told to activate"`
 	Away     []string `json:"away,omitempty" jsonschema:"those that are silent, and catch up later"`
-	Failed   []string `json:"failed,omitempty"`
+	Failed   []string `json:"failed,omitempty" jsonschema:"those that have failed; once they are taken back, the first 20"`
 
 	LeftOut []fault.Finding `json:"left_out,omitempty" jsonschema:"by-products of a build that were sent along"`
 	Failure *fault.Error    `json:"failure,omitempty"`
@@ -203,6 +203,7 @@ type FleetHost struct {
 
 	Release string `json:"release,omitempty" jsonschema:"the fleet's name for what is active; none if that is the host's own"`
 	Wanted  string `json:"wanted,omitempty" jsonschema:"the fleet's release for it"`
+	Wave    int    `json:"wave,omitempty" jsonschema:"its wave in the last rollout, from 1"`
 	Why     string `json:"why,omitempty" jsonschema:"what it waits for, or why it is not as it should be"`
 
 	Active   string          `json:"active"`

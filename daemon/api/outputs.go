@@ -53,6 +53,8 @@ type AppStatus struct {
 	Addresses []string `json:"addresses,omitempty" jsonschema:"the URLs that the JVM's web servers have bound, where Spring has said"`
 	Beside    *Beside  `json:"beside,omitempty" jsonschema:"a second JVM"`
 
+	SelfCheck *LastCheck `json:"self_check,omitempty" jsonschema:"the daemon's last one; absent if another release or JVM has come since"`
+
 	Freeze    *release.Freeze `json:"freeze,omitempty" jsonschema:"set while activations are stopped"`
 	Approvals []Approval      `json:"approvals,omitempty" jsonschema:"the requests that wait for an answer"`
 
@@ -61,6 +63,14 @@ type AppStatus struct {
 	Undo        string          `json:"undo,omitempty" jsonschema:"the command that undoes the last change"`
 	LastFailure *Operation      `json:"last_failure,omitempty" jsonschema:"the last attempt that failed since the last change"`
 	Findings    []fault.Finding `json:"findings"`
+}
+
+// LastCheck is a self-check without its class path.
+type LastCheck struct {
+	OK        bool            `json:"ok"`
+	CheckedAt time.Time       `json:"checked_at"`
+	Findings  []fault.Finding `json:"findings,omitempty" jsonschema:"the first errors and warnings"`
+	Omitted   int             `json:"findings_omitted,omitempty"`
 }
 
 // Beside is a JVM that runs beside the one that serves.

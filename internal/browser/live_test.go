@@ -36,6 +36,7 @@ func TestConsoleFollowsARunningApplication(t *testing.T) {
 
 	h.Fails(fault.RolledBack, "activation_failed", "deploy", "v4", "--biz", h.Jar("tax", "4.0", "crash"))
 	b.shows("main", "Last attempt deploy v4 rolled back")
+	b.shows(".cause", "tax 4.0 crashed at start")
 	b.press("main", "Last attempt")
 	b.shows(".excerpt", "tax 4.0 crashed at start")
 
@@ -47,9 +48,8 @@ func TestConsoleFollowsARunningApplication(t *testing.T) {
 	b.shows(labelled("Findings"), "jar_added", markup+".jar", "jar_deleted", "oodrel ")
 	b.shows(labelled("Platform"), "2 differ", "library77-1.0.jar", "deleted", markup+".jar", "added", "151 other files")
 
-	b.photograph("tampered")
 	b.do(chromedp.EmulateViewport(360, 700))
-	for _, page := range []string{"Overview", "Releases", "History", "Logs"} {
+	for _, page := range []string{"Overview", "What runs", "Releases", "History", "Logs"} {
 		b.press("nav.tabs", page)
 		b.shows("[aria-current=page]", page)
 		fixture.Eventually(t, "the page has loaded", func() bool { return b.count(".card .answer") > 0 })
@@ -70,14 +70,17 @@ func followCanaries(b *tab, h *rig.Host) {
 		answers[h.Get("/biz/tax").Body]++
 	}
 	b.shows(".canary", fmt.Sprintf("old v1 %d 0 (0.0%%)", answers["1.0"]), fmt.Sprintf("new v2 %d 0 (0.0%%)", answers["2.0"]))
-	b.press(labelled("Summary"), "Freeze")
-	b.shows(dialog, "takes its turn behind the deploy of v2")
-	b.press(dialog+" footer", "Cancel")
+	b.shows(labelled("Errors"), "old v1 0.0%", "new v2 0.0%")
+	assert.Equal(b.t, 4, b.count(".chart path"))
+	b.fitsAPhone("canary")
 	b.press(labelled("Under way"), "Abort")
 	b.confirm("Abort", "the canary of v2 is aborted")
 	assert.Contains(b.t, deploy.Wait().Stderr, "token:ci aborted the canary")
 	b.shows("main", "Last attempt")
 	h.Serves("tax", "1.0")
+	b.press("main", "Last attempt")
+	b.press("main", "Log of v2")
+	b.shows(".log", "release v2")
 
 	h.OK("prepare", "v3", "--biz", h.Jar("tax", "3.0"))
 	b.press("nav", "Releases")

@@ -35,14 +35,14 @@ const otherSite = "other.test"
 
 // tab is one page in a browser of its own. The test fails if the page throws or breaks its security policy.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 
 	mu         sync.Mutex
 	complaints []string
 }
 
-func newTab(t *testing.T) *tab {
+func newTab(t testing.TB) *tab {
 	flags := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(fixture.Tool(t, "chromium")), chromedp.WindowSize(1280, 900), chromedp.StartTimeout(2*time.Minute), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
@@ -242,6 +242,17 @@ func labelled(name string) string { return `[aria-label="` + name + `"]` }
 func (b *tab) photograph(name string) {
 	b.t.Helper()
 	if dir := os.Getenv("OODREL_SCREENSHOTS"); dir != "" {
+		eval[bool](b, `() => !(document.documentElement.scrollTop = 0)`)
 		fixture.WriteFile(b.t, dir+"/"+name+".png", run(b, chromedp.FullScreenshot(100)))
 	}
+}
+
+// fitsAPhone also takes the page's photograph at both widths.
+func (b *tab) fitsAPhone(name string) {
+	b.t.Helper()
+	b.photograph(name)
+	b.do(chromedp.EmulateViewport(360, 700))
+	assert.True(b.t, eval[bool](b, `() => document.documentElement.scrollWidth <= innerWidth`), "%s fits a phone", name)
+	b.photograph(name + "-phone")
+	b.do(chromedp.EmulateViewport(1280, 900))
 }

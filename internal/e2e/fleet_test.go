@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,19 +18,10 @@ import (
 func newSwapFleet(t *testing.T, keys ...string) *rig.Fleet {
 	f := rig.NewFleet(t, 1)
 	for _, own := range keys {
-		f.Join(newHeldHost(t), own)
+		f.Join(rig.NewHeld(t), own)
 	}
 	f.AwaitOK()
 	return f
-}
-
-func newHeldHost(t *testing.T) *rig.Host {
-	return rig.NewSwap(t, `balancer: {drain: [sh, -c, "while test -e hold; do sleep 0.02; done; ! test -e fail"], undrain: ["true"], timeout: 5m}`)
-}
-
-func flag(h *rig.Host, name string) (remove func()) {
-	fixture.WriteFile(h.T, h.Home+"/"+name, nil)
-	return func() { require.NoError(h.T, os.Remove(h.Home+"/"+name)) }
 }
 
 func TestFleetRollsUnderLoadAndABadJarNeverPassesTheFirstWave(t *testing.T) {
@@ -112,7 +102,7 @@ func TestEveryHostPreparesThroughItsOwnChecksBeforeAnyActivates(t *testing.T) {
 func TestRolloutIsPausedResumedAbortedAndTakenBack(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "", "", "")
-	letGo := flag(f.Hosts[0], "hold")
+	letGo := f.Hosts[0].Flag("hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--waves", "1,2", "--detach")
 	f.AwaitTurn(0)
 	f.OK("fleet", "pause")
@@ -123,7 +113,7 @@ func TestRolloutIsPausedResumedAbortedAndTakenBack(t *testing.T) {
 	assert.Equal(t, []string{"1.0", "1.0", "1.0"}, f.Versions("tax"))
 	f.Fails(fault.Refused, "no_rollout", "fleet", "resume")
 
-	mend := flag(f.Hosts[2], "fail")
+	mend := f.Hosts[2].Flag("fail")
 	f.Fails(fault.RolledBack, "rollout_failed", "fleet", "deploy", "b", "--biz", f.Jar("tax", "3"), "--waves", "1,2")
 	assert.Equal(t, []string{"1.0", "1.0", "1.0"}, f.Versions("tax"))
 	f.Fails(fault.Failed, "rollout_halted", "fleet", "deploy", "c", "--biz", f.Jar("tax", "4"), "--biz", f.Jar("pay", "1"), "--waves", "1,2", "--keep")
@@ -143,11 +133,11 @@ func TestRolloutIsPausedResumedAbortedAndTakenBack(t *testing.T) {
 
 func TestPlaybookRollsOutWithNoNATS(t *testing.T) {
 	t.Parallel()
-	hosts := []*rig.Host{newHeldHost(t), newHeldHost(t), newHeldHost(t)}
+	hosts := []*rig.Host{rig.NewHeld(t), rig.NewHeld(t), rig.NewHeld(t)}
 	for _, h := range hosts {
 		h.Serve()
 	}
-	flag(hosts[1], "fail")
+	hosts[1].Flag("fail")
 	jar := hosts[0].File("税务 tax-2.jar", fixture.BizJar(t, "tax", "2"))
 	result := hosts[0].Spawn(rig.Playbook(hosts, jar, "v2")).Wait()
 	assert.Contains(t, result.Stdout, "drain_failed")

@@ -31,7 +31,7 @@ func awaitVersions(f *rig.Fleet, artifact string, versions ...string) {
 func TestAHostThatLeaptGoesBackToTheFleetsPreviousRelease(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "", "")
-	mend := flag(f.Hosts[1], "fail")
+	mend := f.Hosts[1].Flag("fail")
 	f.Fails(fault.Failed, "rollout_halted", "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--keep")
 	assert.Regexp(t, `h1: a failed here: .*drain`, f.Run("fleet", "status").Stdout)
 	mend()
@@ -70,7 +70,7 @@ func TestTheFleetUndoesNoHostsOwnWorkUnasked(t *testing.T) {
 	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", f.Jar("tax", "3")).Message, "they differ in expenses")
 	assert.Contains(t, f.Fails(fault.Refused, "rollout_refused", "fleet", "deploy", "--biz", f.Jar("tax", "3"), "--remove", "txa").Message, "no jar")
 
-	letGo := flag(first, "hold")
+	letGo := first.Flag("hold")
 	command := f.Start("fleet", "deploy", "--biz", f.Jar("expenses", "10"))
 	f.AwaitTurn(0)
 	second.OK("deploy", "--biz", second.Jar("expenses", "11"))
@@ -147,7 +147,7 @@ func TestTheFleetTakesWhatOneHostTakesAndAnEmptyHostJoins(t *testing.T) {
 func TestFailuresAreToleratedZoneByZone(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "labels: {zone: b}", "labels: {zone: a}", "labels: {zone: b}")
-	mend := flag(f.Hosts[0], "fail")
+	mend := f.Hosts[0].Flag("fail")
 	done := rig.JSON[api.Rollout](f.Host, 0, "fleet", "deploy", "a", "--biz", f.Jar("tax", "2"), "--waves", "by:zone", "--max-failures", "1")
 	assert.Equal(t, []string{"h0"}, done.Failed)
 	assert.Equal(t, []string{"1.0", "2", "2"}, f.Versions("tax"))
@@ -185,7 +185,7 @@ func TestAStoppedHostStaysSoAndOneThatRebootsInItsBakeCatchesUp(t *testing.T) {
 func TestStoppingDaemonReportsUntilItsActivationEnds(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "")
-	letGo := flag(f.Hosts[0], "hold")
+	letGo := f.Hosts[0].Flag("hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "--biz", f.Jar("tax", "2"), "--detach")
 	f.AwaitTurn(0)
 	f.Daemons[0].Signal(syscall.SIGTERM)

@@ -30,7 +30,7 @@ func liveReleases(h *rig.Host) (ids []string) {
 func TestRolloutOutlivesItsCommandAndAnyHost(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "", "", "")
-	letGo := flag(f.Hosts[0], "hold")
+	letGo := f.Hosts[0].Flag("hold")
 	command := f.Hosts[0].Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"))
 	f.AwaitTurn(0)
 	command.End(syscall.SIGKILL)
@@ -54,12 +54,12 @@ func TestHostThatWasAwayCatchesUpAndPassesNoAbandonedRelease(t *testing.T) {
 	t.Parallel()
 	f := newSwapFleet(t, "", "", "")
 	stalled, gone := f.Daemons[1], f.Hosts[2]
-	letGo := flag(f.Hosts[0], "hold")
+	letGo := f.Hosts[0].Flag("hold")
 	rig.JSON[api.Rollout](f.Host, fault.Pending, "fleet", "deploy", "abandoned", "--biz", f.Jar("tax", "2"), "--detach")
 	f.AwaitTurn(0)
 	// The word to activate reaches this host's socket, and is read only when it has long been taken back.
 	stalled.Signal(syscall.SIGSTOP)
-	holdOn := flag(gone, "hold")
+	holdOn := gone.Flag("hold")
 	letGo()
 	f.AwaitTurn(2)
 	f.OK("fleet", "pause")
@@ -119,7 +119,7 @@ func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	_, err := js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "oodrel_leases", Replicas: 3})
 	require.NoError(t, err)
 	for range 3 {
-		f.Join(newHeldHost(t), "")
+		f.Join(rig.NewHeld(t), "")
 	}
 	fixture.Eventually(t, "the leases expire, and the record has three replicas", func() bool {
 		leases, err := js.Stream(t.Context(), "KV_oodrel_leases")
@@ -127,7 +127,7 @@ func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 		return err == nil && recordErr == nil && leases.CachedInfo().Config.MaxAge > 0 && record.CachedInfo().Config.Replicas == 3
 	})
 	f.AwaitOK()
-	letGo := flag(f.Hosts[1], "hold")
+	letGo := f.Hosts[1].Flag("hold")
 	command := f.Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"), "--waves", "1,2")
 	f.AwaitTurn(1)
 	leader := f.NATS.Leader("KV_oodrel_state")

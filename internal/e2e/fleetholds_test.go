@@ -38,7 +38,7 @@ func TestAFreezeHoldsForTheFleetButNotItsWayBack(t *testing.T) {
 	f.Hosts[1].OK("unfreeze")
 	f.OK(deploy...)
 
-	letGo := flag(f.Hosts[0], "hold")
+	letGo := f.Hosts[0].Flag("hold")
 	request := f.Hosts[0].Push("roller", "biz=@"+f.Jar("tax", "3"))
 	request.URL.Path = api.Prefix + api.FleetDeploy.Name
 	answer := make(chan rig.Answer, 1)
@@ -80,17 +80,19 @@ func TestAFailedRolloutSpreadsNothingAndAPausedOneTakesNoLateHost(t *testing.T) 
 	f.OK("fleet", "deploy", "a", "--biz", f.Jar("tax", "2"))
 	silence(f, 0)
 	f.Hosts[1].OK("deploy", "experiment", "--biz", f.Jar("expenses", "99"))
-	mend := flag(f.Hosts[1], "fail")
+	mend := f.Hosts[1].Flag("fail")
 	f.Fails(fault.RolledBack, "rollout_failed", "fleet", "deploy", "b", "--biz", f.Jar("tax", "3"))
 	mend()
 	assert.Equal(t, "a", f.Await("any", func(api.FleetOutput) bool { return true }).Hosts[0].Wanted)
 
-	letGo := flag(f.Hosts[1], "hold")
+	letGo := f.Hosts[1].Flag("hold")
 	f.Run("fleet", "deploy", "c", "--biz", f.Jar("tax", "4"), "--allow", "stale_base", "--detach")
 	f.AwaitTurn(1)
 	f.OK("fleet", "pause")
 	f.Hosts[0].Serve()
-	f.Await("h0 has prepared", func(fleet api.FleetOutput) bool { return fleet.Hosts[0].Rollout == "c" && fleet.Hosts[0].Step == api.StepPrepared })
+	f.Await("h0 has prepared", func(fleet api.FleetOutput) bool {
+		return fleet.Hosts[0].Rollout == "c" && fleet.Hosts[0].Step == api.StepPrepared
+	})
 	letGo()
 	f.OK("fleet", "resume")
 	assert.Equal(t, []string{"4", "4"}, f.Versions("tax"))

@@ -28,7 +28,7 @@ func TestFleetSoak(t *testing.T) {
 	f := rig.NewFleet(t, 3)
 	f.Heartbeat = "300ms"
 	for range 4 {
-		f.Join(newHeldHost(t), "")
+		f.Join(rig.NewHeld(t), "")
 	}
 	f.AwaitOK()
 	soak := fleetSoak{Fleet: f, random: rand.New(rand.NewPCG(seed, 1)), versions: []string{"1.0"}, counts: map[string]int{}}
@@ -54,7 +54,7 @@ func (s *fleetSoak) round(n int) {
 	case choice < 4 && len(s.versions) > 1:
 		target, command = s.versions[len(s.versions)-2], []string{"fleet", "rollback"}
 	case choice == 9:
-		mend = flag(s.Hosts[s.random.IntN(len(s.Hosts))], "fail")
+		mend = s.Hosts[s.random.IntN(len(s.Hosts))].Flag("fail")
 		fallthrough
 	default:
 		command = append(command, "--biz", s.Jar("tax", target))

@@ -81,6 +81,17 @@ func NewSwap(t testing.TB, appLines ...string) *Host {
 	return h
 }
 
+// NewHeld is like NewSwap. Its activations wait while it has the flag "hold", and fail with the flag "fail".
+func NewHeld(t testing.TB) *Host {
+	return NewSwap(t, `balancer: {drain: [sh, -c, "while test -e hold; do sleep 0.02; done; ! test -e fail"], undrain: ["true"], timeout: 5m}`)
+}
+
+// Flag puts an empty file into the home.
+func (h *Host) Flag(name string) (remove func()) {
+	fixture.WriteFile(h.T, h.Home+"/"+name, nil)
+	return func() { require.NoError(h.T, os.Remove(h.Home+"/"+name)) }
+}
+
 // NewRunning returns a host on which v1 of the light application serves.
 func NewRunning(t testing.TB, appLines ...string) *Host {
 	h := New(t)

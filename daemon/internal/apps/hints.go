@@ -2,9 +2,11 @@ package apps
 
 import (
 	"strconv"
+	"strings"
 
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/lazy"
 )
 
 // Command writes a command line for a hint, naming the app where that is needed.
@@ -13,6 +15,25 @@ func (a *App) Command(words string) string {
 		return "oodrel " + words + " --app " + a.Name
 	}
 	return "oodrel " + words
+}
+
+var hintedCommand = lazy.Regexp("`oodrel [^`]+`")
+
+// named adds the app to the commands of a hint, for those that were written where it is not known.
+func (a *App) named(hint string) string {
+	return hintedCommand().ReplaceAllStringFunc(hint, func(quoted string) string {
+		if strings.Contains(quoted, " --app ") || strings.Contains(quoted, " --pid ") {
+			return quoted
+		}
+		return "`" + a.Command(quoted[len("`oodrel "):len(quoted)-1]) + "`"
+	})
+}
+
+// NameIn makes the findings' commands fit to be pasted.
+func (a *App) NameIn(findings []fault.Finding) {
+	for i := range findings {
+		findings[i].Hint = a.named(findings[i].Hint)
+	}
 }
 
 // AdoptCommand suggests an id that no release has had.

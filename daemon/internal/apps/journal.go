@@ -66,6 +66,7 @@ func (op *Operation) Ended(end Ending) release.Operation {
 	operation.Finished = time.Now().UTC()
 	operation.Active = operation.From
 	operation.Findings = fault.Abridge(operation.Findings)
+	op.App.NameIn(operation.Findings)
 	if end.Effects.Live != nil {
 		operation.Active = end.Effects.Live.Release
 	}
@@ -75,6 +76,8 @@ func (op *Operation) Ended(end Ending) release.Operation {
 	if end.Err != nil {
 		operation.Error = fault.From(end.Err)
 		operation.Error.Findings = fault.Abridge(operation.Error.Findings)
+		operation.Error.Hint = op.App.named(operation.Error.Hint)
+		op.App.NameIn(operation.Error.Findings)
 		if op.Began {
 			operation.Error.Operation = operation.ID
 		}

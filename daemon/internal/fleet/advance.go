@@ -27,6 +27,8 @@ func advance(s *state, reports []api.FleetHost, limits config.Canary, now time.T
 	if d.Phase == api.TakingBack {
 		d.goBack()
 	} else if failure := d.goForward(); failure != nil {
+		failed := d.live.at(api.StepFailed).names()
+		d.Failed = failed[:min(len(failed), 20)]
 		stop(d.Rollout, failure, d.Keep)
 		advance(s, reports, limits, now)
 		return

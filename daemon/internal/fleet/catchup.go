@@ -23,6 +23,7 @@ func (m *member) catchUp(ctx context.Context, s state) error {
 	}
 	wanted, last := s.Releases.wanted(m.labels), s.last(m.labels, func(past ended) bool { return past.decided() || past.Reached > 0 || past.Undoes != "" })
 	if wanted.Content == "" || wanted.Content == here.content {
+		m.setProgress(progress{})
 		return nil
 	}
 	listed, err := m.listingOf(ctx, wanted.Content)

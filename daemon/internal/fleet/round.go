@@ -106,6 +106,20 @@ func frozen(host entrant) *fault.Error {
 		WithHint("unfreeze it there; or if it is silent for good, run `oodrel fleet forget %s`", host.Name)
 }
 
+// waves numbers the hosts that take a turn, as if none failed and --min-healthy split no wave.
+func (r round) waves() map[string]int {
+	hosts := r.live.where(func(host entrant) bool { return host.Step != api.StepUnchanged && host.Step != api.StepStopped })
+	sizes, label, _ := waveSizes(cmp.Or(r.Waves, defaultWaves), len(hosts)) // they were checked when it began
+	numbers, wave := map[string]int{}, 0
+	for i, host := range hosts {
+		if i == 0 || slices.Contains(sizes, i) || host.labels[label] != hosts[i-1].labels[label] {
+			wave++
+		}
+		numbers[host.Name] = wave
+	}
+	return numbers
+}
+
 func (r round) healthy() int {
 	return len(r.live.where(func(host entrant) bool { return host.Healthy }))
 }
@@ -113,13 +127,16 @@ func (r round) healthy() int {
 // present adds what the record leaves out, since it grows with the hosts.
 func present(r api.Rollout, reports []api.FleetHost) api.Rollout {
 	now := newRound(&r, reports)
-	r.Hosts, r.Away, r.Failed = append([]string{}, now.live.names()...), now.away.names(), now.live.at(api.StepFailed).names()
+	r.Hosts, r.Away = append([]string{}, now.live.names()...), now.away.names()
+	r.Failed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Failed, now.live.at(api.StepFailed).names()))))
 	r.Asked = now.live.where(func(host entrant) bool { return now.hasTurn(host) && r.Phase != api.TakingBack }).names()
 	if r.Open() {
 		r.Batch = now.batch().names()
 		if awaiting := now.awaited(); len(r.Awaiting) > 0 && len(awaiting) > 0 {
 			r.Awaiting = awaiting.names()
 		}
+	}
+	if r.Open() || r.Selected > 0 { // one of format 1 keeps its last words
 		r.Message = now.describe()
 	}
 	return r
@@ -128,6 +145,9 @@ func present(r api.Rollout, reports []api.FleetHost) api.Rollout {
 // describe says in one sentence where a rollout stands.
 func (r round) describe() string {
 	what, serving := cmp.Or(r.Undoes, r.ID), len(r.live.at(api.StepActivated, api.StepUnchanged))
+	if r.Phase == api.Succeeded { // hosts have caught up since, or been changed
+		serving = len(r.live.where(func(host entrant) bool { return host.Content == r.Content }))
+	}
 	sentence := map[api.Phase]string{
 		api.Preparing:  fmt.Sprintf("%s is being prepared on %d hosts", what, len(r.live)),
 		api.Activating: fmt.Sprintf("%s is active on %d of %d hosts", what, serving, len(r.live)),

@@ -194,7 +194,7 @@ func (s *Service) Resume(caller auth.Caller, in api.AppInput) (api.Rollout, erro
 		}
 		r.Halted, r.Attempt = false, r.Attempt+1
 		if r.Phase != api.TakingBack {
-			r.Failure = nil
+			r.Failure, r.Failed = nil, nil
 		}
 		if r.Canary != nil && r.Canary.Verdict != release.Passed {
 			r.Canary = nil

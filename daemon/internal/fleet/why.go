@@ -11,6 +11,10 @@ import (
 // explain gives each host the name of what it serves and of what it is to serve, and one sentence on why they differ.
 func explain(hosts []api.FleetHost, s state) {
 	var now round
+	var waves map[string]int
+	if s.Rollout != nil {
+		waves = newRound(s.Rollout, hosts).waves()
+	}
 	if s.Rollout.Open() {
 		now = newRound(s.Rollout, hosts)
 	}
@@ -18,7 +22,7 @@ func explain(hosts []api.FleetHost, s state) {
 	for i := range hosts {
 		host := &hosts[i]
 		labels := labelsOf(host.Name, host.Labels)
-		host.Wanted = s.Releases.wanted(labels).ID
+		host.Wanted, host.Wave = s.Releases.wanted(labels).ID, waves[host.Name]
 		for _, known := range s.Releases {
 			if known.Content == host.Content && selects(known.Select, labels) {
 				host.Release = known.ID
@@ -47,6 +51,8 @@ func explain(hosts []api.FleetHost, s state) {
 			host.Why = host.Problem
 		case host.Error != nil && s.Rollout != nil && host.Rollout == s.Rollout.ID:
 			host.Why = host.Rollout + " failed here: " + host.Error.Message
+		case s.Rollout != nil && s.Rollout.Failure != nil && slices.Contains(s.Rollout.Failed, host.Name):
+			host.Why = s.Rollout.ID + " failed on " + s.Rollout.Failure.Message
 		}
 	}
 }

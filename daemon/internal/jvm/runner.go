@@ -15,6 +15,7 @@ import (
 	"oodrel/daemon/internal/jvm/steer"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
+	"oodrel/internal/lazy"
 	"oodrel/internal/proc"
 	"oodrel/loader/runtime"
 	"oodrel/release"
@@ -147,9 +148,15 @@ func Follow(app *config.App, jvm Process, log string) *Started {
 	return &Started{Process: jvm, Ending: func() string { return "exit status unknown" }, LogTail: tailOf(app, log)}
 }
 
+var thrownLine = lazy.Regexp(`(?m)^(?:Exception in thread "[^"]*" |Caused by: )?((?:[\w$]+\.)+[\w$]*(?:Exception|Error)(?::.*)?)$`)
+
 // Exited describes the end of the JVM.
 func (s *Started) Exited() error {
-	return withLog(fmt.Errorf("the JVM exited (%s)", s.Ending()), s.LogTail())
+	ending, tail := s.Ending(), s.LogTail()
+	if thrown := thrownLine().FindAllStringSubmatch(tail, -1); thrown != nil { // the root cause comes last
+		ending += ", after " + oneLine(thrown[len(thrown)-1][1], 1000)
+	}
+	return withLog(fmt.Errorf("the JVM exited (%s)", ending), tail)
 }
 
 // New returns the runner that an app's configuration asks for. runDir is private to it.

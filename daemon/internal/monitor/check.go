@@ -48,12 +48,14 @@ func CheckExpect(expect string) error {
 func (m *Monitor) check(app *apps.App, expect string) (report selfcheck.Report, settled bool) {
 	status, err := app.PresentState()
 	report = checkAt(app, status, expect)
+	app.NameIn(report.Findings)
 	if err != nil {
 		report.Add(fault.FindingOf(err, ""))
 	} else if now, err := app.Status(); err == nil && (now.Version != status.Version || now.Changing()) {
 		return report, false
 	}
 	if m.observer != nil && expect == "" {
+		m.seen[app.Name].noteCheck(report)
 		m.observer.Check(app.Name, report, report.PID == 0 && apps.StoppedOnPurpose(status))
 	}
 	return report, true

@@ -2,6 +2,8 @@
 package monitor
 
 import (
+	"sync"
+
 	"oodrel/daemon/api"
 	"oodrel/daemon/internal/apps"
 	"oodrel/daemon/internal/audit"
@@ -30,9 +32,22 @@ type Monitor struct {
 	operations Operations
 	audit      *audit.Recorder
 	observer   Observer
+	// seen has an entry for each app.
+	seen map[string]*seen
 }
 
 // New starts nothing. The observer is nil without a daemon.
 func New(set *apps.Set, operations Operations, recorder *audit.Recorder, observer Observer) *Monitor {
-	return &Monitor{apps: set, operations: operations, audit: recorder, observer: observer}
+	m := &Monitor{apps: set, operations: operations, audit: recorder, observer: observer, seen: map[string]*seen{}}
+	for name := range set.ByName {
+		m.seen[name] = &seen{}
+	}
+	return m
+}
+
+// seen is what the monitor remembers of an app.
+type seen struct {
+	mu      sync.Mutex
+	check   lastCheck
+	traffic traffic
 }

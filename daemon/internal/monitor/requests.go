@@ -17,6 +17,6 @@ func (m *Monitor) CountRequests(app string) (since func() release.Figures) {
 		if pid == firstPID {
 			counts = counts.Since(first)
 		}
-		return release.Figures{Requests: counts.Total(), Errors: counts.Failures, P50: counts.Seconds(50), P95: counts.Seconds(95)}
+		return figuresOf(counts)
 	}
 }

@@ -35,6 +35,9 @@ func (m *Monitor) Status(caller auth.Caller, in api.AppInput) (api.StatusOutput,
 // describe reports a fault as a finding, so that one broken app does not hide the others.
 func (m *Monitor) describe(app *apps.App) api.AppStatus {
 	status, err := app.PresentState()
+	if status.Pending != nil && status.Pending.Intent.Baking() { // it has made the change, although it has not ended
+		status.LastChange, status.LastFailure = status.Pending.Operation, nil
+	}
 	out := api.AppStatus{
 		Name: app.Name, Active: status.Active.ID, Previous: status.Previous.ID, Strategy: string(app.Config.Strategy),
 		LastChange: status.LastChange, LastFailure: status.LastFailure, Undo: undo(app, status),
@@ -59,6 +62,8 @@ func (m *Monitor) describe(app *apps.App) api.AppStatus {
 			Hint: "`" + app.Command("restart") + "` loads it",
 		})
 	}
+	app.NameIn(out.Findings)
+	out.SelfCheck = m.seen[app.Name].checkFor(out.Active, out.PID)
 	return out
 }
 

@@ -58,6 +58,7 @@ func (w *watcher) run(ctx context.Context) {
 
 func (w *watcher) poll(ctx context.Context) error {
 	status, err := w.app.Status()
+	w.sample(status)
 	if err == nil && status.Pending != nil && !w.app.Locked() && w.app.Doubt() == nil && time.Since(w.recovered) > w.interval {
 		w.recovered = time.Now()
 		_, err = w.monitor.operations.Recover(auth.Itself, api.Change{AppInput: api.AppInput{App: w.app.Name}, Detach: status.Pending.Intent.Baking()})

@@ -27,6 +27,7 @@ func (s *server) routes(bench *workbench.Bench) []route {
 		bind(s, api.Version, func(auth.Caller, struct{}) (api.VersionOutput, error) { return s.Version, nil }),
 		bind(s, api.Lookup, s.lookup),
 		bind(s, api.Doctor, s.Monitor.Doctor),
+		bind(s, api.TrafficHistory, s.Monitor.Traffic),
 		bind(s, api.Where, s.Monitor.Where),
 		bind(s, api.SBOM, s.Monitor.SBOM),
 

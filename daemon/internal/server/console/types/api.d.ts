@@ -1,6 +1,6 @@
 // The parts of the API's answers that the console reads, for its JSDoc comments. daemon/api is their source.
 
-type Scope = "read" | "push" | "operate" | "build" | "approve";
+type Scope = "read" | "push" | "operate" | "build" | "approve" | "fleet";
 type Layer = "platform" | "domain" | "biz";
 type ChangeKind = "added" | "removed" | "replaced";
 
@@ -32,15 +32,26 @@ interface AppStatus {
   serving?: string; problem?: string; beside?: { release: string; pid: number; role: string };
   freeze?: { reason: string; actor: string; since: string; until?: string }; approvals?: Approval[];
   in_progress?: Operation; last_change?: Operation; last_failure?: Operation; findings: Finding[];
+  self_check?: { ok: boolean; checked_at: string; findings?: Finding[]; findings_omitted?: number };
 }
 
 interface ClassPathEntry extends Identity { path: string; nested?: string; dir?: boolean; sha256: string; open: boolean; state: string; layer: Layer }
-interface CheckReport { ok: boolean; pid: number; release: string; checked_at: string; class_path: ClassPathEntry[]; findings: Finding[] }
+interface Gave { path: string; layer: Layer; beans: string[]; routes?: string[]; jobs: string[]; listeners: string[] }
+interface CheckReport {
+  ok: boolean; pid: number; release: string; checked_at: string; class_path: ClassPathEntry[]; findings: Finding[];
+  spring?: { version?: string; jars?: Gave[]; unlisted?: string };
+}
 
-interface Rollout { id: string; actor: string; select?: string; phase: string; message: string; started: string; finished?: string; paused?: boolean; halted?: boolean }
+interface Sample extends Figures { at: string }
+interface Series { release: string; samples?: Sample[] }
+
+interface Rollout {
+  id: string; app: string; actor: string; select?: string; phase: string; message: string; started: string; finished?: string; undoes?: string;
+  paused?: boolean; halted?: boolean; batch?: string[]; failed?: string[]; failure?: Fault; canary?: Canary;
+}
 interface FleetHost {
-  name: string; labels?: Record<string, string>; seen: string; silent: boolean; stopped?: boolean; active: string; release?: string; why?: string; healthy: boolean; platform: string;
-  jars: { artifact: string; name: string; sha256: string }[]; drift: { jar: string; why: string }[]; rollout?: string; step?: string;
+  name: string; labels?: Record<string, string>; silent: boolean; stopped?: boolean; healthy: boolean; strategy: string;
+  active: string; release?: string; wanted?: string; why?: string; drift: { jar: string; why: string }[]; rollout?: string; step?: string; wave?: number;
 }
 
 /** The answer of each GET. */
@@ -52,6 +63,8 @@ interface Answers {
   "release/show": Release & { files: ReleaseFile[] };
   "release/history": { operations: Operation[] | null };
   "operation/get": Operation;
+  "traffic": { canary: boolean; old: Series; new: Series };
+  "fleet/rollout": Rollout;
   "fleet/status": { hosts: FleetHost[]; rollout?: Rollout };
 }
 
@@ -60,5 +73,5 @@ type Query = Record<string, string | number | boolean | undefined>;
 /** The fields of the POSTs that the console sends. */
 interface Input {
   app: string; release?: string; jar?: string; request?: string; comment?: string; reason?: string; until?: string;
-  canary?: number; meta?: Record<string, string>; dry_run?: boolean; detach?: boolean;
+  canary?: number; meta?: Record<string, string>; dry_run?: boolean; detach?: boolean; wait?: string;
 }

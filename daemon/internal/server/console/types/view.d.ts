@@ -27,6 +27,8 @@ interface Action {
   rehearse?(): Promise<Plan>;
   /** The operation takes nothing but the app, and answers when it has ended. */
   bare?: boolean;
+  /** It needs the app's lock, and waits for whoever has that. */
+  queues?: boolean;
   /** The request waits for the end, since the token could not look the operation up. */
   awaited?: boolean;
 }

@@ -18,6 +18,8 @@ import { redraw } from "../core/redraw.js";
  * @property {Fault} [error]
  */
 
+const queueTime = "10m";
+
 /** @type {Attempt | undefined} */
 export let current;
 
@@ -76,7 +78,8 @@ function essence({ action, values, plan = {} }) {
 /** @param {Attempt} attempt */
 async function send(attempt) {
   const { action } = attempt;
-  const sent = attempt.sent ?? { ...action.input(attempt.values), detach: action.bare || action.awaited ? undefined : true };
+  const detach = action.bare || action.awaited ? undefined : true;
+  const sent = attempt.sent ?? { ...action.input(attempt.values), detach, wait: action.queues ? queueTime : undefined };
   advance(attempt, { stage: "sending", sent, error: undefined });
   try {
     advance(attempt, { result: await post(action.operation, sent, attempt.key), stage: "sent" });

@@ -1,6 +1,7 @@
 // Draws the current attempt as a modal dialog.
 
 import { h, valueOf } from "../core/dom.js";
+import { sentence, t, word } from "../core/language.js";
 import { changes, diff } from "../views/changes.js";
 import { particulars } from "../views/operation.js";
 import { badge, code, fault, findings, fold, quiet } from "../views/parts.js";
@@ -18,7 +19,7 @@ export function confirmation(me, apps) {
   const { action, stage, result, error } = attempt;
   const { app } = action.input(attempt.values);
   const asking = !action.obstacle && !attempt.sent;
-  const queues = !action.bare && (stage === "ready" || result?.outcome === "queued");
+  const queues = action.queues && (stage === "ready" || result?.outcome === "queued");
   const ahead = queues && apps.find(({ name }) => name === app)?.in_progress;
   /** @param {Event} event */
   const onsubmit = (event) => {
@@ -28,23 +29,23 @@ export function confirmation(me, apps) {
   const close = () => advance(attempt, { shown: false });
   return h("dialog", { key: attempt.key, "aria-labelledby": "question", oncancel: close, onclose: keepFocusInPage, ondrawn: (event) => show(event, attempt) },
     attempt.shown && h("form", { onsubmit },
-      h("header", {}, h("h2", { id: "question" }, action.title), quiet(h("b", {}, app), " on ", h("b", {}, me.host), `, as ${me.actor}`)),
+      h("header", {}, h("h2", { id: "question" }, action.title), quiet(sentence("{0} on {1}, as {2}", h("b", {}, app), h("b", {}, me.host), me.actor))),
       h("div.stack", {},
         h("div.stack", { role: "status" },
           action.obstacle && h("p.notice.warn", {}, action.obstacle),
-          ahead && ahead.id !== result?.id && h("p.notice.warn", {}, `This takes its turn behind the ${ahead.action}`, ahead.release && ` of ${ahead.release}`, ", which is under way."),
-          attempt.replanned && h("p.notice.warn", {}, "Something has changed since you opened this, and nothing was done. This is what would happen now."),
-          stage === "unknown" && h("p.notice.warn", {}, "It is not known whether this was done. Sending it again is safe: it acts only once."),
+          ahead && ahead.id !== result?.id && h("p.notice.warn", {}, t("This takes its turn behind what is under way: {0} {1}", word(ahead.action), ahead.release)),
+          attempt.replanned && h("p.notice.warn", {}, t("Something has changed since you opened this, and nothing was done. This is what would happen now.")),
+          stage === "unknown" && h("p.notice.warn", {}, t("It is not known whether this was done. Sending it again is safe: it acts only once.")),
           error && fault(error),
-          stage === "rehearsing" && !attempt.plan && quiet("Checking what would change…"),
-          stage === "sending" && quiet("Sent; waiting for the answer…"),
-          result && !error && h("p", {}, badge(result.outcome))),
+          stage === "rehearsing" && !attempt.plan && quiet(t("Checking what would change…")),
+          stage === "sending" && quiet(t("Sent; waiting for the answer…")),
+          result?.outcome && !error && h("p", {}, badge(result.outcome))),
         result ? h("div.answer", { class: error && "stale" }, particulars(result)) : attempt.plan && preview(me, app, attempt.plan),
         asking && (attempt.plan || Object.keys(attempt.values).length > 0) && action.fields.map((one) => field(attempt, one))),
       h("footer.buttons", {},
-        h("button", { type: "button", autofocus: true, onclick: close }, asking && stage !== "blocked" ? "Cancel" : "Close"),
+        h("button", { type: "button", autofocus: true, onclick: close }, asking && stage !== "blocked" ? t("Cancel") : t("Close")),
         (stage === "unknown" || (asking && stage !== "blocked")) &&
-          h("button", { class: action.tone ?? "primary", "aria-disabled": stage === "rehearsing" && "true" }, stage === "unknown" ? "Send again" : action.label))));
+          h("button", { class: action.tone ?? "primary", "aria-disabled": stage === "rehearsing" && "true" }, stage === "unknown" ? t("Send again") : action.label))));
 }
 
 /**
@@ -74,11 +75,11 @@ function preview(me, app, plan) {
   const listed = plan.changes ?? approval?.changes ?? [];
   const moves = from && release && from !== release && plan.changes && me.scopes.includes("read");
   return h("div.stack", {},
-    h("p.plan.message", {}, plan.outcome === "unchanged" ? "Nothing to do: " : "This ", plan.message),
-    moves && quiet("Active now: ", code(from)),
+    h("p.plan.message", {}, plan.outcome === "unchanged" ? t("Nothing to do: {0}", plan.message) : t("This {0}", plan.message)),
+    moves && quiet(sentence("Active now: {0}", code(from))),
     findings(plan.findings),
     changes(listed, { omitted: plan.changes_omitted, wholeDigests: !!approval }),
-    moves && current?.action.input({}).release && fold(`plan ${app} ${from} ${release}`, "Classes and API", () => diff(app, from, release)));
+    moves && current?.action.input({}).release && fold(`plan ${app} ${from} ${release}`, t("Classes and API"), () => diff(app, from, release)));
 }
 
 /**
@@ -91,6 +92,6 @@ function field(attempt, { name, label, required, choices }) {
     attempt.values[name] = valueOf(event).trim();
     if (choices && attempt.stage !== "rehearsing") rehearse(attempt); // a choice can change the plan
   };
-  return h("label.field", { key: name }, h("span", {}, label, !required && !choices && h("span.quiet", {}, " (optional)")),
+  return h("label.field", { key: name }, h("span", {}, label, !required && !choices && h("span.quiet", {}, " ", t("(optional)"))),
     choices ? h("select", { name, oninput }, choices.map(([value, text]) => h("option", { value }, text))) : h("input", { name, required, autocomplete: "off", oninput }));
 }

@@ -1,5 +1,6 @@
 // Calls the daemon. The token stays with this tab, and travels only as a header.
 
+import { t } from "./language.js";
 import { redraw } from "./redraw.js";
 import { queryString } from "./route.js";
 
@@ -44,7 +45,7 @@ export function signedIn() {
 /** @param {string} token is kept only if the host knows it */
 export async function signInWith(token) {
   if (!/^[ -~]+$/.test(token)) {
-    throw failure("bad_token", "a token is one line of ASCII letters, digits and signs", "paste the content of the token's file, and nothing else");
+    throw failure("bad_token", t("a token is one line of ASCII letters, digits and signs"), t("paste the content of the token's file, and nothing else"));
   }
   await call("whoami", { signal: AbortSignal.timeout(patience) }, token);
   dismissal = undefined;
@@ -88,7 +89,7 @@ export function post(operation, input, key) {
  * @param {RequestInit} request
  */
 async function call(path, request, token = sessionStorage.getItem(tokenKey)) {
-  if (token === null) throw failure("unauthorized", "this tab is signed out", "sign in again");
+  if (token === null) throw failure("unauthorized", t("this tab is signed out"), t("sign in again"));
   let response, text;
   try {
     const headers = { ...request.headers, Authorization: `Bearer ${token}` };
@@ -101,7 +102,7 @@ async function call(path, request, token = sessionStorage.getItem(tokenKey)) {
   clockSkew = Math.abs(skew) > 5000 ? skew : 0; // the header has whole seconds only
   const body = parse(text);
   if (response.ok && body) return body;
-  if (typeof body?.code !== "string") throw noAnswer(`something else answered ${response.status}: ${text.slice(0, 200)}`);
+  if (typeof body?.code !== "string") throw noAnswer(t("something else answered {0}: {1}", response.status, text.slice(0, 200)));
   if (response.status === 401 && token === sessionStorage.getItem(tokenKey)) {
     // Polling on with a revoked token would have the host lock this address out.
     sessionStorage.removeItem(tokenKey);
@@ -113,7 +114,8 @@ async function call(path, request, token = sessionStorage.getItem(tokenKey)) {
 
 /** @param {string} cause */
 function noAnswer(cause) {
-  return failure("no_answer", `the daemon does not answer (${cause})`, "check the tunnel or the proxy; on the host, `oodrel status` and `oodrel rollback` work without a daemon");
+  return failure("no_answer", t("the daemon does not answer ({0})", cause),
+    t("check the tunnel or the proxy; on the host, `oodrel status` and `oodrel rollback` work without a daemon"));
 }
 
 /** @param {string} text */

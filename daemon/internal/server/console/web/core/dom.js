@@ -33,11 +33,16 @@ export function patch(parent, view) {
   }
   let next = parent.firstChild;
   for (const [key, child] of wanted) {
-    const node = kept.get(key) ?? (typeof child === "string" ? document.createTextNode("") : document.createElement(child.tag));
+    const node = kept.get(key) ?? (typeof child === "string" ? document.createTextNode("") : create(child.tag));
     if (node === next) next = node.nextSibling;
     else parent.insertBefore(node, next);
     update(node, key, child);
   }
+}
+
+/** @param {string} tag */
+function create(tag) {
+  return tag === "svg" || tag === "path" ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { hostNow } from "./api.js";
+import { t } from "./language.js";
 
 /** @param {number} seconds */
 export function duration(seconds) {
@@ -10,10 +11,10 @@ export function duration(seconds) {
 
 /** @param {number} seconds */
 export function span(seconds) {
-  if (seconds < 60) return `${Math.max(0, Math.floor(seconds))} s`;
-  if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)} min`;
-  if (seconds < 48 * 3600) return `${Math.floor(seconds / 3600)} h`;
-  return `${Math.floor(seconds / 86400)} days`;
+  if (seconds < 60) return t("{0} s", Math.max(0, Math.floor(seconds)));
+  if (seconds < 2 * 3600) return t("{0} min", Math.floor(seconds / 60));
+  if (seconds < 48 * 3600) return t("{0} h", Math.floor(seconds / 3600));
+  return t("{0} days", Math.floor(seconds / 86400));
 }
 
 /** @param {string} time */
@@ -24,8 +25,8 @@ export function secondsSince(time) {
 /** @param {string} time */
 export function relative(time) {
   const seconds = secondsSince(time);
-  if (seconds < -5) return `in ${span(-seconds)}`;
-  return seconds < 60 ? "just now" : `${span(seconds)} ago`;
+  if (seconds < -5) return t("in {0}", span(-seconds));
+  return seconds < 60 ? t("just now") : t("{0} ago", span(seconds));
 }
 
 const clock = new Intl.DateTimeFormat("sv", { dateStyle: "short", timeStyle: "long" }); // Swedish dates are ISO 8601

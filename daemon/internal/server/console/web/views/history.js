@@ -1,6 +1,7 @@
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { absolute } from "../core/format.js";
+import { t } from "../core/language.js";
 import { follow, refresh } from "../core/readings.js";
 import { headline, particulars } from "./operation.js";
 import { answer, card, code, fold, quiet } from "./parts.js";
@@ -23,7 +24,7 @@ export function readHistory(app, limit) {
  * @param {number} limit
  */
 export function operations(app, limit) {
-  return answer(readHistory(app, limit), (list) => (list.length === 0 ? quiet("Nothing has happened yet.") : h("div.rows", {}, list.map((operation) =>
+  return answer(readHistory(app, limit), (list) => (list.length === 0 ? quiet(t("Nothing has happened yet.")) : h("div.rows", {}, list.map((operation) =>
     fold(`operation ${operation.id}`, headline(operation), () => [particulars(operation), quiet(absolute(operation.started), " · ", code(operation.id))])))));
 }
 
@@ -37,5 +38,5 @@ export function history(_, app) {
     refresh();
   };
   const mayBeMore = (readHistory(app, shown).data?.length ?? 0) >= shown;
-  return card("History", null, operations(app, shown), mayBeMore && h("p", {}, h("button", { onclick }, "Show earlier")));
+  return card(t("History"), null, operations(app, shown), mayBeMore && h("p", {}, h("button", { onclick }, t("Show earlier"))));
 }

@@ -4,16 +4,16 @@ import { button } from "../actions/button.js";
 import { takeBack } from "../actions/catalog.js";
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count } from "../core/language.js";
+import { count, t } from "../core/language.js";
 import { follow } from "../core/readings.js";
 import { reconcile } from "../core/reconcile.js";
 import { answer, badge, digest, fold, quiet, table } from "./parts.js";
 
-/** @type {{layer: Layer, title: string, place: string, few: number}[]} */
+/** @type {{layer: Layer, title: () => string, place: string, few: number}[]} */
 const order = [
-  { layer: "biz", title: "Business", place: "lib/biz/", few: 25 },
-  { layer: "domain", title: "Domain", place: "lib/domain/", few: 8 },
-  { layer: "platform", title: "Platform", place: "app.jar, lib/", few: 3 },
+  { layer: "biz", title: () => t("Business"), place: "lib/biz/", few: 25 },
+  { layer: "domain", title: () => t("Domain"), place: "lib/domain/", few: 8 },
+  { layer: "platform", title: () => t("Platform"), place: "app.jar, lib/", few: 3 },
 ];
 
 /** @type {{app: string, files: ReleaseFile[], report: CheckReport} | undefined} */
@@ -32,12 +32,13 @@ export function layers(me, app, report) {
       const odd = all.filter((pair) => pair.tone === "bad" || pair.tone === "warn");
       const rest = all.filter((pair) => !odd.includes(pair));
       /** @param {Pair[]} some */
-      const draw = (some) => some.length > 0 && table(["File", "Declared", "In the JVM", "State", ""], some.map((pair) => row(me, app, pair)));
-      return h("section.layer", { "aria-label": title },
-        h("header", {}, h("h3", {}, title), h("code.quiet", {}, place), tally(all, odd)),
-        all.length === 0 && quiet("Empty."),
+      const draw = (some) => some.length > 0 && table([t("File"), t("Declared"), t("In the JVM"), t("State"), ""], some.map((pair) => row(me, app, pair)));
+      return h("section.layer", { "aria-label": title() },
+        h("header", {}, h("h3", {}, title()), h("code.quiet", {}, place), tally(all, odd)),
+        all.length === 0 && quiet(t("Empty.")),
         draw(rest.length > few ? odd : [...odd, ...rest]),
-        rest.length > few && fold(`layer ${app.name} ${layer}`, odd.length ? count(rest.length, "{0} other file", "{0} other files") : count(rest.length, "{0} file", "{0} files"), () => draw(rest)));
+        rest.length > few && fold(`layer ${app.name} ${layer}`,
+          odd.length ? count(rest.length, "{0} other file", "{0} other files") : count(rest.length, "{0} file", "{0} files"), () => draw(rest)));
     });
   });
 }
@@ -63,7 +64,7 @@ function tally(all, odd) {
   const open = all.filter((pair) => pair.loaded?.open).length;
   return h("span.tally", {},
     odd.length > 0 && badge(count(odd.length, "{0} differs", "{0} differ"), odd.some((pair) => pair.tone === "bad") ? "bad" : "warn"),
-    ` ${all.filter((pair) => pair.declared).length} declared, ${open} loaded`);
+    " ", t("{0} declared, {1} loaded", all.filter((pair) => pair.declared).length, open));
 }
 
 /**
@@ -76,8 +77,8 @@ function row(me, app, { layer, name, declared, loaded, verdict, tone }) {
   const cell = (label, file) => h("td", { "data-label": label }, file ? [h("bdi", {}, file.version), " ", digest(file.sha256)] : "–");
   return h("tr", { key: declared?.path ?? loaded?.path },
     h("th", { scope: "row" }, h("bdi.name", { title: loaded?.path ?? declared?.path }, name)),
-    cell("Declared", declared),
-    cell("In the JVM", loaded?.state === "added" ? undefined : loaded), // that one is on disk only
+    cell(t("Declared"), declared),
+    cell(t("In the JVM"), loaded?.state === "added" ? undefined : loaded), // that one is on disk only
     h("td", {}, badge(verdict, tone)),
     h("td.end", {}, layer === "biz" && declared && app.previous && button(takeBack(me, app, declared), "small")));
 }

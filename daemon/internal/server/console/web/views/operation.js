@@ -2,13 +2,15 @@
 
 import { h } from "../core/dom.js";
 import { duration } from "../core/format.js";
+import { t, word } from "../core/language.js";
+import { link } from "../core/route.js";
 import { changes } from "./changes.js";
 import { badge, code, fault, findings, quiet, table, when } from "./parts.js";
 
 /** @param {Operation} operation */
 export function headline(operation) {
   return [
-    h("span.what", {}, operation.action, " ", operation.release && code(operation.release)),
+    h("span.what", {}, word(operation.action), " ", operation.release && code(operation.release)),
     badge(operation.outcome),
     h("span.by", {}, `${operation.actor}, `, when(operation.finished ?? operation.started)),
   ];
@@ -24,35 +26,47 @@ export function particulars(operation) {
     operation.routes && routes(operation.routes),
     findings(operation.findings),
     notes(operation),
+    logLink(operation),
   ];
+}
+
+/** @param {Fault} error its first line has the cause, and the rest is from a log */
+export function causeOf(error) {
+  return error.message.split("\n")[0].replace(/ The log ends with:$/, "");
+}
+
+/** @param {Plan} operation */
+function logLink({ app, action = "", release, outcome }) {
+  const ran = ["deploy", "activate", "rollback", "start", "restart"].includes(action) && !["refused", "awaiting_approval", "queued"].includes(outcome ?? "");
+  return ran && app && release && h("p", {}, h("a", { href: link(app, "logs", { release }) }, t("Log of {0}", release)));
 }
 
 /** @param {{meta?: Record<string, string>, allowed?: string[], reason?: string}} noted */
 export function notes({ meta = {}, allowed, reason }) {
   const all = Object.entries(meta);
-  if (allowed?.length) all.push(["overrode", allowed.join(", ")]);
-  if (reason) all.push(["reason", reason]);
+  if (allowed?.length) all.push([t("overrode"), allowed.join(", ")]);
+  if (reason) all.push([t("reason"), reason]);
   return all.length > 0 && h("dl.notes", {}, all.map(([name, text]) => [h("dt", {}, name), h("dd.message", {}, text)]));
 }
 
 /** @param {NonNullable<Operation["routes"]>} changed */
 function routes({ came, went, omitted }) {
-  const all = [...came.map((route) => ["route came", route]), ...went.map((route) => ["route went", route])];
-  if (omitted) all.push(["more routes", `${omitted}`]);
+  const all = [...came.map((route) => [t("route came"), route]), ...went.map((route) => [t("route went"), route])];
+  if (omitted) all.push([t("more routes"), `${omitted}`]);
   return all.length > 0 && h("dl.notes", {}, all.map(([what, route]) => [h("dt", {}, what), h("dd.message", {}, route)]));
 }
 
 /** @param {Plan} operation */
 function steps({ steps = [] }) {
   return steps.length > 0 && h("ol.steps", {}, steps.map(({ name, seconds }) =>
-    h("li", { "aria-current": seconds === 0 && "step" }, h("span", {}, name), h("span.quiet", {}, seconds ? duration(seconds) : "now"))));
+    h("li", { "aria-current": seconds === 0 && "step" }, h("span", {}, name), h("span.quiet", {}, seconds ? duration(seconds) : t("now")))));
 }
 
 /**
  * @param {Canary} report
  * @param {Plan} operation
  */
-function canary(report, { from, release }) {
+export function canary(report, { from, release }) {
   /** @type {(name: View, figures: Figures) => View} */
   const row = (name, { requests, errors, p50_seconds, p95_seconds }) => h("tr", {},
     h("th", { scope: "row" }, name),
@@ -60,7 +74,7 @@ function canary(report, { from, release }) {
     h("td", { class: errors > 0 && "bad" }, requests ? `${errors} (${((100 * errors) / requests).toFixed(1)}%)` : "–"),
     [p50_seconds, p95_seconds].map((seconds) => h("td", {}, requests ? duration(seconds) : "–")));
   return h("div.canary", {},
-    h("p.line", {}, h("b", {}, `Canary with ${report.percent}% of the requests`), badge(report.verdict)),
-    table(["JVM", "Requests", "Errors", "Median", "95%"], [row(["old ", code(from)], report.old), row(["new ", code(release)], report.new)]),
+    h("p.line", {}, h("b", {}, release ? t("Canary with {0}% of the requests", report.percent) : t("Canary on {0}% of the hosts", report.percent)), badge(report.verdict)),
+    table(["", t("Requests"), t("Errors"), t("Median"), "95%"], [row([t("old"), " ", code(from)], report.old), row([t("new"), " ", code(release)], report.new)]),
     report.why && quiet(report.why));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { absolute, relative } from "../core/format.js";
-import { word } from "../core/language.js";
+import { language, switchLanguage, t, word } from "../core/language.js";
 import { redraw } from "../core/redraw.js";
 
 /** @type {Record<string, Tone>} of outcomes, states, verdicts and severities; one that is new is plain */
@@ -57,14 +57,17 @@ export function card(title, aside, ...body) {
 
 /** @param {string} text the API puts commands between backticks */
 function hint(text) {
-  return text && h("p.hint", {}, h("b", {}, "Next "), text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code.command", {}, part) : part)));
+  return text && h("p.hint", {}, h("b", {}, t("Next"), " "), text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code.command", {}, part) : part)));
 }
 
-/** @param {Finding[] | null | undefined} list */
-export function findings(list) {
+/**
+ * @param {Finding[] | null | undefined} list
+ * @param {(finding: Finding) => View} [remedy]
+ */
+export function findings(list, remedy) {
   return !!list?.length && h("ul.findings", {}, list.map((finding) =>
     h("li", { key: finding.code + finding.path },
-      h("p.line", {}, badge(finding.severity), code(finding.code)),
+      h("p.line", {}, badge(finding.severity), code(finding.code), remedy?.(finding)),
       h("p.message", {}, finding.message),
       hint(finding.hint))));
 }
@@ -96,7 +99,7 @@ export function logLine(line, key) {
 export function answer({ data, error, stale }, draw) {
   return [
     error && (data === undefined || error.code !== "no_answer") && fault(error), // the page's banner tells of a lost daemon
-    data === undefined ? !error && quiet("Loading…") : h("div.answer", { class: stale && "stale" }, draw(data)),
+    data === undefined ? !error && quiet(t("Loading…")) : h("div.answer", { class: stale && "stale" }, draw(data)),
   ];
 }
 
@@ -126,4 +129,9 @@ export function fold(id, summary, body) {
  */
 export function table(headings, rows) {
   return h("table", {}, h("thead", {}, h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)))), h("tbody", {}, rows));
+}
+
+export function languageSwitch() {
+  const [lang, label] = language() === "zh" ? ["en", "English"] : ["zh", "中文"];
+  return h("button.small", { type: "button", lang, onclick: switchLanguage }, label);
 }

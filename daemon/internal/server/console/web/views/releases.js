@@ -3,8 +3,10 @@
 import { button } from "../actions/button.js";
 import { activate, pin, rollBack } from "../actions/catalog.js";
 import { h, valueOf } from "../core/dom.js";
+import { sentence, t, word } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { redraw } from "../core/redraw.js";
+import { link } from "../core/route.js";
 import { diff } from "./changes.js";
 import { readHistory } from "./history.js";
 import { notes } from "./operation.js";
@@ -12,6 +14,8 @@ import { answer, badge, card, code, fold, quiet, toneOf, when } from "./parts.js
 
 /** How many operations are searched for the notes that came with a release. */
 const notesReach = 100;
+const pageSize = 50;
+let shown = pageSize;
 
 /** @type {Map<string, string>} the release that each one is compared with, where the reader chose it */
 const chosen = new Map();
@@ -22,8 +26,18 @@ const chosen = new Map();
  */
 export function releases(me, app) {
   const history = readHistory(app, notesReach).data ?? [];
-  return card("Releases", null, answer(read("release/list", { app: app.name }, 3000), ({ releases: all }) =>
-    all.length === 0 ? quiet("There is no release yet.") : h("ol.timeline", {}, all.map((release) => entry(me, app, release, all, history)).reverse())));
+  const onclick = () => {
+    shown += pageSize;
+    redraw();
+  };
+  return card(t("Releases"), null, answer(read("release/list", { app: app.name }, 3000), ({ releases: all }) => {
+    const listed = all.filter(({ id, pinned }, i) => i >= all.length - shown || pinned || id === app.active || id === app.previous);
+    return [
+      all.length === 0 && quiet(t("There is no release yet.")),
+      h("ol.timeline", {}, listed.map((release) => entry(me, app, release, all, history)).reverse()),
+      listed.length < all.length && h("p", {}, h("button", { onclick }, t("Show earlier ({0} more)", all.length - listed.length))),
+    ];
+  }));
 }
 
 /**
@@ -36,7 +50,7 @@ export function releases(me, app) {
 function entry(me, app, release, all, history) {
   const { id, state } = release;
   const made = history.filter((operation) => operation.release === id && ["prepare", "deploy", "adopt"].includes(operation.action)).at(-1);
-  return h("li", { key: id, class: toneOf(state), "aria-label": `Release ${id}` },
+  return h("li", { key: id, class: toneOf(state), "aria-label": t("Release {0}", id) },
     h("div.line", {},
       h("h3.release", {}, id), badge(state),
       app.beside?.release === id && badge(app.beside.role, "busy"),
@@ -44,11 +58,12 @@ function entry(me, app, release, all, history) {
       release.irreversible && badge("irreversible", "warn"),
       app.approvals?.some((request) => request.release === id) && badge("awaiting_approval"),
       h("span.quiet", {}, `${release.actor}, `, when(release.created)),
+      state !== "prepared" && h("a", { href: link(app.name, "logs", { release: id }) }, t("Log")),
       h("div.buttons", {},
         state !== "active" && button(state === "superseded" ? rollBack(me, app, id) : activate(me, app, id), "small"),
         button(pin(me, app, release), "small"))),
-    release.took_back && quiet("Takes back ", code(release.took_back.jar)),
-    release.source && quiet("Built from ", code(release.source.workspace)),
+    release.took_back && quiet(sentence("Takes back {0}", code(release.took_back.jar))),
+    release.source && quiet(h("a", { href: link(app.name, "builds", { job: release.source.job }) }, sentence("Built from {0}", code(release.source.workspace)))),
     notes({ meta: made?.meta, allowed: release.allowed, reason: release.reason }),
     comparison(app, release, all));
 }
@@ -67,8 +82,9 @@ function comparison(app, release, all) {
     chosen.set(key, valueOf(event));
     redraw();
   };
-  return from && fold(key, `Changes from ${from}`, () => [
-    h("label.line", {}, "Compare with", h("select", { onchange }, others.map((id) => h("option", { key: id, value: id, selected: id === from }, id, id === app.active && " (active)")))),
+  return from && fold(key, t("Changes from {0}", from), () => [
+    h("label.line", {}, t("Compare with"),
+      h("select", { onchange }, others.map((id) => h("option", { key: id, value: id, selected: id === from }, id, id === app.active && ` (${word("active")})`)))),
     diff(app.name, from, release.id),
   ]);
 }

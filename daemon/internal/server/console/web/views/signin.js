@@ -1,7 +1,8 @@
 import { dismissal, faultOf, signInWith } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { sentence, t } from "../core/language.js";
 import { redraw } from "../core/redraw.js";
-import { code, fault, quiet } from "./parts.js";
+import { code, fault, languageSwitch, quiet } from "./parts.js";
 
 /** @type {Fault | undefined} */
 let refusal;
@@ -15,14 +16,15 @@ async function onsubmit(event) {
 }
 
 export function signIn() {
-  document.title = "Sign in · oodrel";
+  document.title = `${t("Sign in")} · oodrel`;
   const error = refusal ?? dismissal;
   return h("main.signin", {},
     h("form.card", { onsubmit },
       h("h1.brand", {}, h("img", { src: "console/icon.svg", alt: "" }), "oodrel"),
-      !isSecureContext && h("p.notice.warn", {}, "This connection is not encrypted, so the token can be read on its way. Use TLS or an SSH tunnel."),
-      h("label.field", {}, "Token", h("input", { name: "token", type: "password", required: true, autofocus: true, autocomplete: "off" })),
+      !isSecureContext && h("p.notice.warn", {}, t("This connection is not encrypted, so the token can be read on its way. Use TLS or an SSH tunnel.")),
+      h("label.field", {}, t("Token"), h("input", { name: "token", type: "password", required: true, autofocus: true, autocomplete: "off" })),
       h("div", { role: "alert" }, error && fault(error)),
-      h("button.primary", {}, "Sign in"),
-      quiet("The token is kept for this tab only. ", code("oodrel token create"), " on the host makes one.")));
+      h("button.primary", {}, t("Sign in")),
+      quiet(sentence("The token is kept for this tab only. {0} on the host makes one.", code("oodrel token create"))),
+      h("p", {}, languageSwitch())));
 }

@@ -6,7 +6,7 @@ import { h } from "../core/dom.js";
 import { count, t } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { canary } from "./operation.js";
-import { answer, badge, card, code, fault, fold, quiet, table, when } from "./parts.js";
+import { answer, badge, card, code, fault, fold, quiet, table, when, withCommands } from "./parts.js";
 
 /** @type {Record<string, Tone>} */
 const phaseTones = { succeeded: "good", taken_back: "warn", given_up: "bad" };
@@ -70,6 +70,9 @@ function waves(hosts, rollout) {
   }));
 }
 
+/** @type {(host: FleetHost, rollout: Rollout | undefined) => boolean} */
+const isBehind = (host, rollout) => !!rollout?.finished && !!host.wanted && host.wanted !== host.release;
+
 /**
  * @param {FleetHost} host
  * @param {Rollout | undefined} rollout
@@ -81,7 +84,7 @@ function state(host, rollout) {
   if (rollout?.failed?.includes(host.name) && host.why) return ["failed", "bad"];
   if (rollout && !rollout.finished && host.rollout === rollout.id && host.step) return [host.step, "busy"];
   if (host.drift.length > 0) return ["drift", "bad"];
-  if (host.wanted && host.wanted !== host.release && rollout?.finished) return ["catching up", "busy"];
+  if (isBehind(host, rollout)) return ["catching up", "busy"];
   if (host.healthy) return ["healthy", "good"];
   return host.strategy === "swap" ? ["no healthy JVM", "plain"] : ["unhealthy", "bad"];
 }
@@ -92,12 +95,12 @@ function state(host, rollout) {
  */
 function row(host, rollout) {
   const labels = Object.entries(host.labels ?? {}).map((pair) => pair.join("=")).join(", ");
-  const reasons = new Set([host.why, ...host.drift.map(({ why }) => why)].filter(Boolean));
+  const reasons = new Set([host.why ?? "", ...host.drift.map(({ why }) => why)].filter(Boolean));
   const differing = host.drift.map(({ jar }) => jar).filter(Boolean);
   return h("tr", { key: host.name },
     h("th", { scope: "row" }, h("bdi.name", {}, host.name), " ", h("span.quiet", {}, labels)),
     h("td", { "data-label": t("Wave") }, host.wave),
     h("td", {}, badge(...state(host, rollout))),
-    h("td", { "data-label": t("Release") }, code(host.release ?? host.active), host.wanted && host.wanted !== host.release && [" → ", code(host.wanted)]),
-    h("td.message", {}, [...reasons].map((why) => h("p", {}, why)), differing.length > 0 && quiet(t("differs in {0}", differing.join(", ")))));
+    h("td", { "data-label": t("Release") }, code(host.release ?? host.active), isBehind(host, rollout) && [" → ", code(host.wanted)]),
+    h("td.message", {}, [...reasons].map((why) => h("p", {}, withCommands(why))), differing.length > 0 && quiet(t("differs in {0}", differing.join(", ")))));
 }

@@ -56,8 +56,13 @@ export function card(title, aside, ...body) {
 }
 
 /** @param {string} text the API puts commands between backticks */
+export function withCommands(text) {
+  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code.command", {}, part) : part));
+}
+
+/** @param {string} text */
 function hint(text) {
-  return text && h("p.hint", {}, h("b", {}, t("Next"), " "), text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code.command", {}, part) : part)));
+  return text && h("p.hint", {}, h("b", {}, t("Next"), " "), withCommands(text));
 }
 
 /**

@@ -174,9 +174,11 @@ export function discard(draft) {
  */
 export function merge(draft, theirs, library) {
   const gone = theirs.sha256 === absent;
-  const { form } = draft;
-  rebase(draft, theirs, gone ? draft.text : library.merge(draft.text, draft.saved, decode(theirs.text).text, [t("my text"), t("their change")]));
-  if (gone) draft.form = form;
+  const { form, text } = gone ? draft : decode(theirs.text);
+  // If they have made mixed line ends all CRLF, the CRs that are still in sight would be saved twice.
+  const [mine, base] = [draft.text, draft.saved].map((one) => (form.crlf && !draft.form.crlf ? one.replaceAll("\r\n", "\n") : one));
+  rebase(draft, theirs, gone ? mine : library.merge(mine, base, text, [t("my text"), t("their change")]));
+  draft.form = form;
   const line = lineOfConflict(draft);
   draft.editor?.reveal(line ? { line, column: 0 } : undefined);
   redraw();

@@ -141,6 +141,7 @@ type JobsOutput struct {
 // StampOutput stands for the state of a workspace's sources.
 type StampOutput struct {
 	Stamp   string `json:"stamp"`
+	Names   string `json:"names,omitempty" jsonschema:"changes only when a plain file comes or goes"`
 	Against string `json:"against,omitempty" jsonschema:"stands for what workspace/changes measures the sources against"`
 	NewBase string `json:"new_base,omitempty" jsonschema:"stands for the active release, if the workspace's development instance has another"`
 }

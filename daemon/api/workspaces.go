@@ -110,7 +110,7 @@ type ChangedFile struct {
 	Outcome  string `json:"outcome" jsonschema:"created, changed or deleted"`
 	Patch    string `json:"patch,omitempty" jsonschema:"with credentials masked, and so not for git apply"`
 	NotShown string `json:"not_shown,omitempty" jsonschema:"why it has no patch"`
-	Cut      bool   `json:"cut,omitempty" jsonschema:"the answer's 256 KiB are used up: ask with this path"`
+	Cut      bool   `json:"cut,omitempty" jsonschema:"its patch does not fit into the answer's 256 KiB: ask with this path"`
 }
 
 // The limits of a push: the files in one call, and the size of one.

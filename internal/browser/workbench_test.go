@@ -225,10 +225,9 @@ func TestWorkbenchFollowsAChangeFromItsErrorToItsRelease(t *testing.T) {
 	b.press("nav", "Workbench")
 	b.shows(labelled("Changes"), source)
 	h.OK(h.Remote("lead", "approve", release)...)
-	if h.Status().Active != release {
-		h.OK("activate", release)
-	}
+	h.OK("activate", release)
 	b.shows(job, "Release "+release+" active")
+	assert.NotContains(t, b.text(job), "awaiting approval")
 	b.shows(labelled("Changes"), "no change")
 
 	b.openSource(dir, source, "4", "rate = 20")

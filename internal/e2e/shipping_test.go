@@ -34,6 +34,7 @@ func TestEvidenceReachesTheApproverAndTheReport(t *testing.T) {
 	h.OK("workspace", "bind", dir)
 	h.Workspace("a", "pay.zip", string(fixture.BizJar(t, "pay", "1")), "local.yml", "hunter2", ".env", "hunter2")
 	h.OK(h.Remote("writer", "fs", "edit", dir, "src/Pay.java", "--old", "old", "--new", "new ```")...)
+	assert.Contains(t, h.OK("workspace", "changes", dir), "\n-old\n+new ```\n")
 
 	h.OK("build", dir, "--deploy", "--prepare-only", "--release", "v2")
 	h.OK("prepare", "v3", "--from", "v2", "--biz", h.Jar("tax", "3"))

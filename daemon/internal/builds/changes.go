@@ -16,7 +16,8 @@ import (
 	"oodrel/sandbox/files"
 )
 
-const maxPatches = 256 << 10
+// An answer has maxPatches bytes. To find those that fit, no more than maxTried are made.
+const maxPatches, maxTried = 256 << 10, 4 << 20
 
 // Changes compares a workspace's sources with those that a deploy would compare them with. It builds and stores nothing.
 func (s *Service) Changes(caller auth.Caller, in api.ChangesInput) (out api.ChangesOutput, err error) {
@@ -38,21 +39,22 @@ func (s *Service) Changes(caller auth.Caller, in api.ChangesInput) (out api.Chan
 	if _, build.Sources, err = s.listSources(s.open, workspace, false); err != nil {
 		return out, err
 	}
-	earlier, room := build.Earlier(), maxPatches
+	earlier, given, tried := build.Earlier(), 0, 0
 	out.Files = []api.ChangedFile{}
 	for _, name := range shipping.Changed(earlier, build.Sources) {
 		if only != "." && name != only {
 			continue
 		}
 		change := evidence.Change{Path: name, From: earlier[name], To: build.Sources[name]}
-		file := api.ChangedFile{Path: name, Outcome: api.FileOutcome(change.From, change.To), Cut: room <= 0}
+		file := api.ChangedFile{Path: name, Outcome: api.FileOutcome(change.From, change.To), Cut: tried > maxTried}
 		if !file.Cut {
 			file.Patch, file.NotShown = evidence.Patch(change, presentText{build.Texts, workspace.Root, name})
 		}
-		room -= len(file.Patch)
-		if room < 0 && only == "." {
+		tried += len(file.Patch)
+		if given+len(file.Patch) > maxPatches && only == "." {
 			file.Patch, file.Cut = "", true
 		}
+		given += len(file.Patch)
 		out.Files = append(out.Files, file)
 	}
 	return out, nil

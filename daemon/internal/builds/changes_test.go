@@ -36,13 +36,15 @@ func TestChangesAreWhatIsNotInService(t *testing.T) {
 	w.bind(w.dir, "finance")
 	require.NoError(t, w.TakeBase(operator, w.dir))
 	assert.Empty(t, w.changedNames())
-	against := func() string {
+	stamps := func() api.StampOutput {
 		stamp, err := w.Stamp(operator, api.StampInput{Workspace: w.dir})
 		require.NoError(t, err)
-		return stamp.Against
+		return stamp
 	}
+	first := stamps()
 
 	w.write("tax/src/tax.txt", "20\n")
+	assert.Equal(t, first.Names, stamps().Names)
 	w.write("shared.properties", "db.password=hunter2\n")
 	require.NoError(t, os.Remove(w.dir+"/other/src/old.txt"))
 	all := []string{"other/src/old.txt deleted", "shared.properties created", "tax/src/tax.txt changed"}
@@ -56,12 +58,13 @@ func TestChangesAreWhatIsNotInService(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, all, w.changedNames(), "a release that does not serve has shipped nothing")
 
-	before := against()
+	before := stamps()
+	assert.NotEqual(t, first.Names, before.Names)
 	in.Release, in.PrepareOnly = "v3", false
 	_, err = w.Deploy(operator, in)
 	require.NoError(t, err)
 	assert.Equal(t, all[:1], w.changedNames(), "the other module has not shipped")
-	assert.NotEqual(t, before, against())
+	assert.NotEqual(t, before.Against, stamps().Against)
 
 	w.write("tax/src/tax.txt", "21\n")
 	assert.Contains(t, w.changes("tax/src/tax.txt")[0].Patch, "-20\n+21\n")
@@ -73,10 +76,12 @@ func TestChangesNameWhatTheyDoNotShow(t *testing.T) {
 	require.NoError(t, w.TakeBase(operator, w.dir))
 	w.write("a.png", "\x00")
 	w.write("b.txt", strings.Repeat("long\n", maxPatches/5))
+	w.write("c.txt", "short\n")
 
 	files := w.changes("")
 
-	require.Len(t, files, 2)
+	require.Len(t, files, 3)
+	assert.Contains(t, files[2].Patch, "+short")
 	assert.Contains(t, files[0].NotShown, "binary")
 	assert.Equal(t, api.ChangedFile{Path: "b.txt", Outcome: "created", Cut: true}, files[1])
 	assert.Equal(t, maxPatches/5, strings.Count(w.changes("b.txt")[0].Patch, "+long\n"))

@@ -77,16 +77,28 @@ func (s *Service) Stamp(caller auth.Caller, in api.StampInput) (out api.StampOut
 	out.Against = s.measuredAgainst(caller, workspace.Path)
 	s.stamping.Lock()
 	defer s.stamping.Unlock()
-	out.Stamp, err = stampOf(s.open, workspace.Root)
+	out.Stamp, out.Names, err = stampsOf(s.open, workspace.Root)
 	return out, err
 }
 
-func stampOf(ctx context.Context, root *os.Root) (stamp string, err error) {
+func stampOf(ctx context.Context, root *os.Root) (string, error) {
+	stamp, _, err := stampsOf(ctx, root)
+	return stamp, err
+}
+
+// stampsOf also gives a stamp of the plain files' names alone.
+func stampsOf(ctx context.Context, root *os.Root) (stamp, names string, err error) {
+	named := sha256.New()
+	describe := func(name string, info fs.FileInfo) (string, error) {
+		fmt.Fprint(named, name, "\x00")
+		return fmt.Sprint(digest.StampOf(info)), nil
+	}
 	for range 5 { // an editor's temporary file may vanish under the walk
-		stamp, err = digestSources(ctx, root, func(_ string, info fs.FileInfo) (string, error) { return fmt.Sprint(digest.StampOf(info)), nil }, nil)
+		named.Reset()
+		stamp, err = digestSources(ctx, root, describe, nil)
 		if !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
 	}
-	return stamp, err
+	return stamp, hex.EncodeToString(named.Sum(nil)), err
 }

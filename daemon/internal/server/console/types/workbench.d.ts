@@ -2,7 +2,7 @@ interface Workspace { path: string; app?: string; fork_of?: string; exceptions?:
 interface SourceEntry { path: string; size: number; special?: boolean }
 interface SourceText { path: string; sha256: string; text: string; lossy?: boolean }
 interface SourceChange { path: string; outcome: "created" | "changed" | "deleted"; patch?: string; not_shown?: string; cut?: boolean }
-interface SourceStamp { stamp: string; against?: string }
+interface SourceStamp { stamp: string; names: string; against?: string }
 
 interface Job { expect?: string; stamp?: string }
 

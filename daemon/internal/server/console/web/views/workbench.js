@@ -34,10 +34,10 @@ export function workbench(me, app) {
     return card(t("Workbench"), null, answer(listed, () =>
       quiet(sentence("There is no workspace for this app and this token. {0} makes one.", code(`oodrel workspace create NAME --app ${app}`)))));
   }
-  lastWorkspace.set(app, workspace);
   const bench = { me, app, workspace, stamp: read("workspace/stamp", { workspace }, 2000) };
   const shown = shownJob(bench);
   const { error, data: reached } = bench.stamp;
+  if (reached) lastWorkspace.set(app, workspace);
   const described = listed.data?.workspaces.find(({ path }) => path === workspace);
   return h("div.stack.workbench", { onclick: followSameLink },
     h("label.chooser", {}, t("Workspace"), chooser(bench, offered)),
@@ -83,7 +83,8 @@ function binding({ app, workspace }, described) {
   };
   if (described.app === app) return null;
   if (described.app) {
-    return h("p.notice.warn", {}, sentence("This workspace belongs to {0}.", h("a", { href: link(described.app, "workbench", route().params) }, described.app)));
+    const there = h("a", { href: link(described.app, "workbench", route().params) }, described.app);
+    return h("p.notice.warn", {}, sentence("This workspace belongs to {0}.", there));
   }
   const refusal = refusals.get(workspace);
   return [

@@ -8,18 +8,18 @@ import { link } from "../core/route.js";
 const lasting = ["no_such_file", "not_text", "too_large", "bad_path", "bad_pattern", "bad_request", "permission_denied", "not_bound"];
 
 /**
- * Like follow, for what changes only with the sources or the version.
+ * Like follow, for what changes only when its version does.
  * @template T
  * @param {Bench} bench
  * @param {string} name
  * @param {() => Promise<T>} load
- * @param {unknown} [version]
+ * @param {(stamps: SourceStamp) => unknown[]} version
  * @returns {Reading<T>}
  */
 export function watch({ workspace, stamp }, name, load, version) {
   if (!stamp.data) return { stale: stamp.stale, answered: 0 };
   const key = `workbench ${workspace} ${name}`;
-  const wanted = `${stamp.data.stamp} ${version}`;
+  const wanted = version(stamp.data).join();
   /** @returns {Promise<{version: string, data?: T, error?: Fault}>} */
   const ask = async () => {
     try {

@@ -21,15 +21,16 @@ export function filePane(bench, path, marks) {
     "This oodrel was built without its editor, so files can only be read. {0} includes it, and a bare {1} does not.", code("make build"), code("go build")));
   const pane = (/** @type {View[]} */ ...body) => h("section.card.file", { key: path, "aria-label": t("File") }, body);
   if (!path) return pane(lacks, quiet(t("Choose a file, or search for a text.")));
-  const reading = watch(bench, `file ${path}`, () => open(bench.workspace, path), draftOf(bench.workspace, path)?.changes);
   const found = draftOf(bench.workspace, path);
+  const reading = watch(bench, `file ${path}`, () => open(bench.workspace, path), ({ stamp }) => [stamp, found?.changes ?? 0]);
   // What was read earlier may no longer be the file, but unsaved text is always within reach.
   const draft = found && (reading.data || isUnsaved(found)) ? found : undefined;
-  const error = reading.error ?? library.error;
+  const lost = draft && reading.error?.code === "no_answer"; // the page's banner tells of that
+  const error = (lost ? undefined : reading.error) ?? library.error;
   return pane(
     h("header", {}, h("h2.name", {}, h("bdi", {}, path)), draft && [state(draft, reading.stale), library.data && buttons(draft)]),
     h("div.stack", { role: "status" }, lacks, error && fault(error), draft && notices(draft, library.data)),
-    !error && (!draft || library.data === undefined) && quiet(t("Loading…")),
+    !error && !bench.stamp.error && (!draft || library.data === undefined) && quiet(t("Loading…")),
     draft && library.data === null && h("pre.editor", { tabindex: 0 }, draft.text),
     draft && library.data && [
       editor(draft, library.data, marks),
@@ -43,8 +44,9 @@ export function filePane(bench, path, marks) {
 function state(draft, stale) {
   /** @type {(text: string, tone: Tone) => View} */
   const mark = (text, tone) => h("span.badge", { class: tone }, text);
+  const saved = draft.base.sha256 !== absent && !stale && mark(t("saved"), "good");
   return h("span.line", { role: "status" },
-    draft.busy ? mark(t("saving"), "busy") : isUnsaved(draft) ? mark(t("not saved"), "warn") : draft.base.sha256 !== absent && !stale && mark(t("saved"), "good"),
+    draft.busy ? mark(t("saving"), "busy") : isUnsaved(draft) ? mark(t("not saved"), "warn") : saved,
     stale && badge("stale", "bad"),
     h("span.quiet", {}, [draft.form.crlf && "CRLF", draft.form.bom && "BOM"].filter(Boolean).join(" · ")));
 }

@@ -1,9 +1,10 @@
 // The buttons that compile, test, build and deploy, and the job that follows.
 
 import { lacks } from "../actions/catalog.js";
+import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { sentence, t } from "../core/language.js";
-import { read } from "../core/readings.js";
+import { t } from "../core/language.js";
+import { follow } from "../core/readings.js";
 import { link } from "../core/route.js";
 import { logPane } from "../views/logs.js";
 import { headline, particulars } from "../views/operation.js";
@@ -24,7 +25,8 @@ function buttons({ me, app, workspace }, { run, reading }) {
   const ended = reading?.data ? hasEnded(reading.data) : !!(run?.error ?? reading?.error);
   const busy = run && !ended ? t("Your last job has not ended.") : undefined;
   /** @type {(label: string, action: () => void, obstacle?: string) => View} */
-  const button = (label, action, obstacle = busy) => h("button", { title: obstacle, "aria-disabled": !!obstacle && "true", onclick: () => obstacle || action() }, label);
+  const button = (label, action, obstacle = busy) =>
+    h("button", { title: obstacle, "aria-disabled": !!obstacle && "true", onclick: () => obstacle || action() }, label);
   const cannotDeploy = lacks(me, "push") ?? lacks(me, "operate");
   return h("div.buttons", {},
     cannotDeploy && h("span.quiet", {}, t("Deploying needs the scopes push and operate.")),
@@ -55,16 +57,19 @@ export function jobCard(bench, { run, reading }) {
  */
 function report(bench, job, run) {
   const outdated = run && hasEnded(job) && !isCurrent(bench, run, job);
+  const state = stateOfRelease(bench, job);
+  const decided = job.outcome === "awaiting_approval" && state?.data && !["waiting", "escalated"].includes(state.data);
+  const told = decided ? { ...job, outcome: "ended", message: undefined } : job;
   return [
-    h("p.line", { role: "status" }, run?.input.dry_run && h("b", {}, t("Dry run:")), headline(job)),
+    h("p.line", { role: "status" }, run?.input.dry_run && h("b", {}, t("Dry run:")), headline(told)),
+    sequel(bench, job, state),
     outdated && quiet(t("Files have changed since this job began.")),
     diagnostics(bench, job),
-    particulars(job),
+    particulars(told),
     tests(job),
     job.action === "package" && job.jars?.map((jar) => h("p.line", {}, h("bdi.name", {}, jar.path), digest(jar.sha256))),
     run?.input.dry_run && job.outcome === "planned" && confirmation(bench, job, run),
     run?.operation === "deploy" && ["stale_base", "unclear_change"].includes(job.error?.code ?? "") && shipByName(run),
-    job.outcome !== "planned" && sequel(bench, job),
     fold(`workbench output ${bench.workspace}`, t("Output"), () => logPane({ job: job.id })),
   ];
 }
@@ -79,7 +84,9 @@ function diagnostics(bench, { id, diagnostics = [] }) {
   const draw = (some) => h("ul.findings", {}, some.map(({ severity, file, line, column, message }) => {
     const place = code([file, line, column].filter(Boolean).join(":"));
     const inside = file && !file.startsWith("/");
-    return h("li", {}, h("p.line", {}, badge(severity), inside ? h("a", { href: linkTo(bench, file, line, column) }, place) : place), h("p.message.mono", {}, message));
+    return h("li", {},
+      h("p.line", {}, badge(severity), inside ? h("a", { href: linkTo(bench, file, line, column) }, place) : place),
+      h("p.message.mono", {}, message));
   }));
   return all.length > 0 && [
     draw(all.slice(0, firstDiagnostics)),
@@ -135,13 +142,30 @@ function shipByName({ input: { workspace, app } }) {
 }
 
 /**
- * Leads to what a deploy has made. Its record does not change, so the release's present state is asked for.
+ * A job's record does not change, so what has become of its release is asked for.
  * @param {Bench} bench
  * @param {Job} job
+ * @returns {Reading<string> | undefined}
  */
-function sequel({ me, app }, { release, outcome, error }) {
-  if (!release || error || !me.scopes.includes("read")) return null;
-  return answer(read("release/show", { app, release }, 2000), ({ state }) => h("p.line", {},
-    sentence("Now: {0}", [h("a", { href: link(app, "releases", { release }) }, t("Release {0}", release)), " ", badge(state)]),
-    outcome === "awaiting_approval" && h("a", { href: link(app, "approvals") }, t("Its request for approval"))));
+function stateOfRelease({ me, app }, { release, outcome, approval, error }) {
+  if (!release || error || outcome === "planned" || !me.scopes.includes("read")) return undefined;
+  return follow(`workbench release ${app} ${release}`, 2000, async () => {
+    const { state } = await get("release/show", { app, release });
+    if (state !== "prepared" || !approval) return state;
+    const { approvals } = await get("approval/list", { app, all: true });
+    return approvals?.find(({ id }) => id === approval.id)?.state ?? state;
+  });
+}
+
+/**
+ * @param {Bench} bench
+ * @param {Job} job
+ * @param {Reading<string> | undefined} state
+ */
+function sequel({ app }, { release, outcome }, state) {
+  const asked = outcome === "awaiting_approval";
+  if (!state) return asked && quiet(t("That is how the job ended. What has become of its release needs the scope read."));
+  return answer(state, (now) => h("p.line", {},
+    h("a", { href: link(app, "releases", { release }) }, t("Release {0}", release)), badge(now),
+    asked && h("a", { href: link(app, "approvals") }, t("Its request for approval"))));
 }

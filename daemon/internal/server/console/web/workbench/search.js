@@ -48,10 +48,11 @@ export function searchResults(bench) {
   if (!search?.text) return undefined;
   const { text, glob, regexp, exactCase, limit } = search;
   const pattern = (exactCase ? "" : "(?i)") + (regexp ? text : text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  const reading = watch(bench, `search ${JSON.stringify([pattern, glob])}`, () => get("fs/search", { workspace: bench.workspace, pattern, glob, limit }), limit);
+  const load = () => get("fs/search", { workspace: bench.workspace, pattern, glob, limit });
+  const reading = watch(bench, `search ${JSON.stringify([pattern, glob])}`, load, ({ stamp }) => [stamp, limit]);
   return h("div.stack.found", { role: "region", "aria-label": t("Search results") }, !regexp && !glob && names(bench, text), answer(reading, (found) => [
-    h("p.quiet", { role: "status" }, count(found.matches.length, "{0} line matches.", "{0} lines match."),
-      found.skipped > 0 && [" ", count(found.skipped, "{0} binary, large or unreadable file was left out.", "{0} binary, large or unreadable files were left out.")]),
+    h("p.quiet", { role: "status" }, count(found.matches.length, "{0} line matches.", "{0} lines match.")),
+    found.skipped > 0 && quiet(t("Files left out as binary, large or unreadable: {0}", found.skipped)),
     found.cut && more(search),
     h("ul", {}, found.matches.map(({ path, line, text, cut }, i) => h("li", {},
       path !== found.matches[i - 1]?.path && h("p.name", {}, h("bdi", {}, path)),

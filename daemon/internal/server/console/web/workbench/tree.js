@@ -37,7 +37,7 @@ export function tree(bench, current = "") {
 
 /** @param {Bench} bench */
 export function listing(bench) {
-  return watch(bench, "files", () => list(bench.workspace), calls);
+  return watch(bench, "files", () => list(bench.workspace), ({ names }) => [names, calls]);
 }
 
 /** @param {string} workspace */

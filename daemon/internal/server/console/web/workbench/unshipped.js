@@ -27,7 +27,8 @@ export function unshipped(bench) {
  * @param {string} [path]
  */
 function changesOf(bench, path) {
-  return watch(bench, `changes ${path ?? ""}`, () => get("workspace/changes", { workspace: bench.workspace, path }), bench.stamp.data?.against);
+  const load = () => get("workspace/changes", { workspace: bench.workspace, path });
+  return watch(bench, `changes ${path ?? ""}`, load, ({ stamp, against }) => [stamp, against]);
 }
 
 /**

@@ -48,7 +48,7 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 	require.Len(t, document.Paths, len(api.Table()))
 	queries := map[string]string{
 		"release/show": "?release=v1", "release/diff": "?from=v1&to=v1", "operation/get": "?id=" + h.History()[0].ID,
-		"workspace/stamp": in, "job/get": "?id=" + job.ID,
+		"workspace/stamp": in, "workspace/changes": in, "fs/open": in + "&path=test.sh", "job/get": "?id=" + job.ID,
 		"release/file": "?release=v1&path=app.jar", "release/report": "?release=v1", "release/authors": "?release=v1",
 		"fs/read": in + "&path=test.sh", "fs/list": in, "fs/search": in + "&pattern=.", "workspace/file": in + "&path=app.jar",
 		"workspace/diff": "?workspace=" + fork, "where": "?name=tax", "skill/show": "?skill=codegen:deploy",

@@ -15,7 +15,8 @@ import { cancel, hasEnded, isCurrent, start, submit } from "./runs.js";
 /** @typedef {import("./runs.js").Run} Run */
 /** @typedef {import("./runs.js").Shown} Shown */
 
-const firstDiagnostics = 20;
+/** The host keeps no more than the second number. */
+const firstDiagnostics = 20, mostDiagnostics = 500;
 
 /**
  * @param {Bench} bench
@@ -70,7 +71,7 @@ function report(bench, job, run) {
     job.action === "package" && job.jars?.map((jar) => h("p.line", {}, h("bdi.name", {}, jar.path), digest(jar.sha256))),
     run?.input.dry_run && job.outcome === "planned" && confirmation(bench, job, run),
     run?.operation === "deploy" && ["stale_base", "unclear_change"].includes(job.error?.code ?? "") && shipByName(run),
-    fold(`workbench output ${bench.workspace}`, t("Output"), () => logPane({ job: job.id })),
+    fold(`workbench output ${bench.workspace}`, t("Output"), () => h("div.stack.output", {}, logPane({ job: job.id }))),
   ];
 }
 
@@ -91,6 +92,7 @@ function diagnostics(bench, { id, diagnostics = [] }) {
   return all.length > 0 && [
     draw(all.slice(0, firstDiagnostics)),
     all.length > firstDiagnostics && fold(`diagnostics ${id}`, t("Show {0} more", all.length - firstDiagnostics), () => draw(all.slice(firstDiagnostics))),
+    all.length >= mostDiagnostics && quiet(t("Only {0} diagnostics are kept, errors before warnings. Search the output for others.", mostDiagnostics)),
   ];
 }
 
@@ -166,6 +168,6 @@ function sequel({ app }, { release, outcome }, state) {
   const asked = outcome === "awaiting_approval";
   if (!state) return asked && quiet(t("That is how the job ended. What has become of its release needs the scope read."));
   return answer(state, (now) => h("p.line", {},
-    h("a", { href: link(app, "releases", { release }) }, t("Release {0}", release)), badge(now),
+    h("a", { href: link(app, "releases") }, t("Release {0}", release)), badge(now),
     asked && h("a", { href: link(app, "approvals") }, t("Its request for approval"))));
 }

@@ -56,6 +56,10 @@ linters:
           files: ["**/daemon/internal/auth/**", "!$test"]
           list-mode: lax
           deny: &internal [{pkg: oodrel/daemon/internal/, desc: see the diagram in docs/architecture.md}]
+        internal-textdiff:
+          files: ["**/daemon/internal/textdiff/**", "!$test"]
+          list-mode: lax
+          deny: *internal
         internal-ops:
           files: ["**/daemon/internal/ops/**", "!$test"]
           list-mode: lax
@@ -73,6 +77,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - oodrel/daemon/internal/textdiff
             - oodrel/daemon/internal/auth
             - oodrel/daemon/internal/ops
             - oodrel/daemon/internal/jvm
@@ -179,6 +184,7 @@ linters:
           list-mode: lax
           deny: *internal
           allow:
+            - oodrel/daemon/internal/textdiff
             - oodrel/daemon/internal/auth
             - oodrel/daemon/internal/ops
             - oodrel/daemon/internal/apps

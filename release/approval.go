@@ -19,27 +19,74 @@ const (
 	Rejected  ApprovalState = "rejected"
 )
 
+// Overtaken is what a list says of a request that can no longer go into service.
+const Overtaken ApprovalState = "overtaken"
+
 // Needed is what a dry run says where no request exists yet.
 const Needed ApprovalState = "needed"
 
 // Approval is a request to let some changes go into service, whichever release carries them.
 type Approval struct {
 	ID        string        `json:"id" jsonschema:"made from the paths and digests of the changes"`
-	State     ApprovalState `json:"state" jsonschema:"waiting, escalated, approved or rejected; or needed, if a dry run would open the request"`
+	State     ApprovalState `json:"state" jsonschema:"waiting, escalated, approved, rejected or overtaken; or needed, if a dry run would open the request"`
 	Release   string        `json:"release" jsonschema:"the last release that asked"`
 	Operation string        `json:"operation" jsonschema:"the operation that opened the request"`
 	Requested time.Time     `json:"requested,omitzero"`
 	Authors   []string      `json:"authors" jsonschema:"who may not decide"`
-	Changes   []Change      `json:"changes"`
+	Changes   []Change      `json:"changes" jsonschema:"those that a rule covers"`
 	Votes     []Vote        `json:"votes" jsonschema:"each approver's latest"`
 	Awaits    []string      `json:"awaits" jsonschema:"whose answer is missing"`
 	Escalates time.Time     `json:"escalates,omitzero" jsonschema:"when it escalates, or did, if it is not answered"`
+	Tallies   []Tally       `json:"tallies,omitempty" jsonschema:"one for each rule that applies"`
+	Lapsed    []Vote        `json:"lapsed,omitempty" jsonschema:"approvals that were given before a release asked for more"`
+	// Extent is in no operation and no status. A request from before it was recorded has none.
+	Extent *Extent `json:"extent,omitempty"`
 	// Shipped is the release with which the changes went into service.
 	Shipped string `json:"shipped,omitempty"`
 	// Announced is set once the escalation is in the history.
 	Announced bool `json:"announced,omitempty"`
-	// Evidence is added when requests are listed, and is never in the journal.
-	Evidence []Evidence `json:"evidence,omitempty" jsonschema:"of the jars that oodrel has built"`
+
+	// The rest is added when requests are listed, and is never in the journal.
+	Why       string     `json:"why,omitempty" jsonschema:"what has overtaken it"`
+	MovedTo   string     `json:"moved_to,omitempty" jsonschema:"the active release, if the one that asked does not build on it; approval/ship then makes one that does"`
+	InService bool       `json:"in_service,omitempty"`
+	Against   string     `json:"against,omitempty" jsonschema:"the active release, which approval/review compares with"`
+	Review    string     `json:"review,omitempty" jsonschema:"changes whenever what is asked for does; set while it could go into service"`
+	Evidence  []Evidence `json:"evidence,omitempty" jsonschema:"of the jars that oodrel has built"`
+}
+
+// Tally is the count for one rule.
+type Tally struct {
+	Layers    []string `json:"layers,omitempty" jsonschema:"absent for a rule about any change"`
+	Needed    int      `json:"needed"`
+	Approvals int      `json:"approvals"`
+	Deciders  []string `json:"deciders" jsonschema:"who may vote now"`
+}
+
+// Extent is what goes into service along with the changes of a request. A vote is for all of it.
+type Extent struct {
+	Others       []Change `json:"others,omitempty" jsonschema:"the changes that no rule covers"`
+	Irreversible bool     `json:"irreversible,omitempty"`
+	Waivers      []Waiver `json:"overrides,omitempty"`
+}
+
+// Waiver is somebody's override of checks.
+type Waiver struct {
+	Actor   string   `json:"actor"`
+	Allowed []string `json:"allowed,omitempty"`
+	PutBack []string `json:"put_back,omitempty" jsonschema:"jars that come back on purpose"`
+	Reason  string   `json:"reason,omitempty"`
+}
+
+// Unanswered reports whether the request still waits.
+func (a Approval) Unanswered() bool { return a.State == Waiting || a.State == Escalated }
+
+// Whole lists every change of the release that asked.
+func (a Approval) Whole() []Change {
+	if a.Extent == nil {
+		return a.Changes
+	}
+	return slices.Concat(a.Changes, a.Extent.Others)
 }
 
 // Vote is one approver's word.
@@ -119,9 +166,7 @@ func (a *App) OpenApprovals() ([]Approval, error) {
 	})
 	status, statusErr := a.Status()
 	active, _ := a.Manifest(status.Active) // if it is damaged, an activation asks for every file
-	return slices.DeleteFunc(requests, func(request Approval) bool {
-		return slices.ContainsFunc(request.Changes, func(change Change) bool { return !active.admits(change) })
-	}), errors.Join(err, statusErr)
+	return slices.DeleteFunc(requests, func(request Approval) bool { return !active.Admits(request.Changes) }), errors.Join(err, statusErr)
 }
 
 // Approvals lists every request as it was last recorded, oldest first.

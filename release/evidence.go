@@ -143,15 +143,15 @@ func (a *App) EvidenceOf(info Info) (all []Evidence, err error) {
 	return all, err
 }
 
-// EvidenceFor returns that of every build which has made one of the arriving jars, whichever release brings it now.
-func (a *App) EvidenceFor(changes []Change, withDiffs bool) (all []Evidence, err error) {
-	releases, err := a.Releases()
-	for _, info := range releases {
-		if info.built(Arriving(changes)) {
-			all = append(all, a.evidence(info, withDiffs))
+// EvidenceFor returns that of every one of the releases whose build has made an arriving jar, whichever brings it now.
+func (a *App) EvidenceFor(changes []Change, releases []Info, withDiffs bool) (all []Evidence) {
+	arriving := Arriving(changes)
+	for i := range releases {
+		if releases[i].Source != nil && releases[i].built(arriving) {
+			all = append(all, a.evidence(releases[i], withDiffs))
 		}
 	}
-	return all, err
+	return all
 }
 
 func (i Info) built(files []File) bool {

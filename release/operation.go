@@ -90,7 +90,7 @@ type Operation struct {
 	Routes   *RouteChanges     `json:"routes,omitempty" jsonschema:"absent unless Spring has listed the routes both before and after"`
 	Pruned   []string          `json:"pruned,omitempty"`
 	Canary   *CanaryReport     `json:"canary,omitempty"`
-	Approval *Approval         `json:"approval,omitempty" jsonschema:"the request that it opened, waits for, decided or went ahead on"`
+	Approval *Approval         `json:"approval,omitempty" jsonschema:"the request that it opened, waits for, decided or went ahead on; if that was left unanswered, as it stands now"`
 	Steps    []Step            `json:"steps,omitempty"`
 	Findings []fault.Finding   `json:"findings,omitempty"`
 	Error    *fault.Error      `json:"error,omitempty"`
@@ -102,6 +102,14 @@ const maxListedChanges = 100
 func (o *Operation) SetChanges(changes []Change) {
 	listed := min(len(changes), maxListedChanges)
 	o.Changes, o.Omitted = changes[:listed], len(changes)-listed
+}
+
+// Standing is the outcome. Of an operation that awaited approval, it is what has become of its request.
+func (o Operation) Standing() string {
+	if o.Outcome == OutcomeAwaiting && o.Approval != nil && !o.Approval.Unanswered() {
+		return string(o.Approval.State)
+	}
+	return string(o.Outcome)
 }
 
 // Clone returns a copy whose steps and findings are its own.

@@ -98,7 +98,7 @@ func (s *Session) Prune(pruned []Info) error {
 			return err
 		}
 	}
-	err := s.exclusively(func() error {
+	err := s.Exclusively(func() error {
 		pruned = slices.DeleteFunc(slices.Clone(pruned), s.isPinned) // a pin waits for no operation
 		return s.Record(s.pruning(pruned))
 	})

@@ -40,7 +40,7 @@ func (a *App) Presumed(serving string) (Status, error) {
 // RebuildJournal replaces the journal by what it, its copy and the stored releases say together, and
 // keeps the old one aside. serving names the release that a JVM shows to be the active one, if any.
 func (s *Session) RebuildJournal(serving string) (findings []fault.Finding, err error) {
-	err = s.exclusively(func() error {
+	err = s.Exclusively(func() error {
 		r, err := s.planJournal(serving)
 		if err != nil {
 			return err

@@ -27,8 +27,8 @@ func (a *App) Recorder() (*Session, error) {
 // writeLock is on the app's directory, which is never replaced and needs no room on a full disk.
 func (a *App) writeLock() *flock.Flock { return flock.New(a.path(), flock.SetFlag(os.O_RDONLY)) }
 
-// exclusively runs write while nobody else can add a record.
-func (s *Session) exclusively(write func() error) error {
+// Exclusively runs write while nobody else can add a record.
+func (s *Session) Exclusively(write func() error) error {
 	if s.writing != nil {
 		return write()
 	}
@@ -49,7 +49,7 @@ func (s *Session) Record(record Record) error {
 	if err != nil {
 		return err
 	}
-	return s.exclusively(func() error { return s.appendLine(text) })
+	return s.Exclusively(func() error { return s.appendLine(text) })
 }
 
 func (s *Session) appendLine(text []byte) error {

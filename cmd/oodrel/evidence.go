@@ -24,9 +24,13 @@ func (p *printer) evidence(all []api.Evidence) {
 		for _, note := range e.Notes {
 			p.row("note", note)
 		}
-		// The margin keeps a source's text from passing for one of the rows above.
-		for line := range strings.Lines(e.Diff) {
-			p.line("  | %s", strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-		}
+		p.patch("  ", e.Diff)
+	}
+}
+
+// patch has a margin, which keeps a file's text from passing for one of the rows above.
+func (p *printer) patch(indent, patch string) {
+	for line := range strings.Lines(patch) {
+		p.line("%s| %s", indent, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
 	}
 }

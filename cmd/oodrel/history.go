@@ -25,6 +25,6 @@ func printHistory(p *printer, history api.HistoryOutput) {
 	p.row("WHEN", "OPERATION", "WHO", "ACTION", "RELEASE", "OUTCOME", "ACTIVE AFTER", "NOTES")
 	for _, entry := range history.Operations {
 		p.row(when(entry.Started), entry.ID, entry.Actor, string(entry.Action),
-			orDash(entry.Release), string(entry.Outcome), orDash(entry.Active), notes(&entry))
+			orDash(entry.Release), entry.Standing(), orDash(entry.Active), notes(&entry))
 	}
 }

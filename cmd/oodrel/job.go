@@ -45,7 +45,7 @@ func cancelCommand(c *cli, _ *pflag.FlagSet) *cobra.Command {
 func printJobs(p *printer, list api.JobsOutput) {
 	p.row("WHEN", "JOB", "WHO", "ACTION", "OUTCOME", "WORKSPACE")
 	for _, job := range list.Jobs {
-		p.row(when(job.Started), job.ID, job.Actor, string(job.Action), string(job.Outcome), job.Workspace)
+		p.row(when(job.Started), job.ID, job.Actor, string(job.Action), job.Standing(), job.Workspace)
 	}
 }
 

@@ -60,6 +60,6 @@ func printOperation(p *printer, operation api.Operation) {
 	if operation.Error != nil {
 		p.failure(string(operation.Outcome), operation.Error)
 	} else {
-		p.line("%s: %s", operation.Outcome, orDash(operation.Message))
+		p.line("%s: %s", operation.Standing(), orDash(operation.Message))
 	}
 }

@@ -22,7 +22,7 @@ var groups = []group{
 	{"Release and go back:", []constructor{
 		deployCommand, prepareCommand, activateCommand, rollbackCommand, promoteCommand, abortCommand, gateCommand, splitCommand, copyCommand, fleetCommand,
 	}},
-	{"Decide what may go into service:", []constructor{approvalsCommand, approveCommand, rejectCommand, freezeCommand, unfreezeCommand}},
+	{"Decide what may go into service:", []constructor{approvalsCommand, approveCommand, rejectCommand, shipCommand, freezeCommand, unfreezeCommand}},
 	{"See what runs, and what happened:", []constructor{
 		statusCommand, checkCommand, logsCommand, listCommand, showCommand, diffCommand, historyCommand, operationCommand, auditCommand, reportCommand,
 		whereCommand, sbomCommand,

@@ -179,8 +179,10 @@ type ShowInput struct {
 // DiffInput names two releases.
 type DiffInput struct {
 	AppInput
-	From string `json:"from"`
-	To   string `json:"to"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Lines bool   `json:"lines,omitempty" jsonschema:"add the changed lines of resources and configuration"`
+	Path  string `json:"path,omitempty" jsonschema:"like lines, for only this file, with nothing omitted"`
 }
 
 // HistoryInput selects operations.

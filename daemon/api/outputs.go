@@ -112,6 +112,7 @@ type ShowOutput struct {
 type DiffOutput struct {
 	From    string       `json:"from"`
 	To      string       `json:"to"`
+	Path    string       `json:"path,omitempty" jsonschema:"the one file that was asked for"`
 	Changes []FileChange `json:"changes"`
 }
 

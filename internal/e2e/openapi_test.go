@@ -55,6 +55,9 @@ func TestAnswersFitTheOpenAPIDocument(t *testing.T) {
 		"skill/read": "?skill=greet", "skill/file": "?skill=greet&path=SKILL.md",
 	}
 	for _, spec := range api.Table() {
+		if spec.Name == api.Review.Name { // it needs a request, and so has a test of its own
+			continue
+		}
 		responses := document.Paths[api.Prefix+spec.Name][strings.ToLower(spec.Method)].Responses
 		answer := rig.Do(h.Request("admin", spec.Method, spec.Name+queries[spec.Name], nil))
 		described := responses["200"]

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"syscall"
 	"testing"
@@ -15,6 +16,26 @@ import (
 
 // releasedCommit wrote format 1.
 const releasedCommit = "d97fbd3"
+
+// fieldsLike leaves out the fields that the objects have gained.
+func fieldsLike(then, now any) any {
+	switch now := now.(type) {
+	case map[string]any:
+		old, _ := then.(map[string]any)
+		for name, value := range now {
+			now[name] = fieldsLike(old[name], value)
+			if _, had := old[name]; !had {
+				delete(now, name)
+			}
+		}
+	case []any:
+		old, _ := then.([]any)
+		for i := range min(len(old), len(now)) {
+			now[i] = fieldsLike(old[i], now[i])
+		}
+	}
+	return now
+}
 
 func TestStateOfTheReleasedVersionOpensWhole(t *testing.T) {
 	t.Parallel()
@@ -45,8 +66,11 @@ func TestStateOfTheReleasedVersionOpensWhole(t *testing.T) {
 
 	h.Program = ""
 	for i, view := range views {
-		assert.JSONEq(t, before[i], h.OK(append(view, "--json")...), view)
+		var then any
+		require.NoError(t, json.Unmarshal([]byte(before[i]), &then))
+		assert.Equal(t, then, fieldsLike(then, rig.JSON[any](h, 0, view...)), view)
 	}
+	assert.Contains(t, h.OK("approvals"), "contracts-2.jar", "a request of that version can be reviewed")
 	h.OK("verify")
 	h.OK("recover")
 	for path, sum := range files {

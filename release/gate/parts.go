@@ -14,8 +14,6 @@ import (
 	"oodrel/release/wiring"
 )
 
-const maxPartsPerJar = 200
-
 // part is one thing that a jar gives, other than a class.
 type part struct{ what, name string }
 
@@ -75,7 +73,7 @@ func (r *review) partsOf(c *classPath, j *jar) map[part]string {
 // partOrder begins with what a caller of the application would notice.
 var partOrder = []string{"route", "bean", "property", "option", "migration", "flow", "step", "edge", "word", "resource"}
 
-func (r *review) describeParts(change *release.Change, old, now *jar) {
+func (r *review) describeParts(change *release.Change, old, now *jar, most limits) {
 	before, after := r.partsOf(r.base, old), r.partsOf(r.target, now)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
@@ -84,18 +82,12 @@ func (r *review) describeParts(change *release.Change, old, now *jar) {
 	}) {
 		content, was := before[p]
 		_, is := after[p]
-		next := release.PartChange{Kind: release.Replaced, What: p.what, Name: clip(p.name)}
 		switch {
 		case was && is && content == after[p]:
-			continue
-		case len(change.Parts) == maxPartsPerJar:
+		case len(change.Parts) == most.parts:
 			change.PartsOmitted++
-			continue
-		case !was:
-			next.Kind = release.Added
-		case !is:
-			next.Kind = release.Removed
+		default:
+			change.Parts = append(change.Parts, release.PartChange{Kind: kindOf(was, is), What: p.what, Name: clip(p.name)})
 		}
-		change.Parts = append(change.Parts, next)
 	}
 }

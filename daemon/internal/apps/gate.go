@@ -44,15 +44,6 @@ func (a *App) mainClass() string {
 	return ""
 }
 
-// Diff lists what differs between two releases, class by class unless the second is a first release.
-func (a *App) Diff(from, to release.Manifest) []release.Change {
-	changes := release.Diff(from, to)
-	if from != nil {
-		a.Host.Gate.Describe(a.GateInput(from, to, a.Open), changes)
-	}
-	return changes
-}
-
 func (a *App) jdk() (gate.JDK, error) {
 	if a.Config.Gate.JDK != "" {
 		return gate.ReadJDK(a.Config.Gate.JDK)

@@ -10,6 +10,7 @@ import (
 	"oodrel/daemon/internal/auth"
 	"oodrel/daemon/internal/builds/evidence"
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/daemon/internal/textdiff"
 	"oodrel/internal/digest"
 	"oodrel/internal/disk"
 	"oodrel/sandbox"
@@ -31,7 +32,7 @@ func (s *Service) listSources(ctx context.Context, workspace *sandbox.Workspace,
 		}
 		defer file.Close()
 		sum, err := s.digests.SumFile(file)
-		if err != nil || !keep || info.Size() > min(room, evidence.MaxText) || evidence.Withheld(name) != "" {
+		if err != nil || !keep || info.Size() > min(room, evidence.MaxText) || textdiff.Withheld(name) != "" {
 			return sum, err
 		}
 		if !texts.Has(sum) {

@@ -9,6 +9,7 @@ import (
 	"oodrel/daemon/internal/audit"
 	"oodrel/daemon/internal/audit/report"
 	"oodrel/daemon/internal/auth"
+	"oodrel/daemon/internal/releases/approval"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -37,6 +38,9 @@ func (m *Monitor) Report(caller auth.Caller, in api.ReportInput) (api.ReportOutp
 		return out, err
 	}
 	describeFully(app, &out)
+	if err := approval.UpdateAll(app, out.Approvals); err != nil {
+		return out, err
+	}
 	if out.Evidence, err = app.EvidenceOf(info); err != nil {
 		return out, err
 	}

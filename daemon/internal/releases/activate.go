@@ -16,6 +16,20 @@ func (s *Service) Activate(caller auth.Caller, in api.ActivateInput) (release.Op
 	return s.submit(activating(caller, in))
 }
 
+// Ship puts the approved changes of a release into service, on top of what is active now.
+func (s *Service) Ship(caller auth.Caller, in api.ShipInput) (release.Operation, error) {
+	return s.submit(request{
+		caller: caller, action: release.ActionActivate, change: in.Change, particulars: []string{"ship", in.Release}, override: in.Override, trial: in.Trial,
+		plan: func(op *operation) (apps.Plan, error) {
+			move, err := approval.Shipment(op.Operation, in.Release)
+			if err != nil {
+				return apps.Plan{}, err
+			}
+			return planActivation(op.Operation, move, release.Live{})
+		},
+	})
+}
+
 // AskForApproval opens the request that an activation would, and in no case activates.
 func (s *Service) AskForApproval(caller auth.Caller, in api.ActivateInput) error {
 	r := activating(caller, in)
@@ -76,6 +90,9 @@ func planActivation(op *apps.Operation, move policy.Move, live release.Live) (ap
 	shouldServe := op.Status.Active.ID != "" && (change.Running.PID != 0 || op.Status.Wanted)
 	change.Intent = strategy.IntentOf(chosen, op.App, shouldServe)
 	r := activation.Request{Change: change, Draft: move.Draft, Retreats: move.Retreats, Live: live}
+	if op.Snapshot().Approval != nil {
+		r.Recheck = func() error { return approval.CheckStands(op) }
+	}
 	r.Live.Replaces, r.Withdrawing = policy.Departures(proposal)
 	return apps.Plan{Summary: "make " + move.Target.ID + " active by " + string(chosen), Run: func() error { return activation.Run(r) }}, nil
 }

@@ -167,6 +167,9 @@ func (c Catalog) Diff(caller auth.Caller, in api.DiffInput) (api.DiffOutput, err
 	if err != nil {
 		return api.DiffOutput{}, err
 	}
+	if in.Lines || in.Path != "" {
+		return api.DiffOutput{From: in.From, To: in.To, Path: in.Path, Changes: app.DiffLines(caller, from, to, in.Path)}, nil
+	}
 	return api.DiffOutput{From: in.From, To: in.To, Changes: app.Diff(from, to)}, nil
 }
 
@@ -180,6 +183,9 @@ func (c Catalog) History(caller auth.Caller, in api.HistoryInput) (api.HistoryOu
 		return api.HistoryOutput{}, api.BadRequest("the limit cannot be negative")
 	}
 	operations, err := app.History(in.Limit)
+	for i := 0; i < len(operations) && err == nil; i++ {
+		err = approval.Update(app, &operations[i])
+	}
 	return api.HistoryOutput{Operations: operations}, err
 }
 
@@ -190,12 +196,23 @@ func (c Catalog) Approvals(caller auth.Caller, in api.ApprovalsInput) (api.Appro
 		return api.ApprovalsOutput{}, err
 	}
 	requests, err := approval.Requests(app, in.All)
-	for i, request := range requests {
-		if err == nil {
-			requests[i].Evidence, err = app.EvidenceFor(request.Changes, request.Shipped == "")
-		}
+	if err != nil || len(requests) == 0 {
+		return api.ApprovalsOutput{Approvals: []release.Approval{}}, err
 	}
-	return api.ApprovalsOutput{Approvals: append([]release.Approval{}, requests...)}, err
+	releases, err := app.Releases()
+	for i, request := range requests {
+		requests[i].Evidence = app.EvidenceFor(request.Whole(), releases, request.Shipped == "")
+	}
+	return api.ApprovalsOutput{Approvals: requests}, err
+}
+
+// Review shows all that would go into service with a request.
+func (c Catalog) Review(caller auth.Caller, in api.ReviewInput) (api.ReviewOutput, error) {
+	app, err := c.apps.Find(caller, in.App)
+	if err != nil {
+		return api.ReviewOutput{}, err
+	}
+	return approval.Review(app, caller, in)
 }
 
 // Authors names who has brought each file of a release.

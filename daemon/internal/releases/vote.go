@@ -30,6 +30,16 @@ func (s *Service) vote(caller auth.Caller, action release.Action, in api.VoteInp
 	return s.hold(r, func(op *apps.Operation) (apps.Plan, error) { return approval.PlanVote(op, in) })
 }
 
+// Present returns an operation with its request for approval as that stands now.
+func (c Catalog) Present(operation release.Operation) (release.Operation, error) {
+	app := c.apps.ByName[operation.App]
+	if app == nil {
+		return operation, nil
+	}
+	err := approval.Update(app, &operation)
+	return operation, err
+}
+
 // Escalate records one request for approval that is overdue.
 func (s *Service) Escalate(app string) (release.Operation, error) {
 	return s.hold(request{caller: auth.Itself, action: release.ActionEscalate, change: api.ChangeOf(app)}, approval.PlanEscalation)

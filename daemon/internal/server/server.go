@@ -126,8 +126,11 @@ func (s *server) lookup(caller auth.Caller, in api.LookupInput) (release.Operati
 	operation, err := s.Releases.Lookup(caller, in)
 	if fault.Is(err, codes.NoSuchOperation) && caller.Require(config.Build, config.Read) == nil {
 		if job, err := s.Builds.Get(caller, in); err == nil {
-			return job.Operation, nil
+			return s.Releases.Present(job.Operation)
 		}
 	}
-	return operation, err
+	if err != nil {
+		return operation, err
+	}
+	return s.Releases.Present(operation)
 }

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"oodrel/daemon/internal/builds/workspaces"
+	"oodrel/daemon/internal/textdiff"
 	"oodrel/internal/text"
 )
 
@@ -24,34 +21,6 @@ type Change struct {
 	Withheld string
 }
 
-var secretNames = []string{
-	".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.token", "id_rsa*", "id_ed25519*",
-	"credentials", "credentials.json", "secrets.*", "settings.xml", "settings-security.xml",
-}
-
-// codeNames are shown whatever else they are called, since the approver answers for them.
-var codeNames = []string{"*.java", "*.kt", "*.kts", "*.groovy", "*.gradle", "*.scala", "*.jsp"}
-
-var backupNames = []string{"*.oodbak", "*.bak", "*.orig", "*~", ".*.sw?"}
-
-func named(name string, patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, strings.ToLower(path.Base(name))) // the patterns are valid
-		return matches
-	})
-}
-
-// Withheld says why a file of that name is neither kept nor shown, or returns "".
-func Withheld(name string) string {
-	switch {
-	case named(name, secretNames) && !named(name, codeNames):
-		return "may hold a secret"
-	case named(name, backupNames):
-		return "is a backup"
-	}
-	return ""
-}
-
 // IsBinary goes by git's rule.
 func IsBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }
 
@@ -60,7 +29,7 @@ func Diff(changes []Change, texts workspaces.Texts) (diff string, leftOut int) {
 	var out strings.Builder
 	for _, change := range changes[:min(len(changes), MaxFiles)] {
 		name := text.Escape(change.Path, "")
-		patch, why := patchOf(change, name, texts)
+		patch, why := Patch(change, texts)
 		if out.Len()+len(patch) > maxDiff {
 			why = "is cut, since a diff has 256 KiB at most"
 		}
@@ -94,28 +63,21 @@ type Texts interface {
 
 // Patch is one file's part of a diff, or else says why it has none.
 func Patch(change Change, texts Texts) (patch, why string) {
-	return patchOf(change, text.Escape(change.Path, ""), texts)
-}
-
-func patchOf(change Change, name string, texts Texts) (patch, why string) {
-	if why := cmp.Or(change.Withheld, Withheld(change.Path)); why != "" {
+	if why := cmp.Or(change.Withheld, textdiff.Withheld(change.Path)); why != "" {
 		return "", why
 	}
-	labels, sides := [2]string{"a/" + name, "b/" + name}, [2]string{}
-	masks := masks{}
+	var sides [2]*string
 	for i, sum := range []string{change.From, change.To} {
 		data, kept := texts.Read(sum)
 		switch {
 		case sum == "":
-			labels[i] = "/dev/null"
 		case strings.HasPrefix(sum, workspaces.LinkMark):
-			sides[i] = sum + "\n"
+			sides[i] = new(sum + "\n")
 		case !kept:
 			return "", "is binary, or too large for the room that there was"
 		default:
-			sides[i] = masks.apply(change.Path, string(data))
+			sides[i] = new(string(data))
 		}
 	}
-	patch = cmp.Or(udiff.Unified(labels[0], labels[1], sides[0], sides[1]), "--- "+labels[0]+"\n+++ "+labels[1]+"\n")
-	return strings.ToValidUTF8(patch, "\uFFFD"), ""
+	return textdiff.Patch(change.Path, sides[0], sides[1]), ""
 }

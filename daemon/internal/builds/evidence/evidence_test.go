@@ -117,12 +117,3 @@ func TestADiffShowsThatACredentialChangedButNotToWhat(t *testing.T) {
 	assert.Contains(t, diffOf("src/Secrets.java", "token = @@();"), "+token = hunter2();")
 	assert.Contains(t, diffOf("secrets.yml", "a: @@"), "may hold a secret")
 }
-
-func FuzzMask(f *testing.F) {
-	f.Add("key: |\n  a\nurl=a://b:c@d?pwd=e\\\n<a name=\"token\">b</a>")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, name := range []string{"a.properties", "a.yml", "a.xml"} {
-			assert.NotContains(t, masks{}.apply(name, "pwd="+digest.Bytes([]byte(text))+"\n"+text), digest.Bytes([]byte(text)))
-		}
-	})
-}

@@ -22,6 +22,8 @@ type Request struct {
 	Draft *draft.Draft
 	// Retreats is set for going back, which does not wait for a home that can be written.
 	Retreats bool
+	// Recheck, if set, can still refuse. Nothing is recorded between it and the intent, not even a vote.
+	Recheck func() error
 	// Live and Withdrawing go into the record of its success.
 	Live        release.Live
 	Withdrawing *release.Withdrawing
@@ -92,7 +94,7 @@ func (a *activation) store() error {
 }
 
 func (a *activation) stage() error {
-	if err := a.Begin(a.Intent, release.Record{Prepared: a.Draft.Prepared()}); err != nil {
+	if err := a.begin(); err != nil {
 		return err
 	}
 	a.Phase.Advance(phase.Staged)
@@ -101,6 +103,20 @@ func (a *activation) stage() error {
 	a.newOptions = a.lastWorked != nil && !a.Running.Adopted
 	a.routes, a.knowsRoutes = a.earlierRoutes()
 	return nil
+}
+
+func (a *activation) begin() error {
+	begin := func() error { return a.Begin(a.Intent, release.Record{Prepared: a.Draft.Prepared()}) }
+	if a.Recheck == nil {
+		return begin()
+	}
+	return a.Session.Exclusively(func() error {
+		if err := a.Recheck(); err != nil {
+			a.App.Host.Untidy.Store(true)
+			return err
+		}
+		return begin()
+	})
 }
 
 func (a *activation) switchOver() error { return strategy.Of(a.Intent).Switch(a.Change) }

@@ -17,7 +17,7 @@ const maxAuthors, maxAuthorBytes = 32, 100
 // So having somebody else send the jar again frees nobody to approve it. One that is decided stays as it is.
 func withAuthors(app *apps.App, request release.Approval, names []string) (release.Approval, error) {
 	request = rulesOf(app).Count(request, time.Now())
-	if !Unanswered(request) {
+	if !request.Unanswered() {
 		return request, nil
 	}
 	releases, err := app.Releases()

@@ -8,30 +8,42 @@ import (
 	"oodrel/release"
 )
 
-// Requests counts the votes. Unless all are wanted, it leaves out what is in service or can no longer be.
-func Requests(app *apps.App, all bool) (requests []release.Approval, err error) {
+// Requests lists them as they stand. Unless all are wanted, it leaves out what is in service or can no longer be.
+func Requests(app *apps.App, all bool) ([]release.Approval, error) {
 	if len(rulesOf(app)) == 0 && !all {
 		return nil, nil
 	}
+	list := app.OpenApprovals
 	if all {
-		requests, err = app.Approvals()
-	} else {
-		requests, err = app.OpenApprovals()
+		list = app.Approvals
 	}
-	for i, request := range requests {
-		if len(rulesOf(app).Covered(request.Changes)) > 0 { // else the rule is gone, and the record is all there is
-			requests[i] = rulesOf(app).Count(request, time.Now())
-		}
+	requests, err := list()
+	if err != nil {
+		return nil, err
 	}
-	return requests, err
+	err = UpdateAll(app, requests)
+	return slices.DeleteFunc(requests, func(request release.Approval) bool { return !all && request.Review == "" }), err
 }
 
-// Waiting lists the requests that have had no answer.
+// UpdateAll makes recorded requests say how they stand now.
+func UpdateAll(app *apps.App, requests []release.Approval) error {
+	now, err := look(app)
+	for i := 0; i < len(requests) && err == nil; i++ {
+		var found standing
+		found, err = now.standing(requests[i])
+		requests[i] = found.Approval
+	}
+	return err
+}
+
+// Waiting lists, in brief, the requests that have had no answer.
 func Waiting(app *apps.App) ([]release.Approval, error) {
 	requests, err := Requests(app, false)
-	return slices.DeleteFunc(requests, func(request release.Approval) bool {
-		return !Unanswered(request) || len(rulesOf(app).Covered(request.Changes)) == 0
-	}), err
+	requests = slices.DeleteFunc(requests, func(request release.Approval) bool { return !request.Unanswered() })
+	for i := range requests {
+		requests[i].Extent = nil
+	}
+	return requests, err
 }
 
 // Overdue returns a request whose escalation is not yet in the history, or nil.
@@ -47,15 +59,20 @@ func Overdue(app *apps.App) (*release.Approval, error) {
 
 // PlanEscalation records one overdue request, which is what tells the webhooks.
 func PlanEscalation(op *apps.Operation) (apps.Plan, error) {
-	request, err := Overdue(op.App)
-	if err != nil || request == nil {
+	overdue, err := Overdue(op.App)
+	if err != nil || overdue == nil {
 		return apps.Plan{Summary: "no request is overdue"}, err
 	}
+	request, _, err := op.App.Approval(overdue.ID)
+	if err != nil {
+		return apps.Plan{}, err
+	}
+	request = rulesOf(op.App).Count(request, time.Now())
 	request.Announced = true
 	op.Aim(request.Release, request.Changes)
-	noteRequest(op, *request)
+	noteRequest(op, request)
 	return apps.Plan{Run: func() error {
-		return op.Succeed(release.Record{Approval: request}, "%s has had no answer since %s, and awaits %s",
-			request.Release, request.Requested.Format(time.RFC3339), Awaited(*request))
+		return op.Succeed(release.Record{Approval: &request}, "%s has had no answer since %s, and awaits %s",
+			request.Release, request.Requested.Format(time.RFC3339), Awaited(request))
 	}}, nil
 }

@@ -34,7 +34,10 @@ func requestFor(op *apps.Operation, target release.Info, changes []release.Chang
 	if !known || spent {
 		request = release.Approval{ID: id, Operation: op.Snapshot().ID, Requested: time.Now().UTC(), Changes: covered, Votes: []release.Vote{}}
 	}
-	request.Release = target.ID
+	request, err = extend(op, request, target, changes)
+	if err != nil {
+		return nil, err
+	}
 	askers := []string{auth.Person(strings.TrimSpace(op.Snapshot().Meta[api.AuthorNote])), auth.Person(op.Snapshot().Meta[api.ByNote])}
 	if op.Action() == release.ActionDeploy { // who has sent the bytes, even if another was first
 		askers = append(askers, auth.Person(op.Caller.Name))
@@ -46,34 +49,63 @@ func requestFor(op *apps.Operation, target release.Info, changes []release.Chang
 // checkRejections refuses what brings all that a rejected request did, whatever comes with it and whatever its base.
 // Of a part, it only warns: a request of several jars does not say which was to blame.
 func checkRejections(op *apps.Operation, id string, changes []release.Change) error {
-	requests, err := op.App.Approvals()
+	rejected, warnings, err := rejectedAmong(op.App, changes)
+	op.Note(warnings...)
+	if err != nil || len(rejected) == 0 {
+		return err
+	}
+	return refuseRejected(op, id, rejected[0])
+}
+
+func refuseRejected(op *apps.Operation, id string, request release.Approval) error {
+	noteRequest(op, request)
+	return fault.New(codes.Rejected, "what %s changes was rejected with %s: %s", id, request.Release, rejections(request)).
+		WithHint("ship a build that answers that; or whoever rejected it can still run `%s`", op.Command("approve --request "+request.ID))
+}
+
+// rejectedAmong returns the rejected requests whose changes are all among these, and a warning for each change of the others that is.
+func rejectedAmong(app *apps.App, changes []release.Change) (rejected []release.Approval, warnings []fault.Finding, err error) {
+	requests, err := app.Approvals()
 	for _, request := range requests {
-		request = rulesOf(op.App).Count(request, time.Now())
+		request = rulesOf(app).Count(request, time.Now())
 		if request.State != release.Rejected {
 			continue
 		}
-		shared := slices.DeleteFunc(slices.Clone(request.Changes), func(rejected release.Change) bool {
-			return !slices.ContainsFunc(changes, rejected.SameEffect)
+		shared := slices.DeleteFunc(slices.Clone(request.Changes), func(change release.Change) bool {
+			return !slices.ContainsFunc(changes, change.SameEffect)
 		})
 		if len(shared) == len(request.Changes) {
-			noteRequest(op, request)
-			return fault.New(codes.Rejected, "what %s changes was rejected with %s: %s", id, request.Release, rejections(request)).
-				WithHint("ship a build that answers that; or whoever rejected it can still run `%s`", op.Command("approve --request "+request.ID))
+			rejected = append(rejected, request)
+			continue
 		}
 		for _, change := range shared {
-			path := change.Files()[len(change.Files())-1].Path
-			op.Note(fault.Finding{
-				Code: codes.RejectedBefore, Severity: fault.SeverityWarning, Path: path,
-				Message: fmt.Sprintf("%s was part of %s, which was rejected %s", path, request.Release, rejections(request)),
-			})
+			warnings = append(warnings, rejectedBefore(change, request))
 		}
+	}
+	return rejected, warnings, err
+}
+
+func rejectedBefore(change release.Change, request release.Approval) fault.Finding {
+	return fault.Finding{
+		Code: codes.RejectedBefore, Severity: fault.SeverityWarning, Path: change.Path(),
+		Message: fmt.Sprintf("%s was part of %s, which was rejected %s", change.Path(), request.Release, rejections(request)),
+	}
+}
+
+// CheckStands refuses an activation whose request was rejected after its plan was made.
+func CheckStands(op *apps.Operation) error {
+	planned := op.Snapshot()
+	request, _, err := op.App.Approval(planned.Approval.ID)
+	request = rulesOf(op.App).Count(request, time.Now())
+	if err == nil && request.State == release.Rejected {
+		return refuseRejected(op, planned.Release, request)
 	}
 	return err
 }
 
 // noteRequest shows the request in the operation, which lists its changes already.
 func noteRequest(op *apps.Operation, request release.Approval) {
-	request.Changes = []release.Change{}
+	request.Changes, request.Extent = []release.Change{}, nil
 	op.Update(func(operation *release.Operation) { operation.Approval = &request })
 }
 
@@ -94,7 +126,7 @@ func Plan(op *apps.Operation, target release.Info, d *draft.Draft, changes []rel
 		return instead, nil
 	}
 	if request.Operation == op.Snapshot().ID { // it exists only once the plan has run
-		noteRequest(op, release.Approval{State: release.Needed, Authors: request.Authors, Votes: request.Votes, Awaits: request.Awaits})
+		noteRequest(op, release.Approval{State: release.Needed, Authors: request.Authors, Votes: request.Votes, Awaits: request.Awaits, Tallies: request.Tallies})
 	}
 	summary := "ask for approval of " + target.ID + ", from " + Awaited(*request)
 	return apps.Plan{Asks: true, Summary: summary, Run: func() error { return ask(op, request, d) }}, nil
@@ -109,6 +141,9 @@ func ask(op *apps.Operation, request *release.Approval, d *draft.Draft) error {
 	noteRequest(op, *request)
 	message := fmt.Sprintf("%s is stored, and awaits approval from %s: `%s`; after that, `%s`",
 		request.Release, Awaited(*request), op.Command("approve "+request.Release), op.Command("activate "+request.Release))
+	if len(request.Lapsed) > 0 {
+		message += "; it brings more than was approved before"
+	}
 	return op.Finish(apps.Ending{Outcome: release.OutcomeAwaiting, Message: message, Effects: release.Record{Approval: request, Prepared: d.Prepared()}})
 }
 

@@ -55,10 +55,11 @@ func (rules Rules) Deciders(request release.Approval, now time.Time) (names []st
 // of the configuration voids theirs. Time only ever adds people who may vote.
 func (rules Rules) Count(request release.Approval, now time.Time) release.Approval {
 	request.State, request.Awaits, request.Escalates = release.Approved, []string{}, time.Time{}
+	request.Tallies = nil
 	rejected := false
 	for _, rule := range rules.about(request.Changes...) {
-		approvals, silent := 0, []string{}
-		for _, name := range deciders(rule, request, now) {
+		approvals, silent, names := 0, []string{}, append([]string{}, deciders(rule, request, now)...)
+		for _, name := range names {
 			switch i := slices.IndexFunc(request.Votes, func(vote release.Vote) bool { return auth.Person(vote.Actor) == name }); {
 			case i < 0:
 				silent = append(silent, name)
@@ -68,6 +69,7 @@ func (rules Rules) Count(request release.Approval, now time.Time) release.Approv
 				rejected = true
 			}
 		}
+		request.Tallies = append(request.Tallies, release.Tally{Layers: rule.Layers, Needed: rule.Needed, Approvals: approvals, Deciders: names})
 		if approvals >= rule.Needed {
 			continue
 		}
@@ -88,12 +90,8 @@ func (rules Rules) Count(request release.Approval, now time.Time) release.Approv
 
 // Cast returns the request with the vote in place of that person's earlier one.
 func Cast(request release.Approval, vote release.Vote) release.Approval {
-	request.Votes = slices.DeleteFunc(slices.Clone(request.Votes), func(other release.Vote) bool { return auth.Person(other.Actor) == auth.Person(vote.Actor) })
-	request.Votes = append(request.Votes, vote)
+	samePerson := func(other release.Vote) bool { return auth.Person(other.Actor) == auth.Person(vote.Actor) }
+	request.Votes = append(slices.DeleteFunc(slices.Clone(request.Votes), samePerson), vote)
+	request.Lapsed = slices.DeleteFunc(slices.Clone(request.Lapsed), samePerson)
 	return request
-}
-
-// Unanswered reports whether the request still waits.
-func Unanswered(request release.Approval) bool {
-	return request.State == release.Waiting || request.State == release.Escalated
 }

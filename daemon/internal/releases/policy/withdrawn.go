@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/internal/apps"
 	"oodrel/internal/codes"
 	"oodrel/internal/fault"
 	"oodrel/release"
@@ -35,6 +36,12 @@ func checkWithdrawn(p Proposal) error {
 
 // NoteWithdrawn warns of the arriving files that were rolled back.
 func NoteWithdrawn(p Proposal) { p.Note(withdrawnAmong(p.arrivals)...) }
+
+// Withdrawn has those warnings for the changes of a stored release.
+func Withdrawn(app *apps.App, changes []release.Change) ([]fault.Finding, error) {
+	arrivals, err := arrivalsOf(app, changes, app.Open)
+	return withdrawnAmong(arrivals), err
+}
 
 func withdrawnAmong(arrivals []arrival) (findings []fault.Finding) {
 	for _, file := range arrivals {

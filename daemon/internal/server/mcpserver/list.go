@@ -18,7 +18,7 @@ import (
 var rareTools = []api.Spec{
 	api.Version.Spec, api.Whoami.Spec, api.Doctor.Spec, api.Lookup.Spec, api.ReloadConfig.Spec, api.Where.Spec, api.SBOM.Spec,
 	api.Promote.Spec, api.Abort.Spec, api.Prune.Spec, api.Recover.Spec, api.Repair.Spec, api.Adopt.Spec, api.Eject.Spec, api.Verify.Spec,
-	api.Authors.Spec, api.ReleaseReport.Spec, api.Freeze.Spec, api.Unfreeze.Spec, api.Pin.Spec, api.Unpin.Spec,
+	api.Authors.Spec, api.Ship.Spec, api.ReleaseReport.Spec, api.Freeze.Spec, api.Unfreeze.Spec, api.Pin.Spec, api.Unpin.Spec,
 	api.Start.Spec, api.Stop.Spec, api.Restart.Spec, api.Audit.Spec, api.AuditVerify.Spec, api.Webhooks.Spec, api.WebhookPing.Spec,
 	api.Generate.Spec, api.Provision.Spec, api.SandboxStatus.Spec, api.JobList.Spec, api.JobCancel.Spec, api.FileRestore.Spec,
 	api.WorkspaceCreate.Spec, api.WorkspaceBind.Spec, api.WorkspaceUnbind.Spec, api.WorkspaceFork.Spec, api.WorkspaceDiff.Spec, api.WorkspaceDrop.Spec,
@@ -29,7 +29,7 @@ var rareTools = []api.Spec{
 // rareFields are left out of the list wherever they are optional. A call may still have them.
 var rareFields = []string{
 	"wait", "detach", "meta", "key", "level", "canary", "canary_time", "sticky", "bake", "allow", "reason", "put_back", "irreversible",
-	"all", "digests", "waves", "min_healthy", "ship", "package",
+	"all", "digests", "waves", "min_healthy", "ship", "package", "reviewed",
 }
 
 // plainFields recur so often that the list leaves them to speak for themselves.

@@ -18,9 +18,10 @@ export function confirmation(me, apps) {
   if (!attempt) return null;
   const { action, stage, result, error } = attempt;
   const { app } = action.input(attempt.values);
+  const [refusal, status] = [error ?? result?.error, apps.find(({ name }) => name === app)];
   const asking = !action.obstacle && !attempt.sent;
   const queues = action.queues && (stage === "ready" || result?.outcome === "queued");
-  const ahead = queues && apps.find(({ name }) => name === app)?.in_progress;
+  const ahead = queues && status?.in_progress;
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
@@ -37,6 +38,7 @@ export function confirmation(me, apps) {
           attempt.replanned && h("p.notice.warn", {}, t("Something has changed since you opened this, and nothing was done. This is what would happen now.")),
           stage === "unknown" && h("p.notice.warn", {}, t("It is not known whether this was done. Sending it again is safe: it acts only once.")),
           error && fault(error),
+          refusal && status && action.remedy?.(refusal, status),
           stage === "rehearsing" && !attempt.plan && quiet(t("Checking what would change…")),
           stage === "sending" && quiet(t("Sent; waiting for the answer…")),
           result?.outcome && !error && h("p", {}, badge(result.outcome))),

@@ -6,12 +6,13 @@ import { t, word } from "../core/language.js";
 import { link } from "../core/route.js";
 import { changes } from "./changes.js";
 import { badge, code, fault, findings, quiet, table, when } from "./parts.js";
+import { outcomeOf } from "./request.js";
 
 /** @param {Operation} operation */
 export function headline(operation) {
   return [
     h("span.what", {}, word(operation.action), " ", operation.release && code(operation.release)),
-    badge(operation.outcome),
+    badge(outcomeOf(operation)),
     h("span.by", {}, `${operation.actor}, `, when(operation.finished ?? operation.started)),
   ];
 }

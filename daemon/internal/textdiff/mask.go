@@ -1,4 +1,4 @@
-package evidence
+package textdiff
 
 import (
 	"fmt"
@@ -29,6 +29,13 @@ var (
 	harmless        = lazy.Regexp(`^["']?(|true|false|[|>][+-]?|[{\[]|\$\{[\w.-]+\}|\[masked-\d+\])["']?,?$`)
 )
 
+var (
+	sqlPassword = lazy.Regexp(`(?i)\b(identified\s+(?:with\s+\w+\s+)?by|password\s*=?)\s*('(?:[^']|'')*'|"[^"]*")`)
+	comment     = lazy.Regexp(`(?m)(^[ \t]*[#!;]|[ \t]#|<!--)[ \t]*([^\r\n]+)`)
+	longWord    = lazy.Regexp(`[A-Za-z0-9+_=-]{16,}`)
+	mixed       = lazy.Regexp(`\d[A-Za-z]+\d|[A-Za-z]\d+[A-Za-z].*\d`)
+)
+
 func isCredential(name string) bool {
 	return toolchain.IsCredentialName(name[strings.LastIndex(name, ".")+1:]) || credentialGroup().MatchString(name)
 }
@@ -53,6 +60,9 @@ func (m masks) of(value string) string {
 
 // apply masks the credentials in a file of settings. It goes by patterns, since the file need not be valid, and its layout must stay.
 func (m masks) apply(name, text string) string {
+	if named(name, []string{"*.sql"}) {
+		return m.inMatches(text, sqlPassword().FindAllStringSubmatchIndex(text, -1), always)
+	}
 	if !named(name, settingsNames) {
 		return text
 	}
@@ -63,9 +73,27 @@ func (m masks) apply(name, text string) string {
 	} else {
 		text = m.inLines(text, named(name, []string{"*.properties"}))
 	}
-	text = m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), func(string) bool { return true })
+	text = m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), always)
 	return m.inMatches(text, inlineSettings(text), func(name string) bool { return isCredential(name) && (!isXML || name != "key") })
 }
+
+// applyStrictly is for a host's own configuration, which is where secrets belong. It also masks comments, and what looks like a key under any name.
+func (m masks) applyStrictly(name, text string) string {
+	text = m.apply(name, text)
+	text = m.inMatches(text, comment().FindAllStringSubmatchIndex(text, -1), always)
+	return longWord().ReplaceAllStringFunc(text, func(word string) string {
+		setting, value, isSetting := strings.Cut(word, "=")
+		switch {
+		case !mixed().MatchString(word):
+			return word
+		case isSetting && !mixed().MatchString(setting) && strings.Trim(value, "=") != "":
+			return setting + "=" + m.of(value)
+		}
+		return m.of(word)
+	})
+}
+
+func always(string) bool { return true }
 
 func (m masks) inMatches(text string, matches [][]int, secret func(name string) bool) string {
 	var out strings.Builder

@@ -71,7 +71,8 @@ stage-%: need-go need-version runtime editor
 	@$(if $(filter linux_%,$*),$(call install_share,$(call stage,$*)/share))
 	@$(if $(filter linux_%,$*),$(call generate,$(call stage,$*)) && gzip -9n '$(call stage,$*)'/man/*)
 
-package-%: stage-linux_%
+# As a bare pattern, this would also claim to make package-lock.json.
+$(ARCHS:%=package-%): package-%: stage-linux_%
 	for format in $(FORMATS); do \
 		ARCH=$* PACKAGE_VERSION='$(PACKAGE_VERSION)' STAGE='$(call stage,linux_$*)' MAINTAINER='$(MAINTAINER)' \
 		$(NFPM) package --config packaging/nfpm.yaml --packager $$format --target '$(DIST)/' || exit; \

@@ -45,7 +45,7 @@ export function workbench(me, app) {
     listed.error && listed.error.code !== "no_answer" && fault(listed.error),
     described && binding(bench, described),
     h("div.bench", { key: workspace },
-      h("section.card.sources", { "aria-label": t("Sources") }, reached && [searchForm(bench), searchResults(bench) ?? tree(bench, file), newFile(bench)]),
+      h("section.card", { "aria-label": t("Sources") }, reached && [searchForm(bench), searchResults(bench) ?? tree(bench, file), newFile(bench)]),
       h("div.stack", {},
         filePane(bench, file, marksOf(bench, shown)), unsavedFiles(bench), jobCard(bench, shown), reached && described?.app && unshipped(bench))));
 }

@@ -19,7 +19,7 @@ export function filePane(bench, path, marks) {
   const library = editorLibrary();
   const lacks = library.data === null && h("p.notice.warn", {}, sentence(
     "This oodrel was built without its editor, so files can only be read. {0} includes it, and a bare {1} does not.", code("make build"), code("go build")));
-  const pane = (/** @type {View[]} */ ...body) => h("section.card.file", { key: path, "aria-label": t("File") }, body);
+  const pane = (/** @type {View[]} */ ...body) => h("section.card", { key: path, "aria-label": t("File") }, body);
   if (!path) return pane(lacks, quiet(t("Choose a file, or search for a text.")));
   const found = draftOf(bench.workspace, path);
   const reading = watch(bench, `file ${path}`, () => open(bench.workspace, path), ({ stamp }) => [stamp, found?.changes ?? 0]);

@@ -75,7 +75,7 @@ type LogSpan struct {
 type LogLine struct {
 	At   int64  `json:"at"`
 	Text string `json:"text"`
-	Cut  bool   `json:"cut,omitempty" jsonschema:"the line is longer, as … shows; reading at its position gives all"`
+	Cut  bool   `json:"cut,omitempty" jsonschema:"the line is longer, as … shows; for a match far into it, at is inside the line"`
 }
 
 // LogMatch is a line that a search has found.

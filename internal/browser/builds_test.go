@@ -44,6 +44,15 @@ func TestConsoleShowsDiagnosticsAndChangesOfTheAPI(t *testing.T) {
 	b.open("#/finance/builds?job=b0")
 	b.shows(labelled("Job b0"), "there is no job")
 
+	b.switchTo("builder") // which lacks the scope read
+	b.open("#/finance/workbench?workspace=" + h.Workspace("noisy"))
+	b.press(labelled("Job"), "Test")
+	b.press(labelled("Job"), "Output")
+	b.fill(".logsearch "+searchField, "DATABASE\r")
+	b.press(".matches", "the cause")
+	b.bringsInSight("the cause: no database")
+	b.switchTo("reader")
+
 	b.press("nav", "Releases")
 	b.press(labelled("Release v3.0"), "Changes from v2.0")
 	b.shows(labelled("Release v3.0"), "tax-2.0.jar", "changed tax.Tax breaks API", "rate()", "share()")

@@ -35,7 +35,8 @@ func TestLogsAreWholeAndSearchable(t *testing.T) {
 	assert.True(t, lines(20_000, 90_000) == h.OK("logs", "-n", "70000"))
 	assert.True(t, lines(100, 60_100) == h.OK("logs", "--at", "1000", "-n", "60000"))
 
-	assert.Equal(t, "499980- row 49998\n499990: row 49999\n500000: row 50000\n500010- row 50001\n--\n699990- row 69999\n700000: row 70000\n700010- row 70001\n",
+	assert.Equal(t, "499980- row 49998\n499990: row 49999\n500000: row 50000\n500010- row 50001\n--\n"+
+		"699990- row 69999\n700000: row 70000\n700010- row 70001\n",
 		h.OK("logs", "--search", "ROW (49999|[57]0000)", "--regexp", "-C", "1"))
 	assert.Equal(t, 90_000, strings.Count(h.OK("logs", "--search", "row"), "\n"))
 	last := h.Run("logs", "--search", "0000", "-n", "2")

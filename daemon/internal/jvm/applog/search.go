@@ -15,6 +15,8 @@ const (
 	searchTime = 400 * time.Millisecond
 	// maxQuoted is how much of a line a match shows.
 	maxQuoted = 500
+	// farInLine is the offset from which a match has the position of what it shows, since a reader at the line's start would not see it.
+	farInLine = 2 << 10
 	// lineCost is what a line takes in an answer beside its text.
 	lineCost = 32
 )
@@ -150,6 +152,9 @@ func (s *searcher) quote(text []byte, at int64, offset int) api.LogLine {
 	start := runeStart(text, max(0, min(offset-maxQuoted/4, len(text)-maxQuoted)))
 	end := runeStart(text, min(len(text), start+maxQuoted+utf8.UTFMax))
 	line := api.LogLine{At: at, Text: strings.ToValidUTF8(string(text[start:end]), "\uFFFD"), Cut: end-start < len(text)}
+	if start >= farInLine {
+		line.At += int64(start)
+	}
 	if start > 0 {
 		line.Text = "…" + line.Text
 	}

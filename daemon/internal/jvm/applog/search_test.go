@@ -88,11 +88,14 @@ func TestAMatchShowsItsPartOfALongLine(t *testing.T) {
 	for _, backward := range []bool{false, true} {
 		matches := allMatches(t, path, api.LogsInput{Search: "needle", Backward: backward})
 		require.Len(t, matches, 1)
-		assert.Equal(t, int64(6), matches[0].At)
+		assert.Regexp(t, `^x{1,200}needle`, read(t, path, api.LogsInput{At: &matches[0].At}).Text)
 		assert.True(t, matches[0].Cut)
 		assert.Regexp(t, `^…x+needle税+…$`, matches[0].Text)
 	}
 }
+
+// foldToASCII are Kelvin and the long s, which a search does not take for k and s.
+const foldToASCII = "\u212a\u017f"
 
 // FuzzSearch holds the quick search, continued in either direction, to the expression on each line.
 func FuzzSearch(f *testing.F) {
@@ -102,7 +105,7 @@ func FuzzSearch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, search string, isRegexp bool, origin string) {
 		in := api.LogsInput{Search: search, Regexp: isRegexp, Context: 1, Lines: new(1)}
 		expression, err := compile(in)
-		if err != nil || in.Check() != nil || strings.ContainsAny(text, "\u212a\u017f") { // Kelvin and the long s count as no ASCII letters
+		if err != nil || in.Check() != nil || len(text) >= farInLine || strings.ContainsAny(text, foldToASCII) {
 			return
 		}
 		path := logWith(t, "first\n"+text+"\n").Name()

@@ -44,15 +44,17 @@ function releasePicker(app) {
     redraw();
   };
   const label = t("Name, state or person");
+  const oninput = (/** @type {Event} */ event) => set({ filter: valueOf(event), shown: pageReleases });
   return [
-    h("input", { type: "search", placeholder: label, "aria-label": label, value: picker.filter, oninput: (event) => set({ filter: valueOf(event), shown: pageReleases }) }),
+    h("input", { type: "search", placeholder: label, "aria-label": label, value: picker.filter, oninput }),
     answer(read("release/list", { app: app.name, all: true }, 10_000), ({ releases }) => {
       const fitting = matching(releases, picker.filter.trim().toLowerCase());
       const left = fitting.length - picker.shown;
       return [
         fitting.length === 0 && quiet(t("No release matches.")),
         h("ul", { "aria-label": t("Releases") }, fitting.slice(0, picker.shown).map(({ id, state, actor, created }) =>
-          h("li.line", { key: id }, h("a.name", { href: link(app.name, "logs", { release: id }) }, id), badge(state), h("span.by", {}, `${actor}, `, when(created))))),
+          h("li.line", { key: id },
+            h("a.name", { href: link(app.name, "logs", { release: id }) }, id), badge(state), h("span.by", {}, `${actor}, `, when(created))))),
         left > 0 && h("p.line.quiet", {}, count(left, "{0} older release", "{0} older releases"),
           h("button.small", { onclick: () => set({ shown: picker.shown + 4 * pageReleases }) }, t("Show more"))),
       ];

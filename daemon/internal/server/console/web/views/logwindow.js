@@ -6,8 +6,8 @@ const pageLines = 1000;
 /** How many lines are read above a position that is gone to. */
 const leadLines = 200;
 const mostRows = 3000, mostBytes = 1 << 20;
-/** A line that has grown longer than this goes on in a new row. */
-const longRow = 64 << 10;
+/** A longer line goes on in a new row, since a browser takes seconds to lay out one huge paragraph. */
+const longRow = 4 << 10;
 const nowhere = { start: 0, end: 0, first: 0, last: 0 };
 
 /**
@@ -177,6 +177,7 @@ function notePlace(log) {
   if (log.rows[i]) log.place = { at: log.rows[i].at, below: drawn[i].offsetTop - top };
 }
 
+const newline = 10;
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /**
@@ -188,9 +189,20 @@ function rowsOf({ text, raw, span = nowhere }) {
   /** @type {LogRow[]} */
   const rows = [];
   for (let from = 0, to = 0; from < bytes.length; from = to) {
-    const newline = bytes.indexOf(10, from);
-    to = newline < 0 ? bytes.length : newline + 1;
-    rows.push({ at: span.start + from, end: span.start + to, finished: newline >= 0, text: decoder.decode(bytes.subarray(from, to)) });
+    to = endOfRow(bytes, from);
+    rows.push({ at: span.start + from, end: span.start + to, finished: bytes[to - 1] === newline, text: decoder.decode(bytes.subarray(from, to)) });
   }
   return rows;
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @param {number} from
+ */
+function endOfRow(bytes, from) {
+  const length = bytes.subarray(from, from + longRow).indexOf(newline) + 1;
+  if (length > 0) return from + length;
+  const end = Math.min(bytes.length, from + longRow);
+  const startsCharacter = (/** @type {number} */ at) => at >= bytes.length || bytes[at] >> 6 !== 0b10;
+  return [end, end + 1, end + 2, end + 3].find(startsCharacter) ?? end;
 }

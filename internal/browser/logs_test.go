@@ -84,7 +84,8 @@ func TestConsoleReadsAndSearchesAWholeLog(t *testing.T) {
 	scrollTo(b, 0, "line 0497000")
 	searchLargeLog(b)
 
-	reloaded := "2027-01-01T03:00:00Z oodrel: loading release v13 into pid 7, whose output goes on in v1.log: `oodrel logs --app finance --release v1 --at 700`\n"
+	reloaded := "2027-01-01T03:00:00Z oodrel: loading release v13 into pid 7, whose output goes on in v1.log: " +
+		"`oodrel logs --app finance --release v1 --at 700`\n"
 	fixture.WriteFile(t, h.AppPath("logs", "v13.log"), []byte(reloaded))
 	b.open("#/finance/logs?release=v13")
 	b.press(".log", "Open its output")

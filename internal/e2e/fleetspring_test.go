@@ -15,13 +15,13 @@ import (
 	"oodrel/internal/rig"
 )
 
-// newShopFleet has hosts with Spring Boot behind one nginx. Only under restart does that try another host.
+// newShopFleet has hosts with Spring Boot behind one nginx, which never tries a second host.
 func newShopFleet(t *testing.T, hosts int, strategy string, lines ...string) (f *rig.Fleet, shops []*rig.Shop, nginx *rig.Nginx) {
 	f = rig.NewFleet(t, 1)
 	f.Heartbeat = "2s"
-	nginx, upstream := f.NewNginx(), "upstream finance {\n"
-	if strategy != "restart" {
-		upstream = "proxy_next_upstream off;\n" + upstream
+	nginx, upstream := f.NewNginx(), "proxy_next_upstream off;\nupstream finance {\n"
+	if strategy == "restart" {
+		lines = append(lines, nginx.Balancer())
 	}
 	for range hosts {
 		shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)
@@ -70,8 +70,9 @@ func TestFiveJVMsAreRolledOutAndBackUnderLoad(t *testing.T) {
 			for _, shop := range shops {
 				shop.Serves("1.0")
 			}
-			load.End()
+			load.End(f.Hosts...)
 			assert.Len(t, load.Versions(), 2)
+			t.Log("GET requests by version, each with a POST:", load.Versions())
 		})
 	}
 }

@@ -2,8 +2,11 @@ package rig
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/stretchr/testify/require"
@@ -46,6 +49,28 @@ http {
 // Section is the value of bluegreen.nginx.
 func (n *Nginx) Section() string {
 	return fmt.Sprintf("{upstream_file: %s, pid_file: %s, reload: [%s, -s, reload]}", n.UpstreamFile, n.PIDFile, strings.Join(n.command, ", "))
+}
+
+// drainScript marks a server in the upstream file, and returns once the workers that knew the old file have gone.
+const drainScript = `master=$(cat "$2")
+workers=$(grep -ls "^PPid:.$master$" /proc/[0-9]*/status)
+sed -i "s/:$3 .*/:$3 $4;/" "$1" && kill -HUP "$master" || exit
+for worker in $workers; do while test -e "$worker"; do sleep 0.02; done; done`
+
+// Balancer is the line that takes a host out of the upstream while it changes. It goes by HTTP, since the application's user runs it.
+func (n *Nginx) Balancer() string {
+	var turn sync.Mutex
+	admin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		turn.Lock()
+		defer turn.Unlock()
+		mark := exec.Command("sh", "-c", drainScript, "drain", n.UpstreamFile, n.PIDFile, r.FormValue("port"), r.FormValue("as"))
+		if output, err := mark.CombinedOutput(); err != nil {
+			http.Error(w, string(output), http.StatusInternalServerError)
+		}
+	}))
+	n.h.T.Cleanup(admin.Close)
+	ask := `[sh, -c, "curl -fsS --noproxy '*' -d port=$OODREL_PORT -d as=%s ` + admin.URL + `"]`
+	return fmt.Sprintf("balancer: {drain: "+ask+", undrain: "+ask+", timeout: 2m}", "down", "max_fails=0")
 }
 
 // Start returns once it answers.

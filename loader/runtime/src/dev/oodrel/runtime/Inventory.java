@@ -132,7 +132,7 @@ final class Inventory {
         if (type != null && mappings.stream().anyMatch(mapping -> mapping.isAssignableFrom(type))) {
             lazyRoutes |= !Reflect.test(factory, "containsSingleton", name);
         }
-        if (declarer == null || isFramework(declarer)) {
+        if (declarer == null || declarer.getClassLoader() == null || isFramework(declarer)) {
             return;
         }
         of(declarer).beans.add(name);

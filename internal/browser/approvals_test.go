@@ -127,7 +127,8 @@ func TestTheCardShowsAllThatWouldGoLive(t *testing.T) {
 		return h.File("prod.properties", []byte("host=unchanged.internal\nlimit="+limit+"\ndb.password=hunter"+limit+"\n"))
 	}
 	h.OK("deploy", "v0", "--dir", tree)
-	h.OK("deploy", "v1", "--domain", jarOf(h, "rates", "1", rates...), "--biz", jarOf(h, "tax", "1.5", taxSettings("19")), "--biz", h.Jar("fees", "1"), "--file", shipped("500"))
+	h.OK("deploy", "v1", "--domain", jarOf(h, "rates", "1", rates...),
+		"--biz", jarOf(h, "tax", "1.5", taxSettings("19")), "--biz", h.Jar("fees", "1"), "--file", shipped("500"))
 	h.Configure(append(settings, "approvals: [{layers: [domain], approvers: [lead, dba, cto], needed: 2}]")...)
 	h.AddToken("lead", "scopes: [approve]")
 	h.AddToken("dba", "scopes: [approve]")
@@ -139,14 +140,15 @@ func TestTheCardShowsAllThatWouldGoLive(t *testing.T) {
 	for i := range 250 {
 		many = append(many, resource(fmt.Sprintf("forms/%03d.txt", i), "form\n"))
 	}
-	asks(h, "v2", "--domain", jarOf(h, "rates", "2", rates...), "--biz", jarOf(h, "tax", "2", tax...), "--biz", jarOf(h, "forms", "1", many...), "--remove", "fees",
-		"--allow", "missing_method", "--reason", markup, "--irreversible")
+	asks(h, "v2", "--domain", jarOf(h, "rates", "2", rates...), "--biz", jarOf(h, "tax", "2", tax...), "--biz", jarOf(h, "forms", "1", many...),
+		"--remove", "fees", "--allow", "missing_method", "--reason", markup, "--irreversible")
 	h.OK(h.Remote("dba", "approve", "v2", "--comment", "the table is empty")...)
 	request := labelled("Request for v2")
 
 	b.do(chromedp.Navigate(h.URL("/")))
 	b.signIn("lead")
-	b.shows(request, "Irreversible.", "Overridden by token:ci: missing_method Reason: "+markup, "Rates.of(", "[allowed]", "added migration db/migration/V2__rates.sql")
+	b.shows(request, "Irreversible.", "Overridden by token:ci: missing_method Reason: "+markup, "Rates.of(", "[allowed]")
+	b.shows(request, "added migration db/migration/V2__rates.sql")
 	b.shows(request, "rates-2.jar", "tax-2.jar", "biz · removed − fees-1.jar", "1 of 2 votes", "token:dba", "the table is empty", "awaits cto, lead")
 	b.shows(request+" .unified .new", "+DROP TABLE rates;", "+rate=21 +bank.password=[masked-2]")
 	b.shows(request+" .unified .old", "-rate=19")

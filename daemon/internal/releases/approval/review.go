@@ -66,5 +66,10 @@ func (p present) findings(s standing) ([]fault.Finding, error) {
 			}
 		}
 	}
+	for i := range findings {
+		if findings[i].Severity != fault.SeverityError {
+			findings[i].Hint = "" // it is for the sender, who has acted on it or not
+		}
+	}
 	return slices.Concat(findings, withdrawn, warnings), err
 }

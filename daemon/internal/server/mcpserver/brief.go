@@ -45,8 +45,8 @@ func (c cuts) with(more cuts) cuts {
 var recordCuts = cuts{
 	"steps": {}, "key": {}, "started": {}, "sha256": {}, "size": {}, "group": {}, "artifact": {}, "content": {}, "tree": {}, "stamp": {},
 	"signatures": {}, "loader_path": {}, "other_jars": {}, "spring": {},
-	"changes": first(10), "classes": first(10), "parts": first(10), "texts": first(10), "others": first(10), "jars": first(10), "pruned": last(10), "timeline": last(10),
-	"diff": first(1 << 10), "patch": first(1 << 10),
+	"changes": first(10), "classes": first(10), "parts": first(10), "jars": first(10), "pruned": last(10), "timeline": last(10),
+	"diff": first(1 << 10), "patch": first(1 << 10), "texts": first(10), "others": first(10),
 	"class_path": {keep: 20, only: func(entry object) bool { return entry["state"] != string(selfcheck.StateUnchanged) }},
 }
 

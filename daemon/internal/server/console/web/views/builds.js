@@ -56,7 +56,8 @@ function details(me, app, listed) {
   const home = listed.app || app.name;
   const mayEdit = me.scopes.includes("build");
   return [
-    finished || error ? answer(read("job/get", { id }, Infinity), (job) => results(job, home, mayEdit)) : particulars(listed),
+    finished || error ? answer(read("job/get", { id }, listed.outcome === "awaiting_approval" ? 3000 : Infinity),
+      (job) => results(job, home, mayEdit)) : particulars(listed),
     h("p.facts", {},
       mayEdit ? h("a", { href: link(home, "workbench", { workspace }) }, code(workspace)) : code(workspace),
       h("a", { href: link(home, "builds", { job: id }) }, code(id)),

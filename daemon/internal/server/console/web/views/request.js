@@ -30,7 +30,8 @@ export function standing(request) {
     shipped && quiet(sentence("It went into service as {0}.", code(shipped))),
     moved_to && state !== "rejected" && h("p.notice.warn", {},
       sentence("The base of {0} has moved: {1} is active now. Activating it would undo that.", code(release), code(moved_to)), " ",
-      unanswered(request) ? t("Once approved, its changes can be shipped on the new base.") : t("Its changes can be shipped on the new base, with no second vote.")),
+      unanswered(request) ? t("Once approved, its changes can be shipped on the new base.")
+        : t("Its changes can be shipped on the new base, with no second vote.")),
   ];
 }
 
@@ -49,7 +50,8 @@ export function risks({ extent }) {
 export function votes(request) {
   const { state, awaits, escalates, tallies = [], lapsed = [] } = request;
   /** @type {(vote: Vote, verdict: View) => View} */
-  const cast = ({ actor, at, comment }, verdict) => h("p.line", { key: actor }, verdict, h("span.quiet", {}, `${actor}, `, when(at)), h("bdi.message", {}, comment));
+  const cast = ({ actor, at, comment }, verdict) =>
+    h("p.line", { key: actor }, verdict, h("span.quiet", {}, `${actor}, `, when(at)), h("bdi.message", {}, comment));
   return h("div.votes", {},
     request.review && tallies.map(({ layers, needed, approvals, deciders }) => h("p.line", {},
       h("span.badge", { class: approvals >= needed ? "good" : "plain" }, t("{0} of {1} votes", approvals, needed)),
@@ -95,5 +97,6 @@ function testsOf({ result, passed, failed, skipped, failures = [], allowed_by, r
       uncounted ? t("counts unknown") : t("{0} passed, {1} failed, {2} skipped", passed, failed, skipped)),
     failures.map((name) => h("p.member.bad", {}, name)),
     failed > failures.length && quiet(t("{0} more are in the build's output.", failed - failures.length)),
-    allowed_by && h("p.notice.warn", {}, h("b", {}, t("Overridden by {0}:", allowed_by)), " ", code("tests_failed"), " ", h("bdi", {}, t("Reason: {0}", reason))));
+    allowed_by && h("p.notice.warn", {},
+      h("b", {}, t("Overridden by {0}:", allowed_by)), " ", code("tests_failed"), " ", h("bdi", {}, t("Reason: {0}", reason))));
 }

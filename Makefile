@@ -96,7 +96,7 @@ system-test: need-go need-jvm ## the packages and the service under a real syste
 	OODREL_DEBIAN=$(or $(SUITE),trixie) CI=true go test -count=1 -timeout 30m -run TestUnderSystemd -v ./packaging
 
 bench: need-go need-jvm ## the real binary against its peers; docs/benchmarks.md lists the tools that it needs
-	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -p 1 ./internal/bench ./daemon/internal/fleet
+	go test -count=1 -timeout 90m -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -p 1 ./internal/bench ./internal/browser ./daemon/internal/fleet
 
 clean:
 	rm -rf bin dist loader/runtime/classes/dev $(CONSOLE)/editor/node_modules $(CONSOLE)/editor/bundle/* $(CONSOLE)/editor/bundle/.of-*

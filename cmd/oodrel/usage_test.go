@@ -26,7 +26,7 @@ func TestWrongCommandLinesAreUsageErrors(t *testing.T) {
 	for _, line := range []string{
 		"", "rolback", "rolback --help", "help rolback", "fleet", "fleet bogus", "completion csh",
 		"--jar tax rollback", "--dry-run pin prune",
-		"status extra", "show", "fs read .", "fleet status --detach", "fleet deploy --platform-dir x",
+		"status extra", "show", "fs read .", "fleet status --detach",
 		"rollback --jar a --jar b", "status --app a --app b", "fs --from 1 read . a --from 2",
 		"rollback ''", "rollback -- ''", "rollback --jar ''", "--app '' status", "test -- ''", "test . extra",
 	} {

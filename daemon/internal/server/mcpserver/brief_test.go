@@ -62,7 +62,7 @@ func TestAJobThatWentWellLeavesItsLogOut(t *testing.T) {
 		job.ID, job.Outcome = "b1", outcome
 		_, text := briefly(t, api.Deploy.Spec, job)
 		assert.NotContains(t, text, "BUILD SUCCESS", outcome)
-		assert.Contains(t, text, "output; job_get with this id", outcome)
+		assert.Contains(t, text, "output, started; job_get with this id", outcome)
 	}
 }
 

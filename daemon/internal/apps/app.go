@@ -57,9 +57,9 @@ func (a *App) WithManifest(info release.Info) (Release, error) {
 
 // Active is the release that new jars would go into.
 type Active struct {
-	App, Tree string
-	Files     release.Manifest
-	Config    *config.App
+	App, ID, Tree string
+	Files         release.Manifest
+	Config        *config.App
 }
 
 // Past is a release of an app, with its files unless it is pruned.

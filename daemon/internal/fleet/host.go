@@ -33,6 +33,9 @@ func (m *member) look() (host, error) {
 		return here, nil
 	}
 	active, err := m.releases.Active(m.caller(nil), m.app)
+	if err == nil && active.ID != here.Active { // else somebody's new release would pass for the fleet's earlier one
+		return m.look()
+	}
 	here.files, here.content = active.Files, active.Files.Content()
 	return here, err
 }

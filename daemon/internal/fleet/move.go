@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 	"oodrel/release/gate"
 )
 
-// queueTime is how long the fleet waits behind the host's own operations, before it looks at the record again.
+// queueTime is how long a prepare waits behind the host's own operations, before it looks at the record again.
 const queueTime = 2 * time.Second
 
 // move is this host's way to one release, through all its own checks.
@@ -89,14 +90,27 @@ func (o *move) activate(input api.ActivateInput) (api.Step, error) {
 		}
 		return api.StepAwaiting, err
 	}
-	if may, err := o.mayGo(); !may {
+	if may, err := o.goesNow(); !may {
 		return api.StepPrepared, err
 	}
+	input.Wait = nil
 	operation, err := o.releases.Activate(caller, input)
 	if operation.Outcome.Pending() {
 		return api.StepAwaiting, err
 	}
 	return api.StepActivated, err
+}
+
+// goesNow also requires that the host is as it was seen. The change then does not queue, lest it undo what it has waited for.
+func (o *move) goesNow() (bool, error) {
+	if may, err := o.mayGo(); !may {
+		return false, err
+	}
+	active, err := o.releases.Active(o.caller, o.app)
+	if active.ID != o.here.Active {
+		return false, cmp.Or[error](err, errStale)
+	}
+	return true, nil
 }
 
 func needsApproval(planned release.Operation) bool {
@@ -151,9 +165,10 @@ func (o *move) rollBack(way api.RollbackInput) (api.Step, error) {
 	if err != nil {
 		return "", err
 	}
-	if may, err := o.mayGo(); !may {
+	if may, err := o.goesNow(); !may {
 		return api.StepPrepared, err
 	}
+	way.Wait = nil
 	_, err = o.releases.Rollback(caller, way)
 	return api.StepActivated, err
 }

@@ -53,7 +53,7 @@ func (h *simulated) Status(auth.Caller, api.AppInput) (out api.StatusOutput, _ e
 }
 
 func (h *simulated) Active(auth.Caller, string) (active apps.Active, _ error) {
-	h.locked(func() { active.Files = filesOf(h.active) })
+	h.locked(func() { active.ID, active.Files = h.active, filesOf(h.active) })
 	return active, nil
 }
 

@@ -42,7 +42,7 @@ func (c Catalog) Active(caller auth.Caller, name string) (apps.Active, error) {
 		return apps.Active{App: app.Name, Config: app.Config}, cmp.Or(err, app.NoActiveRelease())
 	}
 	files, err := app.Manifest(status.Active)
-	return apps.Active{App: app.Name, Tree: app.TreePath(status.Active), Files: files, Config: app.Config}, err
+	return apps.Active{App: app.Name, ID: status.Active.ID, Tree: app.TreePath(status.Active), Files: files, Config: app.Config}, err
 }
 
 // Past lists an app's releases, oldest first.

@@ -135,7 +135,8 @@ func TestTheCardShowsAllThatWouldGoLive(t *testing.T) {
 	h.Serve()
 	unreleased := jarOf(h, "rates", "3", compiled(h, "Rates", "public static int of() { return 7; }")...)
 	tax := append(compiled(h, "Tax", "int rate() { return acme.rates.Rates.of(); }", unreleased),
-		taxSettings("21"), resource("db/migration/V2__rates.sql", "DROP TABLE rates;\n"), resource("static/all.js", strings.Repeat("let long;\n", 60_000)))
+		taxSettings("21"), resource("db/migration/V2__rates.sql", "DROP TABLE rates;\n"), resource("static/all.js", strings.Repeat("let long;\n", 60_000)),
+		resource("META-INF/spring/tax-context.xml", "<bean id='rate'/>\n"))
 	var many []fixture.Entry
 	for i := range 250 {
 		many = append(many, resource(fmt.Sprintf("forms/%03d.txt", i), "form\n"))
@@ -150,7 +151,7 @@ func TestTheCardShowsAllThatWouldGoLive(t *testing.T) {
 	b.shows(request, "Irreversible.", "Overridden by token:ci: missing_method Reason: "+markup, "Rates.of(", "[allowed]")
 	b.shows(request, "added migration db/migration/V2__rates.sql")
 	b.shows(request, "rates-2.jar", "tax-2.jar", "biz · removed − fees-1.jar", "1 of 2 votes", "token:dba", "the table is empty", "awaits cto, lead")
-	b.shows(request+" .unified .new", "+DROP TABLE rates;", "+rate=21 +bank.password=[masked-2]")
+	b.shows(request+" .unified .new", "+DROP TABLE rates;", "+<bean id='rate'/>", "+rate=21 +bank.password=[masked-2]")
 	b.shows(request+" .unified .old", "-rate=19")
 	b.photograph("approval")
 	b.do(chromedp.EmulateViewport(360, 740))
@@ -172,6 +173,7 @@ func TestTheCardShowsAllThatWouldGoLive(t *testing.T) {
 	}
 	assert.NotRegexp(t, "hunter|unchanged.internal", printed+b.text("main"))
 
+	assert.NotContains(t, h.OK(h.Remote("reader", "approvals")...), "+rate=21")
 	b.switchTo("reader")
 	b.press("nav", "Approvals")
 	b.shows(labelled("Request for v3"), "changed property limit in config/prod.properties", "whose lines need the scope approve or operate")
@@ -208,8 +210,12 @@ func TestARequestIsShownAsItStandsNow(t *testing.T) {
 	h.OK("deploy", "v4", "--biz", h.Jar("expenses", "2"))
 	b.shows(request, "The base of v3 has moved: v4 is active now")
 	b.photograph("approval-moved")
-	b.press(request, "Ship on v4")
+	b.shows(request, "Ship on v4")
+	b.press("nav", "Releases")
+	b.shows(labelled("Release v3"), "approved", "its base has moved")
+	b.press(labelled("Release v3"), "Ship on v4")
 	b.confirm("Ship on v4", "v3-on-v4 is active")
+	b.press("nav", "Approvals")
 	assert.Subset(t, h.BizJars(), []string{"tax-2.jar", "expenses-2.jar"})
 
 	b.press("main", "Earlier requests")

@@ -66,7 +66,7 @@ func TestAChangeQueuesAsPromisedByKeyboardAndInChinese(t *testing.T) {
 	}
 	tabTo("回滚到 v1")
 	b.do(chromedp.KeyEvent(kb.Enter))
-	b.shows(dialog, "排在", "v3")
+	b.shows(dialog, "排在", "v3", "还会撤销", "expenses-2.0.jar")
 	tabTo("回滚到 v1")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	b.shows(dialog+" .badge", "排队中")

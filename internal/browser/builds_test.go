@@ -77,6 +77,6 @@ func readLongOutput(b *tab, h *rig.Host) {
 	b.shows(labelled("Which log"), "Job "+job)
 	b.bringsInSight("noise 900")
 	assert.Equal(b.t, 901, b.count(".log > div"))
-	b.press(".logview", "Start")
+	b.press(".logview", "Beginning")
 	b.bringsInSight("the cause: no database")
 }

@@ -54,4 +54,9 @@ func TestTheFleetPageSaysWhyAndSteers(t *testing.T) {
 	b.shows(hosts, "h2 env=prod 2 no healthy JVM v3")
 	b.shows(rollout, "v3 is active on 2 hosts")
 	assert.NotContains(t, b.text(rollout), "silent")
+
+	stopped := rig.NewRunning(t)
+	stopped.OK("stop")
+	f.Join(stopped, "")
+	b.shows(hosts, "the application was stopped by "+stopped.Status().LastChange.Actor)
 }

@@ -74,7 +74,7 @@ func TestConsoleReadsAndSearchesAWholeLog(t *testing.T) {
 	b.press(".picker li:first-child", "v1")
 	b.bringsInSight("line 0999999")
 	b.shows(".logview", "95.3 MiB more above")
-	b.press(".logview", "Start")
+	b.press(".logview", "Beginning")
 	b.bringsInSight("line 0000000")
 	b.shows(".logview", "From the first line", "more below")
 

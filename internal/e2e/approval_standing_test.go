@@ -19,8 +19,8 @@ func domainJar(h *rig.Host, version string) string {
 	return h.File("contracts-"+version+".jar", fixture.Jar(h.T, "com.example:contracts:"+version))
 }
 
-func requests(h *rig.Host, flags ...string) []api.Approval {
-	return rig.JSON[api.ApprovalsOutput](h, 0, append([]string{"approvals"}, flags...)...).Approvals
+func requests(h *rig.Host) []api.Approval {
+	return rig.JSON[api.ApprovalsOutput](h, 0, "approvals").Approvals
 }
 
 func TestApprovalLapsesWhenAReleaseBringsMoreThanWasShown(t *testing.T) {
@@ -111,4 +111,14 @@ func TestRejectionDuringABakeOffersTheAbort(t *testing.T) {
 
 	assert.Contains(t, h.Fails(fault.Refused, "too_late", h.Remote("lead", "reject", "v2")...).Hint, "abort")
 	h.OK("promote")
+}
+
+func TestAnApprovedJarDoesNotShipWithoutItsIrreversibleMark(t *testing.T) {
+	t.Parallel()
+	h := withApprovers(t, "[{approvers: [lead]}]")
+	h.Serve()
+	jar := h.Jar("tax", "2")
+	awaits(h, "deploy", "v2", "--biz", jar, "--irreversible")
+	h.OK(h.Remote("lead", "approve", "v2")...)
+	awaits(h, "deploy", "v3", "--biz", jar)
 }

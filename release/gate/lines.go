@@ -7,10 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/lazy"
 	"oodrel/loader"
 	"oodrel/release"
 	"oodrel/release/knowledge"
 )
+
+// buildStamp matches what every build writes anew, and nothing that an application acts on.
+var buildStamp = lazy.Regexp(`(?i)^META-INF/(maven/.*/pom\.(xml|properties)|INDEX\.LIST|[^/]*\.(SF|RSA|DSA|EC)|(build-info|git)\.properties)$`)
 
 // maxTextBytes bounds one file whose lines are compared.
 const maxTextBytes = 16 << 20
@@ -24,7 +28,7 @@ type Lines struct {
 }
 
 func (l *Lines) describe(change *release.Change, old, now *jar, most limits) {
-	before, after := ownResources(old), ownResources(now)
+	before, after := l.resourcesOf(old), l.resourcesOf(now)
 	if err := cmp.Or(old.err, now.err); err != nil {
 		change.Texts = []release.TextChange{{Kind: change.Kind, Name: change.Files()[0].Name(), Withheld: "cannot be read: " + err.Error()}}
 		return
@@ -59,14 +63,14 @@ func assetRank(name string) int {
 	return 0
 }
 
-// ownResources leaves out what every build changes, and the jars within a jar.
-func ownResources(j *jar) map[string]loader.Member {
+// resourcesOf leaves out what every build changes, and the jars within a jar.
+func (l *Lines) resourcesOf(j *jar) map[string]loader.Member {
 	if j.path == "" {
 		return nil
 	}
 	files := maps.Clone(j.resources())
 	maps.DeleteFunc(files, func(name string, _ loader.Member) bool {
-		return j.loose == "" && (buildRecord().MatchString(name) && !namesProviders(name) || strings.HasPrefix(name, "BOOT-INF/"))
+		return j.loose == "" && (buildStamp().MatchString(name) && !l.Whole || strings.HasPrefix(name, "BOOT-INF/"))
 	})
 	return files
 }

@@ -23,10 +23,12 @@ func (a *App) Diff(from, to release.Manifest) []release.Change {
 func (a *App) DiffLines(caller auth.Caller, from, to release.Manifest, path string) []release.Change {
 	patch := func(change release.Change, name string, before, after *string) (string, string) {
 		switch {
+		case !decides(caller): // the scope read cannot download a jar either
+			return "", "needs the scope approve or operate"
 		case !change.Files()[0].Shipped():
 			return textdiff.OfResource(name, before, after)
-		case !seesConfiguration(caller, change):
-			return "", "is configuration, whose lines need the scope approve or operate, for the platform"
+		case caller.MayChange([]release.Change{change}) != nil:
+			return "", "is configuration, whose lines need a token for the platform"
 		}
 		return textdiff.OfConfiguration(name, before, after)
 	}
@@ -35,7 +37,6 @@ func (a *App) DiffLines(caller auth.Caller, from, to release.Manifest, path stri
 	return changes
 }
 
-func seesConfiguration(caller auth.Caller, change release.Change) bool {
-	decides := caller.Require(config.Approve) == nil || caller.Require(config.Operate) == nil
-	return decides && caller.MayChange([]release.Change{change}) == nil
+func decides(caller auth.Caller) bool {
+	return caller.Require(config.Approve) == nil || caller.Require(config.Operate) == nil
 }

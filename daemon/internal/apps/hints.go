@@ -19,8 +19,8 @@ func (a *App) Command(words string) string {
 
 var hintedCommand = lazy.Regexp("`oodrel [^`]+`")
 
-// named adds the app to the commands of a hint, for those that were written where it is not known.
-func (a *App) named(hint string) string {
+// Named adds the app to the commands of a hint, for those that were written where it is not known.
+func (a *App) Named(hint string) string {
 	return hintedCommand().ReplaceAllStringFunc(hint, func(quoted string) string {
 		if strings.Contains(quoted, " --app ") || strings.Contains(quoted, " --pid ") {
 			return quoted
@@ -32,7 +32,7 @@ func (a *App) named(hint string) string {
 // NameIn makes the findings' commands fit to be pasted.
 func (a *App) NameIn(findings []fault.Finding) {
 	for i := range findings {
-		findings[i].Hint = a.named(findings[i].Hint)
+		findings[i].Hint = a.Named(findings[i].Hint)
 	}
 }
 

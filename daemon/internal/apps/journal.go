@@ -76,7 +76,7 @@ func (op *Operation) Ended(end Ending) release.Operation {
 	if end.Err != nil {
 		operation.Error = fault.From(end.Err)
 		operation.Error.Findings = fault.Abridge(operation.Error.Findings)
-		operation.Error.Hint = op.App.named(operation.Error.Hint)
+		operation.Error.Hint = op.App.Named(operation.Error.Hint)
 		op.App.NameIn(operation.Error.Findings)
 		if op.Began {
 			operation.Error.Operation = operation.ID

@@ -48,12 +48,12 @@ func (w *watcher) sample(status release.Status) {
 	if process.PID != 0 {
 		counts = process.Requests()
 	}
-	if counts.Total() > 0 {
-		serving = w.app.Serving(process)
-	}
 	s := w.monitor.seen[w.app.Name]
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if counts.Total() > 0 || (process.PID != 0 && s.traffic.served.New.Release != "") { // a JVM that counts nothing is spared the look
+		serving = w.app.Serving(process)
+	}
 	s.traffic.noteServed(process, serving, counts)
 	if running == nil || running.Canary == nil || !status.Changing() {
 		s.traffic.operation, s.traffic.canary = "", api.TrafficOutput{}
@@ -66,13 +66,12 @@ func (w *watcher) sample(status release.Status) {
 func (t *traffic) noteServed(process jvm.Process, serving string, counts runtime.Requests) {
 	since, isKnown := counts.Since(t.counts), process.PID == t.pid
 	t.pid, t.counts = process.PID, counts
-	if !isKnown || serving == "" {
-		return
-	}
-	if serving != t.served.New.Release {
+	if serving != "" && serving != t.served.New.Release {
 		t.served = api.TrafficOutput{Old: t.served.New, New: api.Series{Release: serving}}
 	}
-	t.served.New = withSample(t.served.New, figuresOf(since))
+	if isKnown && serving != "" {
+		t.served.New = withSample(t.served.New, figuresOf(since))
+	}
 }
 
 func (t *traffic) noteCanary(running *release.Operation) {

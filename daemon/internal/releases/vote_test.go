@@ -31,7 +31,9 @@ func TestARejectionWhileTheReleaseIsStoredStillStopsIt(t *testing.T) {
 	contracts := sent{api.RoleDomain, "contracts-1.jar", fixture.Jar(t, "g:contracts:1")}
 	w.must(deploy("v1", w.tree()...), deploy("v2", contracts), func(s *Service) error { return failure(s.Approve(lead, vote)) })
 	served := w.served()
-	reject := func() { assert.NoError(t, w.run(disk.Host(), func(s *Service) error { return failure(s.Reject(lead, vote)) })) }
+	reject := func() {
+		assert.NoError(t, w.run(disk.Host(), func(s *Service) error { return failure(s.Reject(lead, vote)) }))
+	}
 
 	err := w.run(linking{disk.Host(), sync.OnceFunc(reject)}, deploy("v3", contracts))
 

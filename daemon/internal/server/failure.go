@@ -22,6 +22,9 @@ func (s *server) writeError(err error, c echo.Context) {
 		breakOff(c.Response().Writer, failure)
 		return
 	}
+	if app := s.Apps.ByName[c.QueryParam("app")]; app != nil {
+		failure.Hint = app.Named(failure.Hint)
+	}
 	status := httpStatus(failure)
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
 		// The path is not repeated: it could hold a secret.

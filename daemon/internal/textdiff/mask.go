@@ -19,6 +19,9 @@ var (
 	// As <property name="password" value="x"/>, or the name and value of a variable in YAML.
 	namedValue = lazy.Regexp(`\b(?:name|key)\s*[=:>]\s*["']?([\w.-]+)["']?(?:\s+value\s*[=:]\s*|>\s*<value>|>|</name>\s*<value>)("[^"]*"|[^<\s][^<\r\n]*)`)
 	urlUser    = lazy.Regexp(`(://)(?:[^/\s:@]*:)?([^/\s]+)@`)
+	oracleUser = lazy.Regexp(`(jdbc:oracle:\w+:)[^/\s@]+/([^\s@]+)@`)
+	// Only a literal is masked in a script, since its approver answers for whatever runs.
+	scriptValue = lazy.Regexp(`(?m)(\w+)=("[^"$\x60\n]*"|'[^'\n]*'|[^\s"'$\x60;&|()<>]+)(?:[\s;]|$)`)
 )
 
 var (
@@ -58,14 +61,27 @@ func (m masks) of(value string) string {
 	return fmt.Sprintf("[masked-%d]", m[value])
 }
 
-// apply masks the credentials in a file of settings. It goes by patterns, since the file need not be valid, and its layout must stay.
+// apply masks the credentials in a file other than code. It goes by patterns, since the file need not be valid, and its layout must stay.
 func (m masks) apply(name, text string) string {
-	if named(name, []string{"*.sql"}) {
-		return m.inMatches(text, sqlPassword().FindAllStringSubmatchIndex(text, -1), always)
-	}
-	if !named(name, settingsNames) {
+	switch {
+	case named(name, codeNames):
 		return text
+	case named(name, []string{"*.sql"}):
+		text = m.inMatches(text, sqlPassword().FindAllStringSubmatchIndex(text, -1), always)
+	case named(name, []string{"*.sh", "*.bash", "*.bat", "*.cmd"}):
+		text = m.inMatches(text, scriptValue().FindAllStringSubmatchIndex(text, -1), isCredential)
+	case named(name, settingsNames):
+		return m.inSettings(name, text)
 	}
+	return m.inURLs(text)
+}
+
+func (m masks) inURLs(text string) string {
+	text = m.inMatches(text, oracleUser().FindAllStringSubmatchIndex(text, -1), always)
+	return m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), always)
+}
+
+func (m masks) inSettings(name, text string) string {
 	text = m.inMatches(text, namedValue().FindAllStringSubmatchIndex(text, -1), isCredential)
 	isXML := named(name, []string{"*.xml"})
 	if isXML {
@@ -73,7 +89,7 @@ func (m masks) apply(name, text string) string {
 	} else {
 		text = m.inLines(text, named(name, []string{"*.properties"}))
 	}
-	text = m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), always)
+	text = m.inURLs(text)
 	return m.inMatches(text, inlineSettings(text), func(name string) bool { return isCredential(name) && (!isXML || name != "key") })
 }
 

@@ -59,3 +59,12 @@ func FuzzMask(f *testing.F) {
 		assert.NotContains(t, masks{}.apply("a.sql", "password '"+secret+"'\n"+text), secret)
 	})
 }
+
+func TestAScriptAndAURLKeepTheirPasswords(t *testing.T) {
+	script := "export DB_PASSWORD=hunter1\ncurl https://u:hunter2@x/\nTOKEN=$(fetch token)\n"
+	patch, _ := OfResource("scripts/load.sh", nil, &script)
+	assert.NotContains(t, patch, "hunter")
+	assert.Contains(t, patch, "TOKEN=$(fetch token)")
+	patch, _ = OfResource("application.properties", nil, new("url=jdbc:oracle:thin:scott/hunter3@db\n"))
+	assert.Contains(t, patch, "scott/[masked-1]@db")
+}

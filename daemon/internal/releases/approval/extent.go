@@ -56,7 +56,7 @@ func covers(shown, asked release.Extent, target release.Info) bool {
 	unseenCode := func(code string) bool {
 		return !slices.ContainsFunc(shown.Waivers, func(waiver release.Waiver) bool { return slices.Contains(waiver.Allowed, code) })
 	}
-	return (shown.Irreversible || !asked.Irreversible) && !slices.ContainsFunc(asked.Others, unseenChange) && !slices.ContainsFunc(target.Allowed, unseenCode)
+	return shown.Irreversible == asked.Irreversible && !slices.ContainsFunc(asked.Others, unseenChange) && !slices.ContainsFunc(target.Allowed, unseenCode)
 }
 
 func among(changes []release.Change, change release.Change) bool {

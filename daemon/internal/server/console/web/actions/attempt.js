@@ -1,6 +1,6 @@
 // One use of a button: rehearse, confirm, send, and follow to the end.
 
-import { faultOf, get, post } from "../core/api.js";
+import { faultOf, get, newKey, post } from "../core/api.js";
 import { refresh } from "../core/readings.js";
 import { redraw } from "../core/redraw.js";
 
@@ -25,8 +25,7 @@ export let current;
 
 /** @param {Action} action */
 export function begin(action) {
-  const key = "console-" + Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) => n.toString(16).padStart(8, "0")).join("");
-  current = { action, key, values: {}, stage: "blocked", shown: true };
+  current = { action, key: newKey(), values: {}, stage: "blocked", shown: true };
   if (action.obstacle) redraw();
   else rehearse(current);
 }

@@ -99,7 +99,7 @@ export function remedies(me, app, hints) {
     "rollback": rollBack(me, app, app.previous),
   };
   const text = hints.join(" ").replaceAll(` --app ${app.name}\``, "`");
-  return Object.entries(byCommand).flatMap(([command, action]) => (text.includes(`\`oodrel ${command}\``) ? [action] : []));
+  return Object.entries(byCommand).flatMap(([command, action]) => (app.active && text.includes(`\`oodrel ${command}\``) ? [action] : []));
 }
 
 /** @type {(me: Whoami, app: AppStatus, watched: Operation, verb: "promote" | "abort") => Action} */

@@ -34,7 +34,10 @@ export function confirmation(me, apps) {
       h("div.stack", {},
         h("div.stack", { role: "status" },
           action.obstacle && h("p.notice.warn", {}, action.obstacle),
-          ahead && ahead.id !== result?.id && h("p.notice.warn", {}, t("This takes its turn behind what is under way: {0} {1}", word(ahead.action), ahead.release)),
+          ahead && ahead.id !== result?.id && h("div.notice.warn.stack", {},
+            h("p", {}, t("This takes its turn behind what is under way: {0} {1}", word(ahead.action), ahead.release)),
+            ahead.changes && action.input({}).release && [
+              h("p", {}, t("The plan below is from before that. Going to {0} would also undo these changes:", action.input({}).release)), changes(ahead.changes)]),
           attempt.replanned && h("p.notice.warn", {}, t("Something has changed since you opened this, and nothing was done. This is what would happen now.")),
           stage === "unknown" && h("p.notice.warn", {}, t("It is not known whether this was done. Sending it again is safe: it acts only once.")),
           error && fault(error),

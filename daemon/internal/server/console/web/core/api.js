@@ -73,6 +73,11 @@ export function get(operation, query = {}) {
   return call(operation + queryString(query), { signal: AbortSignal.timeout(patience) });
 }
 
+/** An idempotency key. randomUUID would need a secure context. */
+export function newKey() {
+  return "console-" + Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) => n.toString(16).padStart(8, "0")).join("");
+}
+
 /**
  * @param {string} operation
  * @param {Input} input

@@ -57,14 +57,15 @@ export function openRequests(me, app) {
 }
 
 /**
- * A review is asked for once, and again when the request or the active release is another.
+ * A review is asked for once, and again when the request, the active release or what is rejected is another.
  * @param {string} app
  * @param {Approval} request
  * @param {string} [path]
  * @returns {Reading<Answers["approval/review"]>}
  */
 function reviewOf(app, { id, review, against }, path) {
-  return follow(`review ${app} ${review} ${against} ${path}`, Infinity, () => get("approval/review", { app, request: id, path }));
+  const rejected = list(app, false).data?.approvals?.filter((one) => one.state === "rejected").map((one) => one.id);
+  return follow(`review ${app} ${review} ${against} ${path} ${rejected}`, Infinity, () => get("approval/review", { app, request: id, path }));
 }
 
 /**

@@ -5,12 +5,10 @@ import { baseName } from "../core/format.js";
 import { sentence, t } from "../core/language.js";
 import { read } from "../core/readings.js";
 import { link, route } from "../core/route.js";
+import { diagnostics } from "./diagnostics.js";
 import { logPane } from "./logpane.js";
 import { headline, particulars } from "./operation.js";
-import { answer, badge, card, code, digest, fold, quiet } from "./parts.js";
-
-/** The host keeps no more of one job. */
-const mostDiagnostics = 500;
+import { answer, card, code, digest, fold, quiet } from "./parts.js";
 
 /**
  * @param {Whoami} me
@@ -72,19 +70,11 @@ function details(me, app, listed) {
  * @param {boolean} mayEdit
  */
 function results(job, app, mayEdit) {
-  const { workspace, diagnostics = [], deployment } = job;
-  /** @param {Diagnostic} diagnostic */
-  const place = ({ file, line, column }) => {
-    const name = code([file, line, column].filter(Boolean).join(":"));
-    return mayEdit && file && !file.startsWith("/") ? h("a", { href: link(app, "workbench", { workspace, file, line: line || undefined }) }, name) : name;
-  };
+  const { workspace, deployment } = job;
   return [
-    diagnostics.length > 0 && h("ul.findings", {}, diagnostics.map((diagnostic) =>
-      h("li", {}, h("p.line", {}, badge(diagnostic.severity), place(diagnostic)), h("p.message.mono", {}, diagnostic.message)))),
-    diagnostics.length >= mostDiagnostics && quiet(t("Only {0} diagnostics are kept, errors before warnings. Search the output for others.", mostDiagnostics)),
+    diagnostics(job, ({ file, line }) => mayEdit && link(app, "workbench", { workspace, file, line: line || undefined })),
     particulars(job),
     job.jars?.map((jar) => h("p.line", {}, h("bdi.name", {}, jar.path), digest(jar.sha256))),
-    deployment && h("p.line", {}, headline(deployment),
-      deployment.release && h("a", { href: link(app, "logs", { release: deployment.release }) }, t("Log of {0}", deployment.release))),
+    deployment && h("p.line", {}, headline(deployment)),
   ];
 }

@@ -1,5 +1,6 @@
 // Errors and latency over time, the old release beside the new.
 
+import { hostNow } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { duration, span } from "../core/format.js";
 import { t } from "../core/language.js";
@@ -7,6 +8,8 @@ import { read } from "../core/readings.js";
 import { answer, code, quiet } from "./parts.js";
 
 const width = 300, height = 80;
+/** A sample is this old at most, for as long as its release serves. */
+const lateness = 3000;
 
 /** @param {string} app */
 export function charts(app) {
@@ -32,8 +35,8 @@ export function charts(app) {
  * @param {number} leastTop keeps noise from filling the height
  */
 function chart(title, both, measure, format, leastTop) {
-  const lines = both.map(({ samples = [] }) => {
-    const end = Date.parse(samples.at(-1)?.at ?? "");
+  const lines = both.map(({ samples = [] }, isNew) => {
+    const end = Math.max(Date.parse(samples.at(-1)?.at ?? ""), isNew ? hostNow() - lateness : 0);
     return samples.filter((sample) => sample.requests > 0).map((sample) => ({ age: (end - Date.parse(sample.at)) / 1000, value: measure(sample) }));
   });
   const top = Math.max(leastTop, ...lines.flat().map(({ value }) => value));
@@ -45,9 +48,18 @@ function chart(title, both, measure, format, leastTop) {
     return points.length > 0 && h("path", { class: names[i], d: `M${points[0]} L${points.join(" ")}` });
   };
   return h("figure.chart", { "aria-label": title },
-    h("figcaption.line", {}, h("b", {}, title), lines.map((line, i) => line.length > 0 &&
-      h("span.legend", { class: names[i] }, i ? t("new") : t("old"), " ", code(both[i].release), " ", format(line[line.length - 1].value)))),
+    h("figcaption.line", {}, h("b", {}, title), lines.map((line, i) => both[i].release &&
+      h("span.legend", { class: names[i] }, i ? t("new") : t("old"), " ", code(both[i].release), " ", latest(line.at(-1), format)))),
     h("p.axis", {}, format(top)),
     h("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none", "aria-hidden": "true" }, lines.map(draw)),
     h("p.axis", {}, h("span", {}, `−${span(reach)}`), h("span", {}, "0")));
+}
+
+/**
+ * @param {{age: number, value: number} | undefined} point
+ * @param {(value: number) => string} format
+ */
+function latest(point, format) {
+  if (!point) return t("no request");
+  return [format(point.value), point.age > 10 && ` (${t("{0} ago", span(point.age))})`];
 }

@@ -29,7 +29,7 @@ export function logPane(query, at) {
     logSearch(pinned(query, log), log, (match) => goTo(log, match)),
     cautions(query, log),
     h("div.logview", {},
-      h("p.line.quiet", {}, h("span", {}, origin(query, log), above(log)), h("button.small", { onclick: () => wishFor(log, log.first) }, t("Start"))),
+      h("p.line.quiet", {}, h("span", {}, origin(query, log), above(log)), h("button.small", { onclick: () => wishFor(log, log.first) }, t("Beginning"))),
       h("div.log", {
         key, tabindex: 0, role: "region", "aria-label": t("Lines of the log"),
         onscroll: (event) => noteScroll(paneOf(event), log), ondrawn: (event) => position(paneOf(event), log),

@@ -8,8 +8,6 @@ import { link, route } from "../core/route.js";
 import { logPane } from "./logpane.js";
 import { answer, badge, card, fold, quiet, when } from "./parts.js";
 
-export { logPane };
-
 const pageReleases = 12;
 
 const picker = { filter: "", shown: pageReleases };

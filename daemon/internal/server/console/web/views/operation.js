@@ -36,9 +36,11 @@ export function causeOf(error) {
   return error.message.split("\n")[0].replace(/ The log ends with:$/, "");
 }
 
+const triedOutcomes = ["running", "succeeded", "failed", "rolled_back", "down", "interrupted"];
+
 /** @param {Plan} operation */
 function logLink({ app, action = "", release, outcome }) {
-  const ran = ["deploy", "activate", "rollback", "start", "restart"].includes(action) && !["refused", "awaiting_approval", "queued"].includes(outcome ?? "");
+  const ran = ["deploy", "activate", "rollback", "start", "restart"].includes(action) && triedOutcomes.includes(outcome ?? "");
   return ran && app && release && h("p", {}, h("a", { href: link(app, "logs", { release }) }, t("Log of {0}", release)));
 }
 

@@ -82,7 +82,7 @@ export function fault(error) {
   const [first, ...quoted] = error.message.trimEnd().split("\n");
   return h("div.fault", {}, h("p", {}, code(error.code)), h("p.message", {}, first),
     quoted.length > 0 && h("div.log.excerpt", {}, quoted.map((line) => logLine(line.replace(/^ {4}/, "")))),
-    hint(error.hint), findings(error.findings));
+    findings(error.findings), hint(error.hint));
 }
 
 /**

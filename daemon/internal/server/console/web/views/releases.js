@@ -2,6 +2,7 @@
 
 import { button } from "../actions/button.js";
 import { activate, pin, rollBack } from "../actions/catalog.js";
+import { ship } from "../actions/votes.js";
 import { h, valueOf } from "../core/dom.js";
 import { sentence, t, word } from "../core/language.js";
 import { read } from "../core/readings.js";
@@ -11,6 +12,7 @@ import { diff } from "./changes.js";
 import { readHistory } from "./history.js";
 import { notes } from "./operation.js";
 import { answer, badge, card, code, fold, quiet, toneOf, when } from "./parts.js";
+import { unanswered } from "./request.js";
 
 /** How many operations are searched for the notes that came with a release. */
 const notesReach = 100;
@@ -49,6 +51,9 @@ export function releases(me, app) {
  */
 function entry(me, app, release, all, history) {
   const { id, state } = release;
+  const request = read("approval/list", { app: app.name }, 3000).data?.approvals?.find((one) => one.release === id && state !== "active");
+  const forward = request ? request.state === "approved" && ship(me, app, request) : activate(me, app, id);
+  const action = state === "superseded" ? rollBack(me, app, id) : forward;
   const made = history.filter((operation) => operation.release === id && ["prepare", "deploy", "adopt"].includes(operation.action)).at(-1);
   return h("li", { key: id, class: toneOf(state), "aria-label": t("Release {0}", id) },
     h("div.line", {},
@@ -56,11 +61,12 @@ function entry(me, app, release, all, history) {
       app.beside?.release === id && badge(app.beside.role, "busy"),
       release.pinned && badge("pinned"),
       release.irreversible && badge("irreversible", "warn"),
-      app.approvals?.some((request) => request.release === id) && badge("awaiting_approval"),
+      request && h("a", { href: link(app.name, "approvals") }, badge(unanswered(request) ? "awaiting_approval" : request.state)),
+      request?.moved_to && request.state !== "rejected" && badge(t("its base has moved"), "warn"),
       h("span.quiet", {}, `${release.actor}, `, when(release.created)),
       state !== "prepared" && h("a", { href: link(app.name, "logs", { release: id }) }, t("Log")),
       h("div.buttons", {},
-        state !== "active" && button(state === "superseded" ? rollBack(me, app, id) : activate(me, app, id), "small"),
+        state !== "active" && action && button(action, "small"),
         button(pin(me, app, release), "small"))),
     release.took_back && quiet(sentence("Takes back {0}", code(release.took_back.jar))),
     release.source && quiet(h("a", { href: link(app.name, "builds", { job: release.source.job }) }, sentence("Built from {0}", code(release.source.workspace)))),

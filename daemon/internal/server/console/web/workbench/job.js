@@ -6,17 +6,15 @@ import { h } from "../core/dom.js";
 import { t } from "../core/language.js";
 import { follow } from "../core/readings.js";
 import { link } from "../core/route.js";
-import { logPane } from "../views/logs.js";
+import { diagnostics } from "../views/diagnostics.js";
+import { logPane } from "../views/logpane.js";
 import { headline, particulars } from "../views/operation.js";
-import { answer, badge, card, code, digest, fault, fold, quiet } from "../views/parts.js";
+import { answer, badge, card, digest, fault, fold, quiet } from "../views/parts.js";
 import { linkTo } from "./calls.js";
 import { cancel, hasEnded, isCurrent, start, submit } from "./runs.js";
 
 /** @typedef {import("./runs.js").Run} Run */
 /** @typedef {import("./runs.js").Shown} Shown */
-
-/** The host keeps no more than the second number. */
-const firstDiagnostics = 20, mostDiagnostics = 500;
 
 /**
  * @param {Bench} bench
@@ -65,34 +63,13 @@ function report(bench, job, run) {
     h("p.line", { role: "status" }, run?.input.dry_run && h("b", {}, t("Dry run:")), headline(told)),
     sequel(bench, job, state),
     outdated && quiet(t("Files have changed since this job began.")),
-    diagnostics(bench, job),
+    diagnostics(job, ({ file, line, column }) => linkTo(bench, file, line, column)),
     particulars(told),
     tests(job),
     job.action === "package" && job.jars?.map((jar) => h("p.line", {}, h("bdi.name", {}, jar.path), digest(jar.sha256))),
     run?.input.dry_run && job.outcome === "planned" && confirmation(bench, job, run),
     run?.operation === "deploy" && ["stale_base", "unclear_change"].includes(job.error?.code ?? "") && shipByName(run),
     fold(`workbench output ${bench.workspace}`, t("Output"), () => h("div.stack.output", {}, logPane({ job: job.id }))),
-  ];
-}
-
-/**
- * @param {Bench} bench
- * @param {Job} job
- */
-function diagnostics(bench, { id, diagnostics = [] }) {
-  const all = [...diagnostics.filter(({ severity }) => severity === "error"), ...diagnostics.filter(({ severity }) => severity !== "error")];
-  /** @param {Diagnostic[]} some */
-  const draw = (some) => h("ul.findings", {}, some.map(({ severity, file, line, column, message }) => {
-    const place = code([file, line, column].filter(Boolean).join(":"));
-    const inside = file && !file.startsWith("/");
-    return h("li", {},
-      h("p.line", {}, badge(severity), inside ? h("a", { href: linkTo(bench, file, line, column) }, place) : place),
-      h("p.message.mono", {}, message));
-  }));
-  return all.length > 0 && [
-    draw(all.slice(0, firstDiagnostics)),
-    all.length > firstDiagnostics && fold(`diagnostics ${id}`, t("Show {0} more", all.length - firstDiagnostics), () => draw(all.slice(firstDiagnostics))),
-    all.length >= mostDiagnostics && quiet(t("Only {0} diagnostics are kept, errors before warnings. Search the output for others.", mostDiagnostics)),
   ];
 }
 

@@ -1,6 +1,6 @@
 // Starts a workspace's jobs, and follows the one that the page shows.
 
-import { faultOf, get } from "../core/api.js";
+import { faultOf, get, newKey } from "../core/api.js";
 import { follow, read, refresh } from "../core/readings.js";
 import { redraw } from "../core/redraw.js";
 import { send } from "./calls.js";
@@ -26,8 +26,7 @@ const runs = new Map();
  * @param {Run["input"]} input
  */
 export function start(operation, input) {
-  const key = "console-" + Array.from(crypto.getRandomValues(new Uint32Array(4)), (n) => n.toString(16).padStart(8, "0")).join("");
-  const run = { operation, input, key };
+  const run = { operation, input, key: newKey() };
   runs.set(input.workspace, run);
   submit(run);
 }

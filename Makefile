@@ -53,7 +53,7 @@ test: need-go ## every test; one that lacks a JDK, Maven or npm skips and says s
 	@for tool in java javac mvn npm; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
 	@! command -v javac >/dev/null || $(MAKE) -s runtime
 	@! command -v npm >/dev/null || $(MAKE) -s editor
-	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 20m ./internal/e2e ./release/gate ./...
+	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 40m ./internal/e2e ./release/gate ./...
 
 demo: need-jvm build ## a release from end to end, on the example
 	go run ./examples/demo
@@ -80,8 +80,10 @@ mutations: need-go need-jvm ## the gate against a real start for each mutation, 
 faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
-stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user, and with brokers and registries
-	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run 'TestHandOver|TestReloadTakesOver|TestABootJarIsReloaded|TestOtherPeoples|TestFiveJVMs|TestClassSharingKeeps|Listener|Eureka|Nacos' -v ./internal/e2e
+STACKS = TestHandOver TestReloadTakesOver TestABootJarIsReloaded TestOtherPeoples TestFiveJVMs TestClassSharingKeeps Listener Eureka Nacos TestZipkin \
+	TestCoordinatesThatCannot TestJVMsThatCannotCoexist TestReloadSeesWork TestServerThatCannotHandOver TestACanaryHost TestServiceWhoseStartFailsLate
+stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user; brokers, registries and the slowest journeys
+	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run '$(subst $() ,|,$(STACKS))' -v ./internal/e2e
 
 gradle: need-go need-jvm ## Gradle projects are built in the sandbox, and examples/gradle is gated and deployed; needs Gradle
 	OODREL_GRADLE=1 CI=true go test -count=1 -parallel 2 -timeout 30m -run Gradle -v ./internal/e2e

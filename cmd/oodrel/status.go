@@ -32,11 +32,11 @@ func printStatus(p *printer, status api.StatusOutput) {
 		if app.Proof != "" {
 			p.row("  proof", app.Proof)
 		}
-		if check := app.SelfCheck; check != nil && app.PID != 0 {
-			p.row("  self-check", describeLastCheck(check))
-		}
 		if len(app.Addresses) > 0 {
 			p.row("  listens on", strings.Join(app.Addresses, ", "))
+		}
+		if check := app.SelfCheck; check != nil && app.PID != 0 {
+			p.row("  self-check", describeLastCheck(check))
 		}
 		if other := app.Beside; other != nil {
 			p.row("  beside it", describeBeside(other))

@@ -44,7 +44,7 @@ func TestApprovalLapsesWhenAReleaseBringsMoreThanWasShown(t *testing.T) {
 	h.OK(h.Remote("lead", "approve", last)...)
 	h.Fails(fault.Refused, "rejected", "ship", last)
 	h.OK(h.Remote("dba", "approve", last)...)
-	h.OK(deploy[:3]...) // less than was shown
+	h.OK(append(deploy[:3], "--irreversible")...) // less than was shown
 }
 
 func TestApprovedChangesShipOnANewBaseAsTheyWereShown(t *testing.T) {

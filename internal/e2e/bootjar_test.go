@@ -199,9 +199,7 @@ func TestABootJarGoesBackOnAFullDisk(t *testing.T) {
 
 // TestOtherPeoplesBootJars takes each from `java -jar` to oodrel and back. S3Mock opens a second port, on every address.
 func TestOtherPeoplesBootJars(t *testing.T) {
-	if os.Getenv("OODREL_ALL_STACKS") == "" {
-		t.Skip("`make stacks` runs it")
-	}
+	onlyWithAllStacks(t)
 	const zipkinOnLoopback = "--armeria.ports[0].ip=127.0.0.1 --armeria.ports[0].port=${server.port} --armeria.ports[0].protocols=http"
 	for _, app := range []struct{ coordinates, first, next, args, page string }{
 		{"io.zipkin:zipkin-server:%s:exec", "3.4.3", "3.4.4", zipkinOnLoopback, "/info"},

@@ -27,6 +27,7 @@ func otherStrategy(shop *rig.Shop, version string, behaviours ...string) (why st
 }
 
 func TestJVMsThatCannotCoexistTakeTheRestartPath(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.H2)
 	shop.Set()

@@ -140,6 +140,7 @@ func TestCoordinatesAreResolvedForTheGateAndForARollout(t *testing.T) {
 }
 
 func TestCoordinatesThatCannotBeVerifiedAreRefusedWithoutShowingCredentials(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	r := newRepository(t)
 	for _, version := range []string{"good", "altered", "bare"} {

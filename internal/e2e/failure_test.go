@@ -124,7 +124,8 @@ func TestHealthyJVMThatLoadsOtherBytesFailsTheActivation(t *testing.T) {
 	t.Parallel()
 	h := rig.NewRunning(t, "loader_path: [lib/commons-1.0.jar, lib/domain, lib/biz]")
 	// No entry of this loader.path leads to a new platform jar.
-	failure := h.Fails(fault.RolledBack, "activation_failed", "deploy", "--platform", h.File("extra-1.jar", fixture.Jar(t, "g:extra:1")))
+	extra := h.File("extra-1.jar", fixture.Jar(t, "g:extra:1"))
+	failure := h.Fails(fault.RolledBack, "activation_failed", "deploy", "--platform", extra, "--allow", "never_read", "--reason", "to see it fail")
 	assert.Contains(t, rig.Codes(failure.Findings), "jar_missing")
 }
 

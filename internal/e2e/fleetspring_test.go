@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -38,6 +37,7 @@ func newShopFleet(t *testing.T, hosts int, strategy string, lines ...string) (f 
 }
 
 func TestACanaryHostIsComparedWithTheOthers(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	f, shops, nginx := newShopFleet(t, 2, "reload", "canary: {min_requests: 3, slowdown: 1000}")
 	f.Repeat(20_000, 10*time.Millisecond, func() { rig.Way{Port: nginx.Port}.Ask("GET /biz/tax") })
@@ -55,9 +55,7 @@ func TestACanaryHostIsComparedWithTheOthers(t *testing.T) {
 }
 
 func TestFiveJVMsAreRolledOutAndBackUnderLoad(t *testing.T) {
-	if os.Getenv("OODREL_ALL_STACKS") == "" {
-		t.Skip("`make stacks` runs it")
-	}
+	onlyWithAllStacks(t)
 	for _, strategy := range []string{"reload", "bluegreen", "restart"} {
 		t.Run(strategy, func(t *testing.T) {
 			f, shops, nginx := newShopFleet(t, 5, strategy)

@@ -24,6 +24,7 @@ func clientOf(shop *rig.Shop) string {
 }
 
 func TestServerThatCannotHandOverGetsTheFrontOrTheRestartPath(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Jetty)
 	shop.Set("server.address=127.0.0.1")

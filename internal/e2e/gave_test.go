@@ -65,7 +65,7 @@ func TestWhatEachJarGave(t *testing.T) {
 
 	const nothing = "[] [] [] []"
 	want := map[string]string{
-		"tax": "[behaviours jobs taxController] [GET /biz/tax GET /header/{name} GET /pid POST /book] " +
+		"tax": "[behaviours jobs taxController] [GET /biz/tax GET /header/{name} GET /pid GET /versions POST /book] " +
 			"[Jobs.everySecond Jobs.hourly Jobs.often] [Behaviours.ready]",
 		"offers": "[offers] [GET /offers] [] []", "books": "[books ledger] [] [] []", "ledger": "[ledger] [] [] []", "rates": "[rates] [] [] []",
 		"contracts": nothing, "optional": nothing, "stray": nothing, "flat": nothing,

@@ -133,6 +133,7 @@ func TestJMSListenersMove(t *testing.T) {
 }
 
 func TestListenerThatCannotStartFailsTheDeploy(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	onEachBoot(t, func(t *testing.T, boot string) {
 		const cause = "NOT_FOUND - no queue 'missing'"

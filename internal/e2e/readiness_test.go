@@ -51,6 +51,7 @@ func TestReadyTakesInTheRunnersAndThePortThatClientsUse(t *testing.T) {
 }
 
 func TestServiceWhoseStartFailsLateIsNotHealthy(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat, fixture.Actuator)
 	shop.Set()

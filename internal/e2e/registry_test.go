@@ -57,6 +57,7 @@ func moveRegistration(shop *rig.Shop, registry *rig.Registry) (listings [][]rig.
 }
 
 func TestEurekaNeverLacksTheInstance(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	onEachBoot(t, func(t *testing.T, boot string) {
 		shop := rig.NewShop(t, boot, fixture.Tomcat, fixture.Eureka(boot))

@@ -231,6 +231,7 @@ func TestReloadFallsBackWhereItMightNotEqualAStart(t *testing.T) {
 }
 
 func TestReloadSeesWorkAndClassesThatWouldOutlastIt(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	const async = "@org.springframework.scheduling.annotation."
 	shop := rig.NewShop(t, fixture.Boot, fixture.Tomcat)

@@ -106,6 +106,7 @@ func TestAFailedDeployGoesBackToTheReleasedVersionsSharing(t *testing.T) {
 }
 
 func TestClassSharingKeepsWhatSpringSees(t *testing.T) {
+	onlyWithAllStacks(t)
 	t.Parallel()
 	for i, stack := range []stack{
 		{fixture.Boot, "17", fixture.Tomcat, false, false},

@@ -96,7 +96,9 @@ func TestScaffoldedModuleBuildsAgainstTheActiveRelease(t *testing.T) {
 		`"rebates is in service"`, "com.example.finance.domain.Ledger.class.getName()")
 	h.OK("compile", dir)
 	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy").Message, "RebatesControllerTest#answers")
-	assert.Contains(t, h.Fails(fault.Refused, "tests_failed", "build", dir, "--deploy", "--", "-DdisableXmlReport").Message, "counts unknown")
+	unreported := h.Run("build", dir, "--deploy", "--", "-DdisableXmlReport")
+	assert.EqualValues(t, fault.Refused, unreported.Code)
+	assert.Contains(t, unreported.Stderr, "counts unknown")
 }
 
 func TestAGradleProjectShipsItsChangedModulesWithTheirTestCounts(t *testing.T) {

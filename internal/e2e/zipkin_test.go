@@ -128,6 +128,9 @@ func TestZipkinFromAdoptionToEjection(t *testing.T) {
 	t.Parallel()
 	for name, asPublished := range map[string]bool{"as published, with scripts": true, "with its libraries in lib, under the keeper": false} {
 		t.Run(name, func(t *testing.T) {
+			if !asPublished {
+				onlyWithAllStacks(t)
+			}
 			t.Parallel()
 			z := installZipkin(t, asPublished)
 			line := z.javaLine("-jar zipkin.jar")

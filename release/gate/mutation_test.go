@@ -96,7 +96,7 @@ func newMutator(t *testing.T, all []mutation) *mutator {
 		if !unnamed {
 			args = append(args, "-parameters")
 		}
-		output, err := exec.CommandContext(t.Context(), fixture.Tool(t, "javac"), append(args, sources[unnamed]...)...).CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), fixture.Tool(t, "javac"), slices.Concat(args, []string{"-J-XX:TieredStopAtLevel=1"}, sources[unnamed])...).CombinedOutput()
 		require.NoError(t, err, string(output))
 	}
 	return &mutator{classes: fixture.Entries(t, classes)}

@@ -43,10 +43,10 @@ include packaging/dist.mk
 quick: need-go ## the tests that need no JVM
 	go test -short -vet=off -p 4 $$(go list ./... | grep -vE '/internal/(e2e|browser|bench)$$|/packaging$$')
 
-# The race detector needs cgo, and so a C compiler.
+# The race detector needs cgo, and so a C compiler. The sweeps of faults repeat one change at a time, so they are left to `make test`.
 CONCURRENT = $(addprefix ./daemon/internal/,ops auth releases/... audit/... builds builds/workbench jvm/... monitor/... server/... fleet) ./release/... ./internal/digest
 race: need-go ## the concurrent packages under the race detector
-	CGO_ENABLED=1 go test -race -short -count=1 -vet=off $(CONCURRENT)
+	CGO_ENABLED=1 go test -race -short -count=1 -vet=off -skip 'EachFileOperation' $(CONCURRENT)
 
 # `make lint` vets. The longest packages start first, and a third fills the time that others wait for Maven.
 test: need-go ## every test; one that lacks a JDK, Maven or npm skips and says so

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -95,8 +96,17 @@ func (p *Process) Ended() bool {
 	}
 }
 
+// hangTime is longer than any command or request takes on a crowded machine.
+const hangTime = 8 * time.Minute
+
+// endIfHung has a hang fail one test, and not the package by its timeout. On this signal a Go program prints where it stands.
+func endIfHung(process *os.Process) *time.Timer {
+	return time.AfterFunc(hangTime, func() { _ = process.Signal(syscall.SIGABRT) }) // it may have ended
+}
+
 // Wait waits for the end.
 func (p *Process) Wait() Result {
+	defer endIfHung(p.Process).Stop()
 	<-p.ended
 	return Result{p.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
 }
@@ -115,9 +125,11 @@ func (h *Host) Run(args ...string) Result {
 	var stdout, stderr bytes.Buffer
 	command := h.Command(args...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	if err := command.Run(); command.ProcessState == nil {
+	if err := command.Start(); err != nil {
 		return Result{Code: -1, Stderr: err.Error()}
 	}
+	defer endIfHung(command.Process).Stop()
+	_ = command.Wait() // the result has the exit code
 	return Result{command.ProcessState.ExitCode(), stdout.String(), stderr.String()}
 }
 

@@ -24,7 +24,7 @@ type Answer struct {
 	Body   string
 }
 
-var plain = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var plain = &http.Client{Timeout: hangTime, Transport: &http.Transport{DisableKeepAlives: true}}
 
 // Do sends a request on a connection of its own.
 func Do(request *http.Request) Answer { return do(plain, request) }

@@ -20,9 +20,10 @@ func printRollout(p *printer, r api.Rollout) {
 	p.line("%s: %s", r.App, r.Message)
 }
 
-// awaitRollout tells each change on standard error, until the rollout ends or needs a person.
+// awaitRollout tells each change on standard error, until the rollout ends, needs a person or has no host left.
 func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {
 	lastAnswer := time.Now()
+	lastAttended := lastAnswer
 	var printed string
 	for r.Open() && !r.Held() {
 		if r.Message != printed && !c.json {
@@ -36,13 +37,20 @@ func (c *cli) awaitRollout(r api.Rollout) (api.Rollout, error) {
 		case err == nil && next.ID != r.ID && next.Revision > r.Revision:
 			return r, fault.New(codes.LeftRunning, "%s has ended unseen, and %s has begun", r.ID, next.ID).
 				WithHint("`oodrel fleet status` shows what the hosts have")
+		case err == nil && next.Unattended() && time.Since(lastAttended) > fleetTimeout:
+			return r, fault.New(codes.LeftRunning, "%s", next.Message).
+				WithHint("see that their daemons run and reach NATS; the rollout then goes on by itself, and `oodrel fleet follow` waits for it")
 		case err == nil && next.Revision >= r.Revision:
 			r = next
 			lastAnswer = time.Now()
+			if !r.Unattended() {
+				lastAttended = lastAnswer
+			}
 		case time.Since(lastAnswer) > fleetTimeout || (err != nil && fault.From(err).Exit == fault.Refused):
 			return r, fault.New(codes.LeftRunning, "%s can no longer be followed: %w", r.ID, err).
 				WithHint("it goes on by itself; `oodrel fleet follow` waits for it, on any host")
 		default:
+			lastAttended = time.Now() // no host can report while NATS is away
 			time.Sleep(pollInterval)
 		}
 	}

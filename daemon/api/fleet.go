@@ -158,6 +158,9 @@ func (r *Rollout) Open() bool { return r != nil && r.Finished.IsZero() }
 // Held reports whether the rollout waits for a person.
 func (r *Rollout) Held() bool { return r.Open() && (r.Paused || r.Halted || len(r.Awaiting) > 0) }
 
+// Unattended reports that all hosts of the rollout are silent, so that waiting may be in vain.
+func (r *Rollout) Unattended() bool { return r.Open() && len(r.Hosts) == 0 && len(r.Away) > 0 }
+
 // Err is what a caller that has waited for the rollout gets.
 func (r *Rollout) Err() error {
 	if r.Failure == nil || (r.Open() && !r.Halted) || (r.Undoes != "" && r.Phase == TakenBack) {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -48,6 +50,28 @@ func TestRolloutOutlivesItsCommandAndAnyHost(t *testing.T) {
 	f.AwaitOK()
 	assert.Equal(t, []string{"2", "2", "2"}, f.Versions("tax"))
 	assert.Equal(t, []string{"v1", "v2"}, liveReleases(f.Hosts[1]))
+}
+
+func TestNobodyWaitsForEverWhenAllHostsAreSilent(t *testing.T) {
+	t.Parallel()
+	f := newSwapFleet(t, "")
+	f.Edit(f.Config, "fleet:", fmt.Sprintf("listen: 127.0.0.1:%d\ntokens:\nfleet:", f.APIPort))
+	f.AddToken("roller", "scopes: [read, fleet]")
+	f.Serve()
+	letGo := f.Hosts[0].Flag("hold")
+	request := f.Push("roller", "biz=@"+f.Jar("tax", "2"), "release=v2")
+	request.URL.Path = api.Prefix + api.FleetDeploy.Name
+	answer := make(chan rig.Answer, 1)
+	go func() { answer <- rig.Do(request) }()
+	f.AwaitTurn(0)
+	f.Daemons[0].End(syscall.SIGKILL)
+
+	const why = "v2 stands still until a host reports (silent, and to catch up: h0)"
+	assert.Equal(t, why, f.Fails(fault.Pending, "left_running", "fleet", "follow").Message)
+	assert.Equal(t, why, rig.Decode[api.Rollout](f.Host, http.StatusAccepted, <-answer).Message)
+	letGo()
+	f.Hosts[0].Serve()
+	f.Await("it has ended", func(fleet api.FleetOutput) bool { return !fleet.Rollout.Open() })
 }
 
 func TestHostThatWasAwayCatchesUpAndPassesNoAbandonedRelease(t *testing.T) {
@@ -114,18 +138,26 @@ func TestLocalRollbackWorksWithNATSDownAndIsLeftAlone(t *testing.T) {
 func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	t.Parallel()
 	f := rig.NewFleet(t, 3)
-	f.NATS.Keys = regexp.MustCompile(`, "tls://[^]]*`).ReplaceAllString(f.NATS.Keys, "") // one URL for all three
 	js := f.NATS.Dial()
 	_, err := js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "oodrel_leases", Replicas: 3})
 	require.NoError(t, err)
-	for range 3 {
-		f.Join(rig.NewHeld(t), "")
-	}
+	// The host that makes the buckets has one URL for all three.
+	allServers := f.NATS.Keys
+	f.NATS.Keys = regexp.MustCompile(`, "tls://[^]]*`).ReplaceAllString(allServers, "")
+	f.Join(rig.NewHeld(t), "")
 	fixture.Eventually(t, "the leases expire, and the record has three replicas", func() bool {
 		leases, err := js.Stream(t.Context(), "KV_oodrel_leases")
 		record, recordErr := js.Stream(t.Context(), "KV_oodrel_state")
 		return err == nil && recordErr == nil && leases.CachedInfo().Config.MaxAge > 0 && record.CachedInfo().Config.Replicas == 3
 	})
+	if len(js.Conn().Servers()) == 1 {
+		assert.Contains(t, f.Daemons[0].Output(), "list every server in fleet.nats.servers")
+	}
+	f.Leave()
+	f.NATS.Keys = allServers
+	for range 3 {
+		f.Join(rig.NewHeld(t), "")
+	}
 	f.AwaitOK()
 	letGo := f.Hosts[1].Flag("hold")
 	command := f.Start("fleet", "deploy", "v2", "--biz", f.Jar("tax", "2"), "--waves", "1,2")

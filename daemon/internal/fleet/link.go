@@ -135,6 +135,11 @@ func (l *Link) open(ctx context.Context) (_ *buckets, err error) {
 			return nil, unreachable(err)
 		}
 		l.buckets = nil
+		// Over TLS, only NATS 2.12 and later tell a client of the other servers.
+		if l.conn.ConnectedClusterName() != "" && len(l.conn.Servers()) == 1 {
+			l.log.Warn("this host knows one server of a NATS cluster, and loses its fleet with that server", "server", l.conn.ConnectedUrlRedacted(),
+				"hint", "list every server in fleet.nats.servers, unless that address stands for all")
+		}
 	}
 	if l.buckets == nil {
 		l.buckets, err = l.bind(ctx)

@@ -159,6 +159,9 @@ func (r round) describe() string {
 	if r.Phase == api.TakenBack && r.Undoes == "" && r.Reached == 0 {
 		sentence = what + " was activated nowhere"
 	}
+	if r.Open() && len(r.live) == 0 && len(r.away) > 0 {
+		sentence = what + " stands still until a host reports"
+	}
 	switch batch := r.batch(); {
 	case !r.Open():
 	case r.Halted:

@@ -57,7 +57,10 @@ func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 		}
 	}
 	apps = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(apps))), func(name string) bool { return caller.RequireApp(name) != nil })
-	if len(apps) != 1 {
+	if len(apps) == 0 {
+		return "", fault.New(codes.AppRequired, "no host reports an app that you may see").WithHint("start the daemon on a host of the fleet, or name the app with --app")
+	}
+	if len(apps) > 1 {
 		return "", fault.New(codes.AppRequired, "there are %d apps", len(apps)).WithHint("name one with --app: %s", strings.Join(apps, ", "))
 	}
 	return apps[0], nil
@@ -114,7 +117,7 @@ func (s *Service) Forget(caller auth.Caller, in api.ForgetInput) (api.FleetOutpu
 	}); err != nil {
 		return out, err
 	}
-	return s.Status(caller, in.AppInput)
+	return s.Status(caller, api.AppInput{App: out.App}) // that may have been the app's last host
 }
 
 func noRollout(app string) error {
@@ -141,14 +144,16 @@ func (s *Service) Rollout(caller auth.Caller, in api.RolloutInput) (api.Rollout,
 	}
 }
 
-// await follows a rollout until it ends or needs a person. It goes on whatever becomes of the caller.
+// await follows a rollout until it ends, needs a person or has no host left. It goes on whatever becomes of the caller.
 func (s *Service) await(r api.Rollout) (api.Rollout, error) {
 	for heard := time.Now(); r.Open() && !r.Held() && time.Since(heard) < patience && !s.releases.IsLeaving(); time.Sleep(pollInterval) {
 		now, err := s.link.load(context.Background(), r.App)
 		if err != nil || now.revision < r.Revision || now.Rollout == nil {
 			continue
 		}
-		heard = time.Now()
+		if now.revision > r.Revision || (time.Since(heard) > longPoll && !new(s.withHosts(r)).Unattended()) {
+			heard = time.Now()
+		}
 		if i := slices.IndexFunc(now.Past, func(past ended) bool { return past.ID == r.ID }); i >= 0 && now.Rollout.ID != r.ID { // the next has begun already
 			r = now.Past[i].rollout(r.App)
 			return r, r.Err()

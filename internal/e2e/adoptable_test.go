@@ -128,6 +128,28 @@ func TestThePlanOfAnAdoptionWarns(t *testing.T) {
 	assert.Equal(t, []string{"jar_touched", "version_unproven"}, rig.Codes(rig.JSON[api.Report](h, fault.Refused, "check", "--expect", "tax>=1.1").Findings))
 }
 
+func TestAdoptionSaysWhereTheJarsPathShows(t *testing.T) {
+	t.Parallel()
+	h := installed(t)
+	warnings := func() (messages string) {
+		for _, finding := range rig.JSON[api.Operation](h, 0, "adopt", "v1", "--dry-run").Findings {
+			if finding.Code == "jar_path_changes" {
+				messages += finding.Message + "\n"
+			}
+		}
+		return messages
+	}
+	assert.Empty(t, warnings())
+
+	shellInHome(h, "mkdir versions; mv app.jar versions/app-1.jar; ln -s versions/app-1.jar app.jar")
+	assert.Equal(t, "from the next start, Spring's ApplicationHome is no longer "+h.Home+"/versions\n", warnings())
+
+	shellInHome(h, `rm app.jar; { printf '#!/bin/sh\nexit 0\n'; cat versions/app-1.jar; } > app.jar`)
+	assert.Empty(t, warnings(), "the keeper runs no launch script")
+	h.Configure(fmt.Sprintf("service: {start: [./app.jar, start], stop: [./app.jar, stop], port: %d, %s}", h.Port, rig.UserKey()))
+	assert.Regexp(t, "^the jar's launch script names its pid file .*\n$", warnings())
+}
+
 func TestAdoptionDoesNotMakeAnUnreadableJarLive(t *testing.T) {
 	t.Parallel()
 	rig.Nobody(t)

@@ -146,7 +146,7 @@ func TestReloadThatFailsOrIsKilledLeavesTheOldCodeServing(t *testing.T) {
 
 	failure := shop.Fails(fault.RolledBack, "activation_failed", "deploy", "--biz", shop.Tax("6.6"))
 	assert.Contains(t, failure.Message, "v1 still serves: health.smoke")
-	assert.Contains(t, failure.Hint, "logs --release v1")
+	assert.Contains(t, failure.Hint, "logs --release v1` has its log, since it was tried in the JVM that started with v1")
 	assert.Contains(t, shop.Fails(fault.RolledBack, "activation_failed", "deploy", "--biz", shop.Tax("6.7", "exit=1")).Message, "called System.exit")
 	never, _ := shop.Gate("never")
 	deploy := shop.Start("deploy", "killed", "--biz", shop.Tax("6.8", "wait-for="+never))

@@ -42,6 +42,9 @@ func afterSwap(app *apps.App) string {
 func (a *activation) describeWayBack(r row, cause, restoreErr error) (release.Outcome, *fault.Error) {
 	target, earlier := a.To.ID, a.earlier.ID
 	logs := "`" + a.Command("logs --release "+cmp.Or(a.LogOf, target)) + "` has its log"
+	if a.LogOf != "" && a.LogOf != target {
+		logs += ", since it was tried in the JVM that started with " + a.LogOf
+	}
 	switch {
 	case restoreErr != nil:
 		return release.OutcomeDown, fault.New(codes.NothingServes, "NOTHING HEALTHY SERVES. %s failed: %w\nGoing back to %s failed too: %w",

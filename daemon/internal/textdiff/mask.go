@@ -20,15 +20,18 @@ var (
 	namedValue = lazy.Regexp(`\b(?:name|key)\s*[=:>]\s*["']?([\w.-]+)["']?(?:\s+value\s*[=:]\s*|>\s*<value>|>|</name>\s*<value>)("[^"]*"|[^<\s][^<\r\n]*)`)
 	urlUser    = lazy.Regexp(`(://)(?:[^/\s:@]*:)?([^/\s]+)@`)
 	oracleUser = lazy.Regexp(`(jdbc:oracle:\w+:)[^/\s@]+/([^\s@]+)@`)
+	bearer     = lazy.Regexp(`\b(Bearer) +([\w.~+/=-]{6,})`)
+	yamlAlias  = lazy.Regexp(`([^\s:"']+)["']?:[ \t]+\*([\w.-]+)`)
+	yamlAnchor = lazy.Regexp(`[:-][ \t]+&([\w.-]+)[ \t]+([^\r\n]+)`)
 	// Only a literal is masked in a script, since its approver answers for whatever runs.
 	scriptValue = lazy.Regexp(`(?m)(\w+)=("[^"$\x60\n]*"|'[^'\n]*'|[^\s"'$\x60;&|()<>]+)(?:[\s;]|$)`)
 )
 
 var (
 	inlineName  = lazy.Regexp(`([\w.-]+)["']?[ \t]*[:=][ \t]*`)
-	inlineValue = lazy.Regexp(`^(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\$\{[^}\n]*\}|\[[^\]]*\]|[^\s"'&;,<{}]+)`)
+	inlineValue = lazy.Regexp(`^(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\$\{[^}\n]*\}|\[[^\]]*\]|\{[^\s"'{}](?:[^}\n]|\}\})*\}[^\s"'&;,<{}]*|[^\s"'&;,<{}]+)`)
 	// All below such a name is a credential. Below auth or login, most is not.
-	credentialGroup = lazy.Regexp(`(?i)(secret|password|credential|token|key)s?($|[.\[])`)
+	credentialGroup = lazy.Regexp(`(?i)(secret|password|passphrase|passwd|pwd|credential|token|key|密码|口令|密钥)s?($|[.\[])`)
 	harmless        = lazy.Regexp(`^["']?(|true|false|[|>][+-]?|[{\[]|\$\{[\w.-]+\}|\[masked-\d+\])["']?,?$`)
 )
 
@@ -77,6 +80,7 @@ func (m masks) apply(name, text string) string {
 }
 
 func (m masks) inURLs(text string) string {
+	text = m.inMatches(text, bearer().FindAllStringSubmatchIndex(text, -1), always)
 	text = m.inMatches(text, oracleUser().FindAllStringSubmatchIndex(text, -1), always)
 	return m.inMatches(text, urlUser().FindAllStringSubmatchIndex(text, -1), always)
 }
@@ -87,10 +91,20 @@ func (m masks) inSettings(name, text string) string {
 	if isXML {
 		text = m.inMatches(text, xmlElement().FindAllStringSubmatchIndex(text, -1), isCredential)
 	} else {
+		text = m.inAnchors(text)
 		text = m.inLines(text, named(name, []string{"*.properties"}))
 	}
 	text = m.inURLs(text)
 	return m.inMatches(text, inlineSettings(text), func(name string) bool { return isCredential(name) && (!isXML || name != "key") })
+}
+
+// inAnchors masks a value of YAML where it is written, if it is used as a credential elsewhere.
+func (m masks) inAnchors(text string) string {
+	used := map[string]bool{}
+	for _, alias := range yamlAlias().FindAllStringSubmatch(text, -1) {
+		used[alias[2]] = used[alias[2]] || isCredential(alias[1])
+	}
+	return m.inMatches(text, yamlAnchor().FindAllStringSubmatchIndex(text, -1), func(anchor string) bool { return used[anchor] })
 }
 
 // applyStrictly is for a host's own configuration, which is where secrets belong. It also masks comments, and what looks like a key under any name.
@@ -138,7 +152,7 @@ func inlineSettings(text string) (matches [][]int) {
 // inLines follows a value over lines that are continued with a backslash, or indented below its name.
 func (m masks) inLines(text string, properties bool) string {
 	var out strings.Builder
-	below, group, continued := -1, false, false
+	below, group, wholeGroup, continued := -1, false, false, false
 	for line := range strings.Lines(text) {
 		content := strings.TrimSpace(line)
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
@@ -151,14 +165,12 @@ func (m masks) inLines(text string, properties bool) string {
 		switch {
 		case continued, inside && (!group || at == nil):
 			at, secret = wholeLine().FindStringSubmatchIndex(line), true
-		case inside:
+		case inside && wholeGroup:
 			secret = true
 		case secret && !properties:
 			group = at[4] == at[5] || line[at[4]:at[5]] == "{"
 			below = at[2] - strings.Count(line[:at[2]], `"`)
-			if group && !credentialGroup().MatchString(line[at[2]:at[3]]) {
-				below = -1
-			}
+			wholeGroup = credentialGroup().MatchString(line[at[2]:at[3]])
 		default:
 			below = -1
 		}

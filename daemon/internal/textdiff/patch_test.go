@@ -22,9 +22,10 @@ func TestConfigurationShowsItsChangedLinesAndNoOthers(t *testing.T) {
 func TestConfigurationKeepsItsSecretsUnderAnyName(t *testing.T) {
 	for name, forms := range map[string][]string{
 		"a.properties": {"shown.password=@@", "shown=9f8e7d6c@@5b4a", "shown=https://hooks.test/T0/x9Y8z7@@w6V5", "shown=ENC(a1B2@@c3D4e5==)"},
-		"a.yml":        {"shown: 1 # it was @@", "shown:  a1b2c3d4@@e5"},
+		"a.yml":        {"shown: 1 # it was @@", "shown:  a1b2c3d4@@e5", "shown: &pw @@\npassword: *pw", `shown: "Bearer @@"`, "shown密码: @@"},
+		"b.yml":        {"shown: jdbc:sqlserver://db;password={a;@@}}b@@};user=sa"},
 		"a.xml":        {"<shown/><!-- @@ -->"},
-		"java.options": {"-Dshown.key=@@", "-javaagent:shown.jar=token=@@"},
+		"java.options": {"-Dshown.key=@@", "-javaagent:shown.jar=token=@@", "-Dshown.password={noop}@@"},
 	} {
 		for _, form := range forms {
 			before, after := sides(form)
@@ -38,6 +39,14 @@ func TestConfigurationKeepsItsSecretsUnderAnyName(t *testing.T) {
 		patch, withheld := OfConfiguration(name, before, after)
 		assert.Empty(t, patch, name)
 		assert.NotEmpty(t, withheld, name)
+	}
+}
+
+func TestAValueBelowItsNameIsMasked(t *testing.T) {
+	for _, name := range []string{"pwd", "keystore-passphrase", "db-pass", "auth"} {
+		patch, _ := OfResource("a.yml", nil, new(name+":\n  hunter\nlogin:\n  page: /shown\n"))
+		assert.NotContains(t, patch, "hunter", name)
+		assert.Contains(t, patch, "page: /shown", name)
 	}
 }
 

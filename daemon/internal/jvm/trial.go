@@ -68,9 +68,19 @@ func (k *Kept) try(spec keeper.Spec) error {
 		output, err = run(slices.Concat(options, quiet[:2], quiet[3:])...)
 	}
 	if err != nil {
-		return fmt.Errorf("java -version: %w %.300s", err, strings.Join(strings.Fields(string(output)), " "))
+		return fmt.Errorf("java -version: %w %.300s", err, strings.Join(strings.Fields(withoutValues(string(output), options)), " "))
 	}
 	return nil
+}
+
+// withoutValues is for the JVM's quote of an option. That may hold a secret, and the audit log keeps a refusal for ever.
+func withoutValues(output string, options []string) string {
+	for _, option := range slices.SortedFunc(slices.Values(options), func(a, b string) int { return len(b) - len(a) }) {
+		if name, value, _ := strings.Cut(strings.TrimPrefix(option, "-XX:"), "="); value != "" {
+			output = strings.ReplaceAll(output, name+"="+value, name+"=…")
+		}
+	}
+	return output
 }
 
 // checkOptions refuses options that no JVM would start with, while the old JVM still serves.

@@ -38,9 +38,11 @@ func TestFromAHandStartedJVMToItsFirstRelease(t *testing.T) {
 	h := unmanaged(t)
 	management := fixture.FreePort(t)
 	fixture.WriteFile(t, h.Home+"/loader.properties", []byte("loader.path=config/,lib/\n"))
-	fixture.WriteFile(t, h.Home+"/config/application.yml", []byte("password: ${DB_PASSWORD}\n"))
+	fixture.WriteFile(t, h.Home+"/config/application.yml", []byte("password: ${DB_PASSWORD}\nmail.smtp-host: localhost\n"))
+	fixture.WriteFile(t, h.Home+"/application-prod.properties", []byte("url=${queue.url}\n"))
 	line := fmt.Sprintf("java %s '-Dmotto=a b' -Dooder.biz.expect=tax,expenses -Dserver.port=%d -Dmanagement.server.port=%d -jar app.jar --rate=1.10", strings.Join(fixture.QuickJVM, " "), h.Port, management)
-	pid := strconv.Itoa(startByHand(h, line, "DB_PASSWORD=pa$s", "SPRING_PROFILES_ACTIVE=prod", "CLOUD_KEY=not-the-apps").Process.Pid)
+	variables := []string{"DB_PASSWORD=pa$s", "SPRING_PROFILES_ACTIVE=prod", "MAIL_SMTPHOST=mx", "QUEUE_URL=q", "CLOUD_KEY=not-the-apps"}
+	pid := strconv.Itoa(startByHand(h, line, variables...).Process.Pid)
 
 	report := rig.JSON[api.Report](h, 0, "check", "--pid", pid, "--expect", "tax >=1 <2")
 	assert.EqualValues(t, "properties-file", report.LoaderPath.Source)
@@ -57,6 +59,7 @@ func TestFromAHandStartedJVMToItsFirstRelease(t *testing.T) {
 	assert.Equal(t, []int{h.Port, management}, []int{app.Run.Port, app.Health.Port})
 	assert.Equal(t, "http", app.Health.Type)
 	assert.False(t, app.Health.PathStated)
+	assert.Subset(t, app.Run.Env, map[string]string{"MAIL_SMTPHOST": "mx", "QUEUE_URL": "q"})
 	assert.Contains(t, fmt.Sprint(result.Findings), "CLOUD_KEY")
 	assert.Contains(t, rig.Codes(result.Findings), "expect_left_out")
 	assert.NotContains(t, result.Config, "not-the-apps")

@@ -24,12 +24,12 @@ func TestServiceOf(t *testing.T) {
 }
 
 func TestSettingsComeStrongestFirst(t *testing.T) {
-	s := settings{env: map[string]string{"PORT": "9000"}}
+	s := settings{env: map[string]string{"PORT": "9000"}, names: map[string]bool{}}
 	require.NoError(t, s.addFile("config/application.yml", "server:\n  port: ${PORT:1}\nmanagement.server:\n  port: ${ADMIN:9001}\n---\nserver.port: 2\n"))
 	require.NoError(t, s.addFile("application.properties", "server.port=3\r\nserver.servlet.context-path = /财务\r\n"))
 	assert.Equal(t, "9000", s.get("server.port"))
 	assert.Equal(t, "9001", s.get("management.server.port"))
-	assert.Equal(t, []string{"PORT", "ADMIN"}, s.variables)
+	assert.Subset(t, s.names, map[string]bool{"port": true, "admin": true})
 }
 
 func FuzzSettingsAndControlGroups(f *testing.F) {
@@ -37,7 +37,7 @@ func FuzzSettingsAndControlGroups(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
-		var s settings
+		s := settings{names: map[string]bool{}}
 		for _, name := range configNames {
 			if s.addFile(name, content) == nil {
 				s.get("server.port")

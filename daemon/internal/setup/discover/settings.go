@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,14 +27,29 @@ type settings struct {
 	// sources come strongest first.
 	sources []map[string]string
 	env     map[string]string
-	// variables are those that the files name as ${NAME}.
-	variables []string
+	// names are the keys and placeholders of all files, those of profiles too, in their relaxed form.
+	names map[string]bool
 }
 
 var configNames = []string{"application.properties", "application.yml", "application.yaml"}
 
+// relaxed is the same for a key and for each variable that Spring binds to it.
+func relaxed(name string) string {
+	return strings.ToLower(strings.NewReplacer(".", "", "_", "", "-", "").Replace(name))
+}
+
+// configFiles lists the plain files of a directory, strongest first, and then those of profiles.
+func configFiles(dir fs.FS, prefix string) (names []string) {
+	var ofProfiles []string
+	for _, name := range configNames {
+		found, _ := fs.Glob(dir, prefix+strings.Replace(name, ".", "-*.", 1)) // the pattern is sound
+		names, ofProfiles = append(names, prefix+name), append(ofProfiles, found...)
+	}
+	return append(names, ofProfiles...)
+}
+
 func placeholders() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_]*)(?::([^}]*))?\}`)
+	return regexp.MustCompile(`\$\{([A-Za-z_][A-Za-z0-9_.-]*)(?::([^}]*))?\}`)
 }
 
 func pairs(words []string, prefix string) map[string]string {
@@ -58,11 +75,12 @@ func (in *installation) readFile(name string) (string, error) {
 func (in *installation) readSettings() error {
 	s := &in.settings
 	s.env = pairs(in.launch.Env, "")
-	relaxed := map[string]string{}
+	s.names = map[string]bool{}
+	variables := map[string]string{}
 	for name, value := range s.env {
-		relaxed[strings.ToLower(strings.ReplaceAll(name, "_", "."))] = value
+		variables[strings.ToLower(strings.ReplaceAll(name, "_", "."))] = value
 	}
-	s.sources = []map[string]string{pairs(in.launch.Args, "--"), in.model.Properties, relaxed}
+	s.sources = []map[string]string{pairs(in.launch.Args, "--"), in.model.Properties, variables}
 	add := func(name, content string, err error) {
 		if err == nil {
 			err = s.addFile(name, content)
@@ -74,9 +92,9 @@ func (in *installation) readSettings() error {
 		}
 	}
 	for _, dir := range []string{"config/", ""} {
-		for _, name := range configNames {
-			content, err := in.readFile(dir + name)
-			add(dir+name, content, err)
+		for _, name := range configFiles(os.DirFS(in.Home), dir) {
+			content, err := in.readFile(name)
+			add(name, content, err)
 		}
 	}
 	jar, err := zip.OpenReader(in.model.Application)
@@ -85,20 +103,20 @@ func (in *installation) readSettings() error {
 		return nil
 	}
 	defer jar.Close()
-	for _, name := range configNames {
+	for _, name := range configFiles(jar, "BOOT-INF/classes/") {
 		var content []byte
-		entry, err := jar.Open("BOOT-INF/classes/" + name)
+		entry, err := jar.Open(name)
 		if err == nil {
 			content, err = io.ReadAll(io.LimitReader(entry, 1<<20))
 		}
-		add(in.app.Jar+"!/"+name, string(content), err)
+		add(in.app.Jar+"!/"+path.Base(name), string(content), err)
 	}
 	return nil
 }
 
 func (s *settings) addFile(name, content string) (err error) {
 	for _, match := range placeholders().FindAllStringSubmatch(content, -1) {
-		s.variables = append(s.variables, match[1])
+		s.names[relaxed(match[1])] = true
 	}
 	values := map[string]string{}
 	if strings.HasSuffix(name, ".properties") {
@@ -110,7 +128,12 @@ func (s *settings) addFile(name, content string) (err error) {
 			flatten("", root.Content[0], values)
 		}
 	}
-	s.sources = append(s.sources, values)
+	for key := range values {
+		s.names[relaxed(key)] = true
+	}
+	if slices.Contains(configNames, path.Base(name)) {
+		s.sources = append(s.sources, values)
+	}
 	return err
 }
 
@@ -126,20 +149,29 @@ func flatten(key string, node *yaml.Node, into map[string]string) {
 }
 
 func (s *settings) get(key string) string {
+	value, _ := s.written(key)
+	return placeholders().ReplaceAllStringFunc(value, func(placeholder string) string {
+		match := placeholders().FindStringSubmatch(placeholder)
+		if value, set := s.env[match[1]]; set {
+			return value
+		}
+		if value, set := s.written(match[1]); set {
+			return value
+		}
+		return match[2]
+	})
+}
+
+// written leaves placeholders as they are.
+func (s *settings) written(key string) (string, bool) {
 	for _, source := range s.sources {
 		value, ok := source[key]
 		if !ok {
 			value, ok = source[strings.ReplaceAll(key, "-", "")] // as a variable's name has it
 		}
 		if ok {
-			return placeholders().ReplaceAllStringFunc(strings.TrimSpace(value), func(placeholder string) string {
-				match := placeholders().FindStringSubmatch(placeholder)
-				if value, set := s.env[match[1]]; set {
-					return value
-				}
-				return match[2]
-			})
+			return strings.TrimSpace(value), true
 		}
 	}
-	return ""
+	return "", false
 }

@@ -97,7 +97,7 @@ func (in *installation) copyEnvironment() {
 		case slices.Contains([]string{"LOADER_PATH", "LOADER_HOME", "SERVER_PORT"}, name): // oodrel sets these
 		case strings.HasSuffix(name, "JAVA_OPTIONS"), name == "JAVA_TOOL_OPTIONS":
 			in.app.Run.Env[name] = in.withoutOwnAgent(in.settings.env[name])
-		case slices.Contains(in.settings.variables, name), name == "TZ",
+		case in.settings.names[relaxed(name)], name == "TZ",
 			hasAnyPrefix(name, "SPRING_", "SERVER_", "MANAGEMENT_", "LOGGING_", "LOADER_", "LD_", "MALLOC_"),
 			(name == "LANG" || strings.HasPrefix(name, "LC_")) && strings.Contains(in.settings.env[name], "."):
 			in.app.Run.Env[name] = in.settings.env[name]

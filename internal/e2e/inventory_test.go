@@ -49,7 +49,9 @@ func TestWhereAndSBOMOfStoredReleases(t *testing.T) {
 	assert.Contains(t, shown, "no JVM was seen")
 	assert.NotContains(t, shown, "RUNS")
 	assert.Contains(t, h.OK("where", "log4j", "--all"), "v0, v1, v2, v3, v4, v5")
-	assert.Contains(t, h.OK("where", "org.springframework"), "has no group to be found by")
+	byGroup := h.Run("where", "org.springframework")
+	assert.EqualValues(t, fault.Refused, byGroup.Code)
+	assert.Contains(t, byGroup.Stdout, "has no group to be found by")
 	h.Fails(fault.Usage, "bad_request", "where", "log4j*")
 
 	sbom := h.OK("sbom")

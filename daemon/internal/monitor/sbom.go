@@ -29,11 +29,11 @@ func (m *Monitor) SBOM(caller auth.Caller, in api.SBOMInput) (api.CycloneDX, err
 		if !inventory.IsArchive(file.Path) {
 			continue
 		}
-		contents, err := readStored(cache, app, file)
+		archive, err := readStored(cache, app, file)
 		if err != nil {
 			return api.CycloneDX{}, fault.New(codes.ObjectDamaged, "%s cannot be read: %w", file.Path, err).WithHint("run `%s`", app.Command("verify --repair"))
 		}
-		archives = append(archives, contents.At(file.Path))
+		archives = append(archives, archive)
 	}
 	document, err := inventory.SBOM(app.Name, r.Info, archives)
 	return api.CycloneDX{RawMessage: document}, err
@@ -50,6 +50,13 @@ func namedOrActive(app *apps.App, id string) (apps.Release, error) {
 	return app.WithManifest(status.Active)
 }
 
-func readStored(cache inventory.Cache, app *apps.App, file release.File) (*inventory.Contents, error) {
-	return cache.Read(file.SHA256, func() (*os.File, error) { return app.Open(file) })
+// readStored gives a boot jar the digest that it was built with, and that its JVM shows.
+func readStored(cache inventory.Cache, app *apps.App, file release.File) (inventory.Component, error) {
+	contents, err := cache.Read(file.SHA256, func() (*os.File, error) { return app.Open(file) })
+	if err != nil {
+		return inventory.Component{}, err
+	}
+	archive := contents.At(file.Path)
+	archive.SHA256 = file.StartedSHA256()
+	return archive, nil
 }

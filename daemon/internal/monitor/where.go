@@ -30,12 +30,6 @@ func (m *Monitor) Where(caller auth.Caller, in api.WhereInput) (api.WhereOutput,
 		return api.WhereOutput{}, api.BadRequest("%w", err).WithHint("ask like `oodrel where log4j-core --version '>=2.0 <2.17.1'`")
 	}
 	out := api.WhereOutput{Places: []api.Place{}, Findings: []fault.Finding{}}
-	if query.NeedsGroups() {
-		out.Findings = append(out.Findings, fault.Finding{
-			Code: codes.NotSearched, Severity: fault.SeverityWarning,
-			Message: "a jar without Maven records, such as Spring's own, has no group to be found by", Hint: "ask for the artifact too, or for group:artifact",
-		})
-	}
 	cache := inventory.Cache{}
 	for _, app := range visible {
 		s := search{
@@ -45,6 +39,16 @@ func (m *Monitor) Where(caller auth.Caller, in api.WhereInput) (api.WhereOutput,
 		s.searchReleases()
 		s.searchJVMs()
 		out.Places = append(out.Places, s.sorted()...)
+	}
+	if query.NeedsGroups() {
+		finding := fault.Finding{
+			Code: codes.NotSearched, Severity: fault.SeverityWarning,
+			Message: "a jar without Maven records, such as Spring's own, has no group to be found by", Hint: "ask for the artifact too, or for group:artifact",
+		}
+		if len(out.Places) == 0 { // it must not pass for an all-clear
+			finding.Severity = fault.SeverityError
+		}
+		out.Findings = append(out.Findings, finding)
 	}
 	out.Searched.Apps, out.Searched.Files = len(visible), len(cache)
 	out.Complete = len(fault.Errors(out.Findings)) == 0
@@ -120,12 +124,12 @@ func (s *search) searchStored(file release.File) []match {
 	if known || !inventory.IsArchive(file.Path) {
 		return matches
 	}
-	contents, err := readStored(s.cache, s.app, file)
+	archive, err := readStored(s.cache, s.app, file)
 	if err != nil {
 		s.notSearched(fault.SeverityError, file.Path, err.Error(), "run `"+s.app.Command("verify --repair")+"`")
 		matches = s.matches(inventory.Component{Identity: file.Identity, Path: file.Path, SHA256: file.SHA256}) // the manifest still says what it is
 	} else {
-		matches = s.matches(contents.At(file.Path))
+		matches = s.matches(archive)
 	}
 	s.stored[file] = matches
 	s.inAnyRelease = append(s.inAnyRelease, matches...)

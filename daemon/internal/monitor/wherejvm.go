@@ -98,7 +98,8 @@ func (s *search) locate(file inventory.Component, id string) (located []match) {
 	if id == "" { // a JVM from before the adoption holds files of no tree
 		candidates = s.inAnyRelease
 	}
-	if sameFile := those(candidates, func(m match) bool { return m.file == file.SHA256 }); len(sameFile) > 0 {
+	// A release has the libraries of a boot jar as files of their own.
+	if sameFile := those(candidates, func(m match) bool { return m.file == file.SHA256 }); len(sameFile) >= len(loaded) {
 		return sameFile
 	}
 	// A launcher may have packed or unpacked a jar, so the file around it can differ.

@@ -32,6 +32,12 @@ func (f *Files) AddJavaOptions(local string) error {
 	return f.addSigned(api.RoleJavaOptions, release.JavaOptions, local)
 }
 
+// isBootJar leaves it to the host to say what is wrong with a file.
+func (f *file) isBootJar() bool {
+	_, err := release.SplitBootJar(f, f.size, f.name)
+	return err == nil
+}
+
 // inParts puts a boot jar's parts in its place, so that the libraries which the host has need not be sent.
 func inParts(files []*file) (parted []*file, err error) {
 	for _, whole := range files {

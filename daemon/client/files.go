@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"oodrel/daemon/api"
+	"oodrel/daemon/config"
 	"oodrel/internal/codes"
 	"oodrel/internal/digest"
 	"oodrel/internal/fault"
@@ -156,11 +157,28 @@ func (f *Files) addTreeDir(role api.Role, dir string) error {
 		}
 	}
 	before := len(f.all)
-	if err := f.addLevel(role, dir, "", layout); err != nil || len(f.all) > before {
+	if err := f.addLevel(role, dir, "", layout); err != nil {
 		return err
+	}
+	added := f.all[before:]
+	if len(added) == 1 && layout.LibDir == config.NoLibDir && added[0].isBootJar() {
+		added[0].role = api.RoleBootJar // it is all that such a home has
+	}
+	if len(added) > 0 {
+		return nil
+	}
+	if layout.LibDir == config.NoLibDir {
+		return fault.New(codes.BadFile, "%s holds no application jar", dir).WithHint("a tree is laid out like the application's home, with %s", layout.Jar)
 	}
 	return fault.New(codes.BadFile, "%s holds neither an application jar nor %s/", dir, layout.LibDir).
 		WithHint("a tree is laid out like the application's home, with %s and %s/", layout.Jar, layout.LibDir)
+}
+
+func partsOf(layout api.LayoutOutput) string {
+	if layout.LibDir == config.NoLibDir {
+		return "the application jar"
+	}
+	return "the application jar and " + layout.LibDir + "/"
 }
 
 func isApplication(entry fs.DirEntry) bool {
@@ -186,7 +204,7 @@ func (f *Files) addLevel(role api.Role, top, prefix string, layout api.LayoutOut
 		case !isSignature(local):
 			f.leftOut = append(f.leftOut, fault.Finding{
 				Code: codes.FileIgnored, Severity: fault.SeverityWarning, Path: name,
-				Message: name + " is left out: a tree gives only the application jar and " + layout.LibDir + "/",
+				Message: name + " is left out: a tree gives only " + partsOf(layout),
 				Hint:    "if the application needs it, put it into its home, or ship it with --file",
 			})
 		}

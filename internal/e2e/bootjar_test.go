@@ -89,6 +89,7 @@ func TestABootJarIsSentAndStoredInParts(t *testing.T) {
 	}
 
 	assert.Regexp(t, `RUNS.*shop:tax`, shop.OK("where", "shop:tax", "--version", "=2.0"))
+	assert.NotContains(t, shop.OK("where", "app"), "in no JVM")
 
 	shop.OK("rollback")
 	requireRuns(shop.Host, first)
@@ -165,6 +166,18 @@ func TestWhatABootJarDoesNotTake(t *testing.T) {
 
 	rebuilt := h.File("light.jar", append(whole, "built again"...))
 	assert.EqualValues(t, "unchanged", rig.JSON[api.Operation](h, 0, "deploy", "--boot-jar", rebuilt).Outcome)
+}
+
+func TestABootJarInATreeIsTakenAsOne(t *testing.T) {
+	t.Parallel()
+	h := rig.New(t)
+	h.Configure("strategy: swap", "lib_dir: none")
+	h.OK("deploy", "v1", "--boot-jar", h.File("light.jar", fixture.FatLight(t, "1.0")))
+	jar := fixture.FatLight(t, "2.0")
+	assembly := h.File("light.zip", fixture.Zip(t, fixture.Entry{Name: "light-2/light.jar", Data: jar}, fixture.Entry{Name: "light-2/README"}))
+	assert.Contains(t, h.OK("deploy", "v2", "--dir", assembly), "README is left out: a tree gives only the application jar\n")
+	assert.EqualValues(t, "unchanged", rig.JSON[api.Operation](h, 0, "deploy", "--boot-jar", h.File("light.jar", jar)).Outcome)
+	assert.Contains(t, h.OK("sbom"), digest.Bytes(jar))
 }
 
 func TestABootJarDropsLayersOnlyWhenTold(t *testing.T) {

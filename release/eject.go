@@ -71,10 +71,11 @@ func (s *Session) copyOut(home disk.FS, staged string, link homeLink, tree strin
 	for _, file := range manifest.where(link.leadsTo) {
 		path := place(file.Path, ejectedFile, adopted.ofFile)
 		_, known := adopted.Entries[file.Path]
-		switch secret := !known && (file.Shipped() || !loader.IsArchive(file.Path)); {
+		// A shipped file may have gained a secret since it was adopted.
+		switch secret := file.Shipped() || (!known && !loader.IsArchive(file.Path)); {
 		case secret && s.home.Group != nil && accesses[path].Mode&0o004 != 0:
 			accesses[path] = Access{Mode: 0o640, UID: accesses[path].UID, GID: *s.home.Group} // only that group could read it so far
-		case secret && file.Shipped():
+		case !known && file.Shipped():
 			accesses[path] = Access{Mode: privateFile, UID: owner.UID, GID: owner.GID}
 		}
 		if err := copyFromTree(home, tree, manifest, file, path, accesses[path].Mode); err != nil {

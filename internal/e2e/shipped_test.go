@@ -51,7 +51,9 @@ func TestConfigurationTravelsWithTheRelease(t *testing.T) {
 	}
 	assert.NotContains(t, diff, "info.name")
 
-	shop.Fails(fault.Usage, "bad_java_options", "deploy", "--java-options", shop.File("options", []byte("-XX:+NoSuchFlag\n")))
+	unknown := shop.Fails(fault.Usage, "bad_java_options", "deploy", "--java-options", shop.File("options", []byte("--db.password=hunter\n")))
+	assert.Contains(t, unknown.Message, "Unrecognized option: --db.password=…")
+	assert.NotContains(t, shop.OK("audit", "--json"), "hunter")
 	shop.Fails(fault.RolledBack, "activation_failed", append([]string{"deploy", "--biz", shop.Tax("6.6", "fail=bean")}, send("66", "void")...)...)
 	assert.Contains(t, string(fixture.ReadFile(t, shop.Home+"/config/application-prod.yml")), "rate: 21")
 	shop.OK("rollback")
@@ -67,6 +69,19 @@ func TestConfigurationTravelsWithTheRelease(t *testing.T) {
 		shown += string(fixture.ReadFile(t, log))
 	}
 	assert.False(t, strings.Contains(shown, "hunter"))
+}
+
+func TestEjectOpensNoShippedFileToOthers(t *testing.T) {
+	t.Parallel()
+	rig.Nobody(t)
+	h := installed(t)
+	h.Configure("strategy: swap", "shipped_files: [application.yml]", h.RunSection(""))
+	fixture.WriteFile(t, h.Home+"/application.yml", []byte("rate: 1\n"))
+	require.NoError(t, os.Chmod(h.Home+"/application.yml", 0o644))
+	h.OK("adopt", "v1")
+	h.OK("deploy", "v2", "--file", h.File("application.yml", []byte("password: two\n")))
+	h.OK("eject")
+	assert.Equal(t, fs.FileMode(0o640), modeBehind(t, h.Home+"/application.yml"))
 }
 
 func TestShippedFilesAreAdoptedGuardedAndEjected(t *testing.T) {

@@ -26,10 +26,14 @@ func (c *Change) start(r apps.Release) error {
 	launch.Plain = c.Plain
 	if c.Again != nil && c.Again.Tree == launch.Tree {
 		launch.Again = c.Again
+		hint := "they may be why the start failed; correct them, then run `" + c.Command("restart") + "`"
+		if c.Running.Adopted {
+			hint = "that is how it was adopted; only if the failure is not the new release's, look for what run.java_options or run.env lack"
+		}
 		c.Note(fault.Finding{
 			Code: codes.EarlierOptions, Severity: fault.SeverityWarning,
 			Message: r.ID + " was started with the options and environment that it last ran with, not the configured ones",
-			Hint:    "they may be why the start failed; correct them, then run `" + c.Command("restart") + "`",
+			Hint:    hint,
 		})
 	}
 	c.Step("start %s", r.ID)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
@@ -88,13 +86,11 @@ func TestSchemathesisFindsNoServerErrorAndNoReplyOutsideTheSchema(t *testing.T) 
 	h.AddToken("admin", scopesKey(allScopes...))
 	daemon := h.Serve()
 
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
-	defer cancel()
 	settings, err := filepath.Abs("testdata/schemathesis.toml")
 	require.NoError(t, err)
 	run := func(args ...string) string {
 		args = append([]string{"--config-file", settings, "run", h.URL("/openapi.json"), "--header", "Authorization: Bearer " + rig.Secret("admin")}, args...)
-		command := exec.CommandContext(ctx, tool, args...)
+		command := exec.CommandContext(t.Context(), tool, args...)
 		command.Dir, command.Env = t.TempDir(), append(os.Environ(), "NO_PROXY=*", "no_proxy=*")
 		output, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", output)

@@ -7,8 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/lazy"
+	"oodrel/internal/mavenversion"
 	"oodrel/release/migration"
 )
+
+var logProperty = lazy.Regexp(`\$\{[^}]*\}`)
 
 // changeLogs is all that a release's master change log leads to.
 type changeLogs struct {
@@ -89,15 +93,28 @@ func (r *review) liquibase(before, after scripts) (problems []problem) {
 			problems = append(problems, p.unless(doubt))
 		}
 	}
+	dense := r.base.ignoresSpaceInSQL()
 	for _, name := range now.order {
 		set := now.sets[name]
-		if had, ran := applied.sets[name]; ran && had.Changes != set.Changes && !set.MayChange {
-			p := migrationRefused.in(after[set.file], name, "the change set %s has been applied, and now has other content", name)
-			if had.MayBeSkipped {
-				p = p.unless("it may have been skipped")
-			}
-			problems = append(problems, p.unless(doubt))
+		had, ran := applied.sets[name]
+		if !ran || set.MayChange || had.Changes == set.Changes || (dense && had.Dense == set.Dense) {
+			continue
 		}
+		p := migrationRefused.in(after[set.file], name, "the change set %s has been applied, and now has other content", name)
+		switch {
+		case had.MayBeSkipped || set.MayBeSkipped:
+			p = p.unless("it may be skipped")
+		case !slices.Equal(logProperty().FindAllString(had.Dense, -1), logProperty().FindAllString(set.Dense, -1)):
+			p = p.unless("its properties may make it the same")
+		}
+		problems = append(problems, p.unless(doubt))
 	}
 	return problems
+}
+
+// ignoresSpaceInSQL is asked of the base, since a checksum is compared in the version in which it was stored.
+func (c *classPath) ignoresSpaceInSQL() bool {
+	return !slices.ContainsFunc(c.holders("liquibase/Liquibase"), func(j *jar) bool {
+		return j.Artifact == "liquibase-core" && j.Version != "" && mavenversion.Older(j.Version, "4.22.0")
+	})
 }

@@ -12,7 +12,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"oodrel/internal/lazy"
 	"oodrel/internal/text"
 )
 
@@ -29,8 +28,8 @@ type ChangeLog struct {
 type ChangeSet struct {
 	// Name is FILE::ID::AUTHOR.
 	Name string
-	// Changes is what its checksum covers, without layout and comments.
-	Changes string
+	// Changes is what its checksum covers, without layout and comments. Dense is that with no white space at all in its SQL.
+	Changes, Dense string
 	// MayChange is set by runOnChange, runAlways and validCheckSum, and MayBeSkipped by a context, a label or a kind of database.
 	MayChange, MayBeSkipped bool
 }
@@ -99,24 +98,50 @@ func (e element) changeSet(file string) ChangeSet {
 		MayChange:    a["runOnChange"] == "true" || a["runAlways"] == "true" || a["validCheckSum"] != "",
 		MayBeSkipped: e.isConditional(),
 	}
-	var changes strings.Builder
+	var changes, dense strings.Builder
 	for _, child := range e.children {
 		set.MayChange = set.MayChange || child.name == "validCheckSum"
 		if !slices.Contains([]string{"comment", "rollback", "preConditions", "validCheckSum"}, child.name) {
-			child.write(&changes)
+			child.write(&changes, " ")
+			child.write(&dense, "")
+			set.MayBeSkipped = set.MayBeSkipped || child.isConditional()
 		}
 	}
-	set.Changes = changes.String()
+	set.Changes, set.Dense = changes.String(), dense.String()
 	return set
 }
 
-func (e element) write(to *strings.Builder) {
+// uncounted has the attributes of a change that its checksum leaves out. Of a file, it covers the content.
+var uncounted = map[string]string{
+	"sql": "splitStatements stripComments endDelimiter dbms", "sqlFile": inFile + "splitStatements stripComments endDelimiter dbms",
+	"createView": inFile, "createProcedure": inFile + "dbms comments", "createTable": "ifNotExists rowDependencies", "createIndex": "associatedWith",
+	"loadData": inFile + "separator quotchar", "loadUpdateData": inFile + "separator quotchar",
+}
+
+const inFile = "path file relativeToChangelogFile encoding "
+
+// write puts space for each run of white space in SQL.
+func (e element) write(to *strings.Builder, space string) {
 	if e.name == "comment" {
 		return
 	}
-	fmt.Fprint(to, e.name, " ", e.attributes, " ", strings.Join(strings.Fields(e.text), " "), "(")
-	for _, child := range e.children {
-		child.write(to)
+	if !slices.Contains([]string{"sql", "createView", "createProcedure"}, e.name) {
+		space = " "
+	}
+	attributes := map[string]string{}
+	for name, value := range e.attributes {
+		switch {
+		case slices.Contains([]string{"sql", "selectQuery", "procedureText", "procedureBody"}, name):
+			attributes[name] = strings.Join(strings.Fields(value), space)
+		case !slices.Contains(strings.Fields(uncounted[e.name]), name):
+			attributes[name] = value
+		}
+	}
+	fmt.Fprint(to, e.name, " ", attributes, " ", strings.Join(strings.Fields(e.text), space), "(")
+	if !strings.HasPrefix(e.name, "load") { // its columns do not count either
+		for _, child := range e.children {
+			child.write(to, space)
+		}
 	}
 	to.WriteString(")")
 }
@@ -182,46 +207,4 @@ func yamlElement(name string, node any) element {
 		e.text = strings.Join(strings.Fields(fmt.Sprint(node)), " ")
 	}
 	return e
-}
-
-var (
-	formatted = lazy.Regexp(`(?i)^\s*--\s*liquibase\s+formatted`)
-	setHeader = lazy.Regexp(`^("[^"]+"|[^:]+):\s*("[^"]+"|\S+)(.*)`)
-	directive = lazy.Regexp(`(?i)^\s*--\s*(changeset|rollback|comment|precondition[\w-]*|validCheckSum)\b:?\s*(.*)`)
-)
-
-// readSQL takes a file with no header for one change set, as includeAll does.
-func readSQL(script string) element {
-	root := element{name: "databaseChangeLog"}
-	var bodies [][]string
-	begin := func(header []string) {
-		set := element{name: "changeSet", attributes: map[string]string{"author": header[1], "id": header[2]}}
-		for word := range strings.FieldsSeq(header[3]) {
-			name, value, _ := strings.Cut(word, ":")
-			known := []string{"runOnChange", "runAlways", "context", "contextFilter", "labels", "dbms", "ignore", "logicalFilePath"}
-			if i := slices.IndexFunc(known, func(other string) bool { return strings.EqualFold(name, other) }); i >= 0 {
-				set.attributes[known[i]] = value
-			}
-		}
-		root.children, bodies = append(root.children, set), append(bodies, nil)
-	}
-	if !formatted().MatchString(script) {
-		begin([]string{"", "includeAll", "raw", ""})
-	}
-	for line := range strings.Lines(script) {
-		match, last := directive().FindStringSubmatch(line), len(bodies)-1
-		switch {
-		case match != nil && strings.EqualFold(match[1], "changeset") && setHeader().MatchString(match[2]):
-			begin(setHeader().FindStringSubmatch(match[2]))
-		case last < 0:
-		case match == nil:
-			bodies[last] = append(bodies[last], line)
-		case strings.EqualFold(match[1], "validCheckSum"):
-			root.children[last].attributes["validCheckSum"] = "any"
-		}
-	}
-	for i, body := range bodies {
-		root.children[i].children = []element{{name: "sql", text: strings.Join(body, "")}}
-	}
-	return root
 }

@@ -40,6 +40,7 @@ func FuzzParseChangeLog(f *testing.F) {
 	f.Add(".xml", `<databaseChangeLog><changeSet id="1" author="a"><sql>x</sql></changeSet><include file="b.xml"/></databaseChangeLog>`)
 	f.Add(".yaml", "databaseChangeLog: [{changeSet: {id: 1, changes: [{sql: x}]}}, {includeAll: {path: a}}]")
 	f.Add(".sql", "--liquibase formatted sql\n--changeset a:1 runOnChange:true\nx\n--validCheckSum 1")
+	f.Add(".sql", "--liquibase formatted sql logicalFilePath:a\n--changeset a:1\n/* liquibase rollback\nx */\n--ignoreLines:2\n--ignoreLines:start")
 	f.Fuzz(func(t *testing.T, extension, content string) {
 		once, err := ParseChangeLog("log"+extension, []byte(content))
 		again, againErr := ParseChangeLog("log"+extension, []byte(content))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"oodrel/release/migration"
 )
@@ -15,30 +14,28 @@ type versioned struct {
 	name string
 }
 
-// flywayDirectories leaves out a location that depends on the database, or lies outside the class path.
-func (r *review) flywayDirectories(c *classPath) (dirs []string) {
-	const property = "spring.flyway.locations"
-	set := r.propertiesOf(c)
-	if !set.HasBelow(property) {
-		return []string{"db/migration/"}
-	}
-	listed, agreed := set.Written(property)
-	if !agreed || listed == "" {
-		return nil
-	}
-	for location := range strings.SplitSeq(listed, ",") {
-		if dir := strings.TrimPrefix(strings.TrimSpace(location), "classpath:"); !strings.ContainsAny(dir, ":{*") {
-			dirs = append(dirs, strings.Trim(dir, "/")+"/")
-		}
-	}
-	return dirs
+// flywayScripts is what Flyway finds in one release.
+type flywayScripts struct {
+	scripts
+	// reached names the files that it reads under every profile, and versions has the versioned scripts among them.
+	reached  []string
+	versions map[string][]versioned
+	// elsewhere has the versions of all scripts, if it may read further locations.
+	elsewhere map[string][]versioned
 }
 
-func (r *review) inFlywaysReach(c *classPath, all scripts) []string {
-	dirs := r.flywayDirectories(c)
-	return filter(all.names(), func(name string) bool {
-		return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
-	})
+func flywayScriptsOf(all scripts, set toolSettings) flywayScripts {
+	found := flywayScripts{scripts: all}
+	if set.path.lacks("org/flywaydb/core/Flyway", false) {
+		return found
+	}
+	dirs, others := set.flywayDirectories()
+	found.reached = filter(all.names(), func(name string) bool { return liesIn(name, dirs) })
+	found.versions = byVersion(found.reached)
+	if others {
+		found.elsewhere = byVersion(all.names())
+	}
+	return found
 }
 
 func byVersion(names []string) map[string][]versioned {
@@ -59,49 +56,77 @@ func latest(found map[string][]versioned) string {
 	return slices.MaxFunc(append(versionsOf(found), ""), migration.CompareVersions)
 }
 
-// flyway finds what Flyway's validation refuses.
-func (r *review) flyway(before, after scripts) (problems []problem) {
+// whyBaselined says why a database may have begun at or above that version, whose script Flyway then neither runs nor checks.
+func (s toolSettings) whyBaselined(version string) string {
+	const property = "spring.flyway.baseline-version"
+	baselines := slices.Clone(s.Values(property))
+	if !s.certain.Has(property) && s.MayDiffer("spring.flyway.baseline-on-migrate", "false") {
+		baselines = append(baselines, "1")
+	}
+	for _, baseline := range baselines {
+		if script, readable := migration.ParseName("V" + baseline + ".sql"); !readable || migration.CompareVersions(version, script.Version) <= 0 {
+			return "the database may have a baseline at version " + baseline
+		}
+	}
+	return ""
+}
+
+func refusal(j *jar, name, doubt, format string, args ...any) problem {
+	return migrationRefused.in(j, name, "%s "+format, append([]any{name}, args...)...).unless(doubt)
+}
+
+// flyway finds what Flyway refuses or passes over.
+func (r *review) flyway(before, after scripts, was, is toolSettings) []problem {
 	if r.target.lacks("org/flywaydb/core/Flyway", false) {
 		return nil
 	}
-	names := r.inFlywaysReach(r.target, after)
-	applied, resolved := byVersion(r.inFlywaysReach(r.base, before)), byVersion(names)
-	if r.base.lacks("org/flywaydb/core/Flyway", false) {
-		applied = nil
-	}
-	naming := map[string]string{"sql-migration-prefix": "V", "sql-migration-separator": "__"}
-	unnamed := r.whyOff("flyway", naming)
-	unchecked := cmp.Or(unnamed, r.whyOff("flyway", map[string]string{
-		"validate-on-migrate": "true", "ignore-migration-patterns": "*:future", "ignore-missing-migrations": "false", "target": "latest", "baseline-version": "1",
+	old, next := flywayScriptsOf(before, was), flywayScriptsOf(after, is)
+	unnamed := is.whyOff("flyway", map[string]string{"sql-migration-prefix": "V", "sql-migration-separator": "__"})
+	unchecked := cmp.Or(unnamed, was.whyOff("flyway", nil), is.whyOff("flyway", map[string]string{
+		"validate-on-migrate": "true", "ignore-migration-patterns": "*:future", "ignore-missing-migrations": "false", "target": "latest",
 	}))
-	fail := func(j *jar, name, doubt, format string, args ...any) {
-		problems = append(problems, migrationRefused.in(j, name, "%s "+format, append([]any{name}, args...)...).unless(doubt))
-	}
-	for _, name := range filter(names, func(name string) bool { return before[name] == nil && migration.IsMisnamed(name) }) {
+	var problems []problem
+	for _, name := range filter(next.reached, func(name string) bool { return before[name] == nil && migration.IsMisnamed(name) }) {
 		problems = append(problems, migrationIgnored.in(after[name], name, "%s is not named like V2__words.sql, so Flyway passes over it", name).unless(unnamed))
 	}
-	for _, version := range versionsOf(resolved) {
-		now, had := resolved[version][0], applied[version]
+	return append(problems, r.flywayHistory(old, next, is, unnamed, unchecked)...)
+}
+
+// flywayHistory finds what Flyway's validation refuses.
+func (r *review) flywayHistory(old, next flywayScripts, set toolSettings, unnamed, unchecked string) (problems []problem) {
+	const moved = "Flyway may find that version in another location"
+	fail := func(j *jar, name, doubt, format string, args ...any) {
+		problems = append(problems, refusal(j, name, doubt, format, args...))
+	}
+	for _, version := range versionsOf(next.versions) {
+		found, had := next.versions[version], old.versions[version]
+		now, doubt := found[0], cmp.Or(unchecked, set.whyBaselined(version))
 		switch {
-		case len(resolved[version]) > max(1, len(had)):
-			twin := resolved[version][1].name
-			fail(higher(after[twin], after[now.name]), twin, unnamed, "has the version %s, as %s has", version, now.name)
-		case had == nil && migration.CompareVersions(version, latest(applied)) < 0:
-			fail(after[now.name], now.name, cmp.Or(unchecked, r.whyOff("flyway", map[string]string{"out-of-order": "false"})),
-				"is new, but version %s has been applied already", latest(applied))
+		case len(found) > max(1, len(had)):
+			twin := found[1].name
+			fail(higher(next.scripts[twin], next.scripts[now.name]), twin, unnamed, "has the version %s, as %s has", version, now.name)
+		case had == nil && migration.CompareVersions(version, latest(old.versions)) < 0:
+			doubt = cmp.Or(doubt, set.whyOff("flyway", map[string]string{"out-of-order": "false"}))
+			if old.elsewhere[version] != nil {
+				doubt = moved
+			}
+			fail(next.scripts[now.name], now.name, doubt, "is new, but version %s has been applied already", latest(old.versions))
 		case had == nil:
 		case had[0].Description != now.Description:
-			fail(after[now.name], now.name, unchecked, "has been applied under the name %s", had[0].name)
-		case now.IsSQL && migration.Checksum(before.read(had[0].name)) != migration.Checksum(after.read(now.name)):
-			fail(after[now.name], now.name, unchecked, "has been applied, and now has other content")
+			fail(next.scripts[now.name], now.name, doubt, "has been applied under the name %s", had[0].name)
+		case now.IsSQL && migration.Checksum(old.read(had[0].name)) != migration.Checksum(next.read(now.name)):
+			fail(next.scripts[now.name], now.name, doubt, "has been applied, and now has other content")
 		}
 	}
-	for _, version := range filter(versionsOf(applied), func(version string) bool { return resolved[version] == nil }) {
-		doubt, name := unchecked, applied[version][0].name
-		if migration.CompareVersions(version, latest(resolved)) > 0 {
+	for _, version := range filter(versionsOf(old.versions), func(version string) bool { return next.versions[version] == nil }) {
+		doubt, name := cmp.Or(unchecked, set.whyBaselined(version)), old.versions[version][0].name
+		switch {
+		case next.elsewhere[version] != nil:
+			doubt = moved
+		case migration.CompareVersions(version, latest(next.versions)) > 0:
 			doubt = "Flyway only warns of a version above all that it has"
 		}
-		fail(r.successorOf(before[name]), name, doubt, "has been applied, and is removed")
+		fail(r.successorOf(old.scripts[name]), name, doubt, "has been applied, and is removed")
 	}
 	return problems
 }

@@ -30,9 +30,10 @@ type loggedSet struct {
 	file string
 }
 
-func (r *review) changeLogsOf(c *classPath, all scripts) *changeLogs {
+func changeLogsOf(all scripts, set toolSettings) *changeLogs {
+	c := set.path
 	logs := &changeLogs{scripts: maps.Clone(all), path: c, seen: map[string]bool{}, sets: map[string]loggedSet{}}
-	master := cmp.Or(append(r.propertiesOf(c).Values("spring.liquibase.change-log"), "db/changelog/db.changelog-master.yaml")...)
+	master := cmp.Or(cmp.Or(set.Values("spring.liquibase.change-log")...), "db/changelog/db.changelog-master.yaml")
 	master = strings.TrimPrefix(strings.TrimPrefix(master, "classpath:"), "/")
 	if all[master] != nil && !c.lacks("liquibase/Liquibase", false) {
 		logs.follow(master, false)
@@ -82,12 +83,12 @@ func (c *classPath) hasResource(name string) bool {
 }
 
 // liquibase finds what Liquibase's validation refuses. It does not mind a change set that is removed.
-func (r *review) liquibase(before, after scripts) (problems []problem) {
-	applied, now := r.changeLogsOf(r.base, before), r.changeLogsOf(r.target, after)
+func (r *review) liquibase(before, after scripts, was, is toolSettings) (problems []problem) {
+	applied, now := changeLogsOf(before, was), changeLogsOf(after, is)
 	if len(now.seen) == 0 {
 		return nil
 	}
-	doubt := r.whyOff("liquibase", map[string]string{"clear-checksums": "false", "drop-first": "false"})
+	doubt := is.whyOff("liquibase", map[string]string{"clear-checksums": "false", "drop-first": "false"})
 	for _, p := range now.problems {
 		if !slices.ContainsFunc(applied.problems, func(old problem) bool { return old.subject == p.subject }) {
 			problems = append(problems, p.unless(doubt))

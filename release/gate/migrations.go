@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"oodrel/release/migration"
-	"oodrel/release/wiring"
 )
 
 // scripts has the jar of each file that may be a migration.
@@ -41,7 +40,14 @@ func (r *review) migrations() []problem {
 		return nil
 	}
 	before, after := r.base.scripts(), r.target.scripts()
-	return slices.Concat(r.flyway(before, after), r.liquibase(before, after), r.noteMigrations(before, after))
+	was, is := r.toolSettingsOf(r.base), r.toolSettingsOf(r.target)
+	problems := slices.Concat(r.flyway(before, after, was, is), r.liquibase(before, after, was, is))
+	for _, p := range problems {
+		if p.kind == migrationIgnored && !p.doubtful {
+			delete(after, p.subject) // it is no migration
+		}
+	}
+	return append(problems, r.noteMigrations(before, after)...)
 }
 
 // noteMigrations says nothing of a first release, which has no earlier one to harm.
@@ -82,22 +88,4 @@ func addedText(before, after scripts, name string) (text string) {
 		}
 	}
 	return text
-}
-
-// whyOff says why a migration tool may not run as it does by default, or returns "".
-func (r *review) whyOff(tool string, defaults map[string]string) string {
-	set := r.propertiesOf(r.target)
-	if set.Imports != "" {
-		return set.Imports
-	}
-	defaults["enabled"] = "true"
-	for _, name := range slices.Sorted(maps.Keys(defaults)) {
-		if set.MayDiffer("spring."+tool+"."+name, defaults[name]) || set.Has("spring."+tool+"."+name+"[0]") {
-			return "spring." + tool + "." + name + " is set"
-		}
-	}
-	if doer := r.target.classThat(wiring.RunsMigrations); doer != "" {
-		return doer + " sets the migrations up in code"
-	}
-	return ""
 }

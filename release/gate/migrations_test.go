@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"oodrel/release/properties"
 )
 
 // texts are the files of one business jar.
@@ -71,5 +73,49 @@ func TestLiquibaseHistory(t *testing.T) {
 		{"SQL for one database", inXML(`<sql dbms="oracle">a</sql>`), inXML(`<sql dbms="oracle">b</sql>`), perhapsRefused},
 		{"a file of SQL moves", inXML(`<sqlFile path="a.sql"/>`), inXML(`<sqlFile path="b.sql"/>`), ""},
 		{"white space in a value", inXML(`<addDefaultValue defaultValue="ab"/>`), inXML(`<addDefaultValue defaultValue="a b"/>`), refused},
+	})
+}
+
+const flywayJar, flywayClass, firstScript = "lib/flyway-core-11.7.2.jar", "org/flywaydb/core/Flyway", "db/migration/V1__a.sql"
+
+// migrating has two applied scripts, and pairs of a name and a text.
+func migrating(pairs ...string) texts {
+	files := texts{firstScript: "select 1;", "db/migration/V3__c.sql": "select 3;"}
+	for pair := range slices.Chunk(pairs, 2) {
+		files[pair[0]] = pair[1]
+	}
+	return files
+}
+
+func TestFlywayUnderEverydaySettings(t *testing.T) {
+	const plain, dev, off, locations = "application.properties", "application-dev.properties", "spring.flyway.enabled=false", "spring.flyway.locations="
+	const baseline = "spring.flyway.baseline-on-migrate=true\n"
+	changed, moved := texts{firstScript: "select 2;"}, texts{firstScript: "gone", "db/h2/V1__a.sql": "select 1;"}
+	checkHistory(t, flywayJar, flywayClass, nil, []historyCase{
+		{"above the baseline", migrating(plain, baseline+"spring.flyway.baseline-version=0"), changed, refused + "now has other content"},
+		{"at the baseline", migrating(plain, baseline+"spring.flyway.baseline-version=1.0"), changed, perhapsRefused},
+		{"at the default baseline", migrating(plain, baseline), changed, perhapsRefused},
+		{"a location of every profile", migrating(dev, locations+"classpath:db/migration,classpath:db/dev"), changed, refused},
+		{"a location of some", migrating(dev, locations+"classpath:db/dev"), changed, ""},
+		{"moved to a profile's location", migrating(dev, locations+"db/migration,db/h2"), moved, perhapsRefused},
+		{"moved to a vendor's location", migrating(plain, locations+"db/migration,db/{vendor}"), moved, perhapsRefused},
+		{"moved out of reach", migrating(), moved, refused + "is removed"},
+		{"a profile that may be active", migrating(dev, off), changed, perhapsRefused},
+		{"off until now", migrating(plain, off), texts{plain: "", firstScript: "select 2;"}, perhapsRefused},
+	})
+	onHost := func(options ...string) func() Host {
+		return func() Host { return Host{Properties: []properties.Source{properties.OfCommand(options, nil)}} }
+	}
+	checkHistory(t, flywayJar, flywayClass, onHost(), []historyCase{
+		{"no profile", migrating(dev, off), changed, refused},
+		{"the release's profile", migrating(dev, off, plain, "spring.profiles.active=dev"), changed, perhapsRefused},
+		{"a variable's profile", migrating(dev, off, plain, "spring.profiles.active=${STAGE}"), changed, perhapsRefused},
+	})
+	checkHistory(t, flywayJar, flywayClass, onHost("--spring.profiles.active=prod"), []historyCase{
+		{"the host's profile wins", migrating(dev, off, plain, "spring.profiles.active=dev"), changed, refused},
+		{"in its group", migrating(dev, off, plain, "spring.profiles.group.prod=a, dev"), changed, perhapsRefused},
+		{"off in the active one", migrating("application-prod.properties", off), changed, perhapsRefused},
+		{"another's document", migrating("application.yml", "spring.config.activate.on-profile: dev\nspring.flyway.enabled: false"), changed, refused},
+		{"a negated one", migrating("application.yml", "spring.config.activate.on-profile: '!dev'\nspring.flyway.enabled: false"), changed, perhapsRefused},
 	})
 }

@@ -71,8 +71,8 @@ func (s toolSettings) whyBaselined(version string) string {
 	return ""
 }
 
-func refusal(j *jar, name, doubt, format string, args ...any) problem {
-	return migrationRefused.in(j, name, "%s "+format, append([]any{name}, args...)...).unless(doubt)
+func (k *kind) refusal(j *jar, name, doubt, format string, args ...any) problem {
+	return k.in(j, name, "%s "+format, append([]any{name}, args...)...).unless(doubt)
 }
 
 // flyway finds what Flyway refuses or passes over.
@@ -81,30 +81,27 @@ func (r *review) flyway(before, after scripts, was, is toolSettings) []problem {
 		return nil
 	}
 	old, next := flywayScriptsOf(before, was), flywayScriptsOf(after, is)
+	next.versions = byVersion(old.first(next.reached))
 	unnamed := is.whyOff("flyway", map[string]string{"sql-migration-prefix": "V", "sql-migration-separator": "__"})
 	unchecked := cmp.Or(unnamed, was.whyOff("flyway", nil), is.whyOff("flyway", map[string]string{
 		"validate-on-migrate": "true", "ignore-migration-patterns": "*:future", "ignore-missing-migrations": "false", "target": "latest",
 	}))
-	var problems []problem
-	for _, name := range filter(next.reached, func(name string) bool { return before[name] == nil && migration.IsMisnamed(name) }) {
-		problems = append(problems, migrationIgnored.in(after[name], name, "%s is not named like V2__words.sql, so Flyway passes over it", name).unless(unnamed))
-	}
-	return append(problems, r.flywayHistory(old, next, is, unnamed, unchecked)...)
+	return append(flywayFiles(old, next, is, unnamed), r.flywayHistory(old, next, is, unnamed, unchecked)...)
 }
 
 // flywayHistory finds what Flyway's validation refuses.
 func (r *review) flywayHistory(old, next flywayScripts, set toolSettings, unnamed, unchecked string) (problems []problem) {
 	const moved = "Flyway may find that version in another location"
 	fail := func(j *jar, name, doubt, format string, args ...any) {
-		problems = append(problems, refusal(j, name, doubt, format, args...))
+		problems = append(problems, migrationRefused.refusal(j, name, doubt, format, args...))
 	}
 	for _, version := range versionsOf(next.versions) {
 		found, had := next.versions[version], old.versions[version]
 		now, doubt := found[0], cmp.Or(unchecked, set.whyBaselined(version))
 		switch {
 		case len(found) > max(1, len(had)):
-			twin := found[1].name
-			fail(higher(next.scripts[twin], next.scripts[now.name]), twin, unnamed, "has the version %s, as %s has", version, now.name)
+			twin := found[len(found)-1].name
+			problems = append(problems, takenName.refusal(next.scripts[twin], twin, unnamed, "has the version %s, as %s has", version, now.name))
 		case had == nil && migration.CompareVersions(version, latest(old.versions)) < 0:
 			doubt = cmp.Or(doubt, set.whyOff("flyway", map[string]string{"out-of-order": "false"}))
 			if old.elsewhere[version] != nil {

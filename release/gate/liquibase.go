@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -12,14 +13,23 @@ import (
 	"oodrel/release/migration"
 )
 
-var logProperty = lazy.Regexp(`\$\{[^}]*\}`)
+const masterProperty = "spring.liquibase.change-log"
+
+var (
+	logProperty  = lazy.Regexp(`\$\{[^}]*\}`)
+	removesTable = lazy.Regexp(`(?i)(drop|rename) ?(table|schema|all)|rename (to|as)`)
+
+	noMaster = migrationRefused.hinting("put it back, or name the new one in " + masterProperty)
+	movedSet = migrationRefused.hinting("keep the file's name, or give it the old one as its logicalFilePath")
+)
 
 // changeLogs is all that a release's master change log leads to.
 type changeLogs struct {
 	scripts
-	path *classPath
-	seen map[string]bool
-	sets map[string]loggedSet
+	path   *classPath
+	master string
+	seen   map[string]bool
+	sets   map[string]loggedSet
 	// order has the names of the sets as Liquibase comes to them.
 	order    []string
 	problems []problem
@@ -33,10 +43,10 @@ type loggedSet struct {
 func changeLogsOf(all scripts, set toolSettings) *changeLogs {
 	c := set.path
 	logs := &changeLogs{scripts: maps.Clone(all), path: c, seen: map[string]bool{}, sets: map[string]loggedSet{}}
-	master := cmp.Or(cmp.Or(set.Values("spring.liquibase.change-log")...), "db/changelog/db.changelog-master.yaml")
-	master = strings.TrimPrefix(strings.TrimPrefix(master, "classpath:"), "/")
-	if all[master] != nil && !c.lacks("liquibase/Liquibase", false) {
-		logs.follow(master, false)
+	master := cmp.Or(cmp.Or(set.Values(masterProperty)...), "db/changelog/db.changelog-master.yaml")
+	logs.master = strings.TrimPrefix(strings.TrimPrefix(master, "classpath:"), "/")
+	if all[logs.master] != nil {
+		logs.follow(logs.master, false)
 	}
 	return logs
 }
@@ -84,9 +94,15 @@ func (c *classPath) hasResource(name string) bool {
 
 // liquibase finds what Liquibase's validation refuses. It does not mind a change set that is removed.
 func (r *review) liquibase(before, after scripts, was, is toolSettings) (problems []problem) {
+	if r.target.lacks("liquibase/Liquibase", false) {
+		return nil
+	}
+	if r.base.lacks("liquibase/Liquibase", false) {
+		before = nil
+	}
 	applied, now := changeLogsOf(before, was), changeLogsOf(after, is)
 	if len(now.seen) == 0 {
-		return nil
+		return r.lostMaster(applied, now, is)
 	}
 	doubt := is.whyOff("liquibase", map[string]string{"clear-checksums": "false", "drop-first": "false"})
 	for _, p := range now.problems {
@@ -109,6 +125,62 @@ func (r *review) liquibase(before, after scripts, was, is toolSettings) (problem
 			p = p.unless("its properties may make it the same")
 		}
 		problems = append(problems, p.unless(doubt))
+	}
+	return append(problems, movedSets(applied, now, doubt)...)
+}
+
+// lostMaster is sure only while other change logs stay. Whoever gives Liquibase up may exclude it in ways that the gate does not see.
+func (r *review) lostMaster(applied, now *changeLogs, set toolSettings) []problem {
+	if len(applied.seen) == 0 || now.master != applied.master || r.target.hasResource(now.master) {
+		return nil
+	}
+	doubt := set.whyOff("liquibase", nil)
+	_, agreed := set.Written(masterProperty)
+	stays := slices.ContainsFunc(now.names(), func(name string) bool { return applied.seen[name] })
+	if !agreed || !stays || set.HasBelow("spring.autoconfigure.exclude") {
+		doubt = cmp.Or(doubt, "Liquibase may no longer read it")
+	}
+	return []problem{noMaster.refusal(r.successorOf(applied.scripts[now.master]), now.master, doubt, "is Liquibase's master change log, and is removed")}
+}
+
+// movedSets finds applied change sets in a file of another name, which Liquibase takes for new ones.
+func movedSets(applied, now *changeLogs, doubt string) (problems []problem) {
+	type identity struct{ id, changes string }
+	identify := func(set loggedSet) identity {
+		_, id, _ := strings.Cut(set.Name, "::")
+		return identity{id, set.Dense}
+	}
+	gone := map[identity]loggedSet{}
+	for _, name := range applied.order {
+		if _, stays := now.sets[name]; !stays {
+			gone[identify(applied.sets[name])] = applied.sets[name]
+		}
+	}
+	if len(gone) == 0 {
+		return nil
+	}
+	for name := range now.seen {
+		if bytes.Contains(now.read(name), []byte("logicalFilePath")) {
+			doubt = cmp.Or(doubt, "a logicalFilePath may keep its name")
+		}
+	}
+	for _, set := range slices.Concat(slices.Collect(maps.Values(applied.sets)), slices.Collect(maps.Values(now.sets))) {
+		if removesTable().MatchString(set.Changes) {
+			doubt = cmp.Or(doubt, "its table may be gone by then")
+		}
+	}
+	for _, name := range now.order {
+		set := now.sets[name]
+		had, moved := gone[identify(set)]
+		if _, ran := applied.sets[name]; ran || !moved || set.MayChange || strings.EqualFold(had.file, set.file) {
+			continue
+		}
+		p := movedSet.in(now.scripts[set.file], name, "the change set %s has been applied from %s, and would run again", name, had.file)
+		if !set.RunsOnlyOnce || set.MayBeSkipped || had.MayBeSkipped {
+			problems = append(problems, p.unless("that may do no harm"))
+		} else {
+			problems = append(problems, p.unless(doubt))
+		}
 	}
 	return problems
 }

@@ -55,6 +55,8 @@ func TestLiquibaseHistory(t *testing.T) {
 	inXML := func(change string) texts {
 		return logs(xml, `<databaseChangeLog><changeSet id="1" author="ann">`+change+`</changeSet></databaseChangeLog>`)
 	}
+	const other, plain = "db/changelog/all/2.sql", "application.properties"
+	careful := strings.Replace(table, "table", "table if not exists", 1)
 	base, spaced := logs(script, table), edited("t(id int)", "t (\n\tid int\n)")
 	checkHistory(t, "lib/liquibase-core-4.21.1.jar", "liquibase/Liquibase", nil, []historyCase{
 		{"new white space", base, spaced, refused + "now has other content"},
@@ -73,6 +75,13 @@ func TestLiquibaseHistory(t *testing.T) {
 		{"SQL for one database", inXML(`<sql dbms="oracle">a</sql>`), inXML(`<sql dbms="oracle">b</sql>`), perhapsRefused},
 		{"a file of SQL moves", inXML(`<sqlFile path="a.sql"/>`), inXML(`<sqlFile path="b.sql"/>`), ""},
 		{"white space in a value", inXML(`<addDefaultValue defaultValue="ab"/>`), inXML(`<addDefaultValue defaultValue="a b"/>`), refused},
+		{"the master goes", base, texts{master: "gone"}, refused + "master change log, and is removed"},
+		{"all logs go", base, texts{master: "gone", script: "gone"}, perhapsRefused},
+		{"the master moves", base, texts{master: "gone", "db/changelog/a.yaml": base[master], plain: masterProperty + "=db/changelog/a.yaml"}, ""},
+		{"a log moves", base, texts{script: "gone", other: table}, refused + "has been applied from " + script + ", and would run again"},
+		{"with its logical name", base, texts{script: "gone", other: strings.Replace(table, "sql", "sql logicalFilePath:"+script, 1)}, ""},
+		{"with a precondition", base, texts{script: "gone", other: table + "--preconditions onFail:MARK_RAN"}, perhapsRefused},
+		{"a log that may run twice moves", logs(script, careful), texts{script: "gone", other: careful}, perhapsRefused},
 	})
 }
 
@@ -118,4 +127,25 @@ func TestFlywayUnderEverydaySettings(t *testing.T) {
 		{"another's document", migrating("application.yml", "spring.config.activate.on-profile: dev\nspring.flyway.enabled: false"), changed, refused},
 		{"a negated one", migrating("application.yml", "spring.config.activate.on-profile: '!dev'\nspring.flyway.enabled: false"), changed, perhapsRefused},
 	})
+}
+
+func TestScriptsThatFlywayCannotUse(t *testing.T) {
+	const plain, next, gbk, greeting = "application.properties", "db/migration/V4__d.sql", "-- \xb1\xa8\xcf\xfa", "select '${name}', '${flyway:user}';"
+	base, withView := migrating(), migrating("db/migration/R__a_view.sql", "")
+	checkHistory(t, flywayJar, flywayClass, func() Host { return Host{} }, []historyCase{
+		{"a version is taken", base, texts{"db/migration/V1.0__b.sql": ""}, refused + "V1.0__b.sql has the version 1, as " + firstScript + " has"},
+		{"a name is taken", withView, texts{"db/migration/A/R__a view.sql": ""}, refused + "A/R__a view.sql is a repeatable script with the name of .*"},
+		{"a repeatable script moves", withView, texts{"db/migration/R__a_view.sql": "gone", "db/migration/A/R__a_view.sql": ""}, ""},
+		{"a word in the version", base, texts{"db/migration/V3.1-fix__a.sql": ""}, "error migration_ignored .*"},
+		{"GBK", base, texts{next: gbk}, refused + "is not saved as UTF-8"},
+		{"UTF-8", base, texts{next: "-- 报销"}, ""},
+		{"GBK as set", migrating(plain, "spring.flyway.encoding=GBK"), texts{next: gbk}, perhapsRefused},
+		{"a placeholder", base, texts{next: greeting}, refused + `the placeholder \$\{name\}, which is set nowhere`},
+		{"with a value", base, texts{next: greeting, plain: "spring.flyway.placeholders.NAME=a"}, ""},
+		{"with settings of its own", base, texts{next: greeting, next + ".conf": "placeholderReplacement=false"}, perhapsRefused},
+		{"in an applied script", migrating(next, greeting), texts{next: greeting + "\n"}, ""},
+	})
+	checkHistory(t, flywayJar, flywayClass, nil, []historyCase{{"a placeholder on any host", base, texts{next: greeting}, perhapsRefused}})
+	tool := layout{flywayJar: textEntry(flywayClass+".class", "")}
+	assert.NotContains(t, strings.Join(briefly(verdict(t, tool, tool.with(taxJar, textEntry("db/migration/V2_a.sql", "")))), ""), "new database migration")
 }

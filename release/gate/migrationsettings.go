@@ -43,7 +43,7 @@ func (r *review) toolSettingsOf(c *classPath) toolSettings {
 		}
 	}
 	possible, known := possibleProfiles(sources, r.host().Properties)
-	known = known && all.Unknown == "" && c.classThat(wiring.SetsProperties) == ""
+	known = known && toolSettings{Set: all, path: c}.whyUnknown() == ""
 	var kept []properties.Source
 	for i, source := range sources {
 		if !known || profiles[i] == "" || slices.Contains(possible, profiles[i]) {
@@ -53,6 +53,14 @@ func (r *review) toolSettingsOf(c *classPath) toolSettings {
 	set := properties.Join(kept, all.Unknown)
 	set.Imports = all.Imports
 	return toolSettings{set, properties.Join(filter(kept, func(source properties.Source) bool { return source.Always }), ""), c}
+}
+
+// whyUnknown says why there may be further properties, or returns "".
+func (s toolSettings) whyUnknown() string {
+	if doer := s.path.classThat(wiring.SetsProperties); doer != "" {
+		return doer + " sets properties in code"
+	}
+	return cmp.Or(s.Imports, s.Unknown)
 }
 
 // profileOf names the one profile without which Spring does not read a source, or returns "".

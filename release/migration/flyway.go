@@ -16,10 +16,12 @@ import (
 const MaxBytes = 64 << 20
 
 var (
-	fileName = lazy.Regexp(`(^|/)([Vv]\d[\d._]*|R_)_[^/$]*\.(sql|class)$|(^|/)V\d[\d._]*\.sql$|` +
+	fileName = lazy.Regexp(`(^|/)([Vv]\d[\d._]*|R_)_[^/$]*\.(sql|class)$|(^|/)V\d[^/]*\.sql$|` +
 		`(?i:(^|/)(db/changelog|liquibase/changelogs?|config/liquibase)/.*|[^/]*changelog[^/]*)\.(xml|ya?ml|json|sql)$`)
-	scriptName = lazy.Regexp(`^V(\d+(?:[._]\d+)*)(?:__([^$]*))?\.(sql|class)$`)
-	nearMiss   = lazy.Regexp(`^[Vv]\d.*\.sql$`)
+	scriptName  = lazy.Regexp(`^V(\d+(?:[._]\d+)*)(?:__(.*))?\.(sql|class)$`)
+	repeatable  = lazy.Regexp(`^R__([^$]*)\.(sql|class)$`)
+	placeholder = lazy.Regexp(`\$\{([\w.-]+)\}`)
+	nearMiss    = lazy.Regexp(`^[Vv]\d.*\.sql$`)
 )
 
 // Names reports a file that may be a migration of either tool.
@@ -30,9 +32,9 @@ func Names(name []byte) bool {
 	return likely && fileName().Match(name)
 }
 
-// Script is one of Flyway's versioned migrations.
+// Script is one of Flyway's migrations.
 type Script struct {
-	// Version has no leading or trailing zeros, so equal versions are equal texts.
+	// Version has no leading or trailing zeros, so equal versions are equal texts. A repeatable script has none.
 	Version, Description string
 	IsSQL                bool
 }
@@ -40,7 +42,7 @@ type Script struct {
 // ParseName returns false for a file that Flyway does not take for a versioned migration.
 func ParseName(name string) (Script, bool) {
 	match := scriptName().FindStringSubmatch(path.Base(name))
-	if match == nil {
+	if match == nil || (match[3] == "class" && strings.Contains(match[2], "$")) {
 		return Script{}, false
 	}
 	parts := strings.FieldsFunc(match[1], func(r rune) bool { return r == '.' || r == '_' })
@@ -51,6 +53,25 @@ func ParseName(name string) (Script, bool) {
 		parts = parts[:len(parts)-1]
 	}
 	return Script{strings.Join(parts, "."), strings.ReplaceAll(match[2], "_", " "), match[3] == "sql"}, true
+}
+
+// ParseRepeatable is ParseName for a script that runs whenever it changes.
+func ParseRepeatable(name string) (Script, bool) {
+	match := repeatable().FindStringSubmatch(path.Base(name))
+	if match == nil {
+		return Script{}, false
+	}
+	return Script{Description: strings.ReplaceAll(match[1], "_", " "), IsSQL: match[2] == "sql"}, true
+}
+
+// Placeholders names those that a script needs, apart from Flyway's own. They count in comments and strings too.
+func Placeholders(script []byte) (names []string) {
+	const most = 100
+	for _, match := range placeholder().FindAllSubmatch(script, most) {
+		names = append(names, string(match[1]))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // IsMisnamed reports a script that was meant to be a versioned migration, and that Flyway passes over.

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"oodrel/internal/lazy"
 	"oodrel/internal/text"
 )
 
@@ -32,7 +33,14 @@ type ChangeSet struct {
 	Changes, Dense string
 	// MayChange is set by runOnChange, runAlways and validCheckSum, and MayBeSkipped by a context, a label or a kind of database.
 	MayChange, MayBeSkipped bool
+	// RunsOnlyOnce is set if it begins by creating a table, and nothing guards it against one that is there.
+	RunsOnlyOnce bool
 }
+
+var (
+	createsTable = lazy.Regexp(`(?i)^(createTable |sql map\[(\] |sql:)create table )`)
+	mayExist     = lazy.Regexp(`(?i)if not exists`)
+)
 
 // element is a part of a change log, whichever its format.
 type element struct {
@@ -98,9 +106,11 @@ func (e element) changeSet(file string) ChangeSet {
 		MayChange:    a["runOnChange"] == "true" || a["runAlways"] == "true" || a["validCheckSum"] != "",
 		MayBeSkipped: e.isConditional(),
 	}
+	guarded := a["preConditions"] != "" || a["failOnError"] == "false"
 	var changes, dense strings.Builder
 	for _, child := range e.children {
 		set.MayChange = set.MayChange || child.name == "validCheckSum"
+		guarded = guarded || child.name == "preConditions" || child.attributes["ifNotExists"] != ""
 		if !slices.Contains([]string{"comment", "rollback", "preConditions", "validCheckSum"}, child.name) {
 			child.write(&changes, " ")
 			child.write(&dense, "")
@@ -108,6 +118,7 @@ func (e element) changeSet(file string) ChangeSet {
 		}
 	}
 	set.Changes, set.Dense = changes.String(), dense.String()
+	set.RunsOnlyOnce = !guarded && createsTable().MatchString(set.Changes) && !mayExist().MatchString(set.Changes)
 	return set
 }
 

@@ -15,7 +15,10 @@ func TestVersionsAreOrderedByTheirNumbers(t *testing.T) {
 		assert.Positive(t, CompareVersions(script.Version, last), name)
 		last = script.Version
 	}
-	for name, misnamed := range map[string]bool{"V2_a.sql": true, "v2__a.sql": true, "R__a.sql": false, "V2__a.sql": false, "views.sql": false} {
+	for name, misnamed := range map[string]bool{
+		"V2_a.sql": true, "v2__a.sql": true, "V1.1-fix__a.sql": true, "V2__a$b.sql": false,
+		"R__a.sql": false, "V2__a.sql": false, "views.sql": false,
+	} {
 		assert.Equal(t, misnamed, IsMisnamed(name), name)
 	}
 }
@@ -46,5 +49,18 @@ func FuzzParseChangeLog(f *testing.F) {
 		again, againErr := ParseChangeLog("log"+extension, []byte(content))
 		require.Equal(t, err == nil, againErr == nil)
 		require.Equal(t, once, again, "or a change set that has not changed would be refused")
+	})
+}
+
+func FuzzScript(f *testing.F) {
+	f.Add("V1.0__a.sql", "select '${a}', ${flyway:user}, ${")
+	f.Add("R__a.sql", "")
+	f.Fuzz(func(t *testing.T, name, content string) {
+		_, versioned := ParseName(name)
+		_, repeats := ParseRepeatable(name)
+		require.False(t, versioned && repeats)
+		for _, placeholder := range Placeholders([]byte(content)) {
+			require.Contains(t, content, "${"+placeholder+"}")
+		}
 	})
 }

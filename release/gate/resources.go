@@ -9,6 +9,7 @@ import (
 	"oodrel/internal/lazy"
 	"oodrel/loader"
 	"oodrel/release"
+	"oodrel/release/knowledge"
 	"oodrel/release/migration"
 	"oodrel/release/properties"
 )
@@ -48,6 +49,37 @@ func (j *jar) sameFile(other *jar, name string) bool {
 	return j.sameMember(j.notableFiles()[name], other, other.notableFiles()[name], migration.MaxBytes)
 }
 
+// covers holds if nothing is lost where this jar's file hides the other's: that is empty, ends its lines otherwise, or has only properties that this has.
+func (j *jar) covers(other *jar, name string) bool {
+	ours, ourErr := j.read(j.resources()[name], knowledge.MaxBytes)
+	theirs, theirErr := other.read(other.resources()[name], knowledge.MaxBytes)
+	if ourErr != nil || theirErr != nil {
+		return false
+	}
+	plain := func(data []byte) []byte {
+		return bytes.TrimRight(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), " \t\n")
+	}
+	if len(plain(theirs)) == 0 || bytes.Equal(plain(ours), plain(theirs)) {
+		return true
+	}
+	if !properties.Holds(name) {
+		return false
+	}
+	kept, ourErr := properties.Read(name, ours)
+	hidden, theirErr := properties.Read(name, theirs)
+	for i, document := range hidden {
+		for key, value := range document.Values {
+			if i >= len(kept) || kept[i].Always != document.Always {
+				return false
+			}
+			if winning, has := kept[i].Values[key]; !has || winning != value {
+				return false
+			}
+		}
+	}
+	return ourErr == nil && theirErr == nil
+}
+
 // hiddenResources leaves out the host's own files, which are meant to win, and two libraries, which nobody here can mend.
 func (c *classPath) hiddenResources() (problems []problem) {
 	winners := map[string]*jar{}
@@ -59,7 +91,7 @@ func (c *classPath) hiddenResources() (problems []problem) {
 			case winner == nil:
 				winners[name] = j
 			case winner.foreign || j.foreign || winner.sameFile(j, name) || (!c.hasTeamsFiles(winner) && !c.hasTeamsFiles(j)):
-			default:
+			case !winner.covers(j, name):
 				p := hiding(winner, j, name)
 				// To replace a library's default is what such files are for.
 				p.doubtful = !c.hasTeamsFiles(j)
@@ -92,7 +124,7 @@ func (c *classPath) hiddenByName() (problems []problem) {
 			winner, taken := winners[name]
 			if !taken {
 				winners[name] = version{j, files[name]}
-			} else if winner.content != files[name] && !isReadOnce(name) {
+			} else if winner.content != files[name] && !isReadOnce(name) && !winner.jar.covers(j, name) {
 				problems = append(problems, hiding(winner.jar, j, name))
 			}
 		}

@@ -72,7 +72,9 @@ func lostEntries(old *File, successors []*File) (problems []Problem) {
 		switch {
 		case kept[e], settled[e.word]:
 		case stays:
-			problems = append(problems, successors[0].problem(Lost, "the entry %s has become %s", e, other))
+			p := successors[0].problem(Lost, "the entry %s has become %s", e, other)
+			p.Redefined = other.meaning != ""
+			problems = append(problems, p)
 		default:
 			problems = append(problems, successors[0].problem(Lost, "the entry %s is lost", e))
 		}
@@ -80,16 +82,20 @@ func lostEntries(old *File, successors []*File) (problems []Problem) {
 	return problems
 }
 
-// secondMeanings is certain within the files of one name. Another dictionary may serve another purpose.
+// secondMeanings is certain within the files of one name, and for a word to which the domain had given its meaning.
+// Two business teams, or two dictionaries that came together, may serve different purposes.
 func secondMeanings(before, after []*File) (problems []Problem) {
 	type place struct {
 		file string
 		entry
 	}
-	had := map[place]bool{}
+	had, known, promised := map[place]bool{}, map[entry]bool{}, map[string]place{}
 	for _, file := range before {
 		for _, e := range file.entries {
-			had[place{file.Name, e}] = true
+			had[place{file.Name, e}], known[e] = true, true
+			if e.meaning != "" && !file.MayShrink {
+				promised[e.word] = place{file.Name, e}
+			}
 		}
 	}
 	type scope struct{ file, word string }
@@ -113,8 +119,12 @@ func secondMeanings(before, after []*File) (problems []Problem) {
 					continue
 				}
 				other := first[scopes[clash]]
+				sure := other.file == file.Name
+				if promise, made := promised[e.word]; made && !sure && !known[e] { // a known entry has only moved
+					other, sure = promise, true
+				}
 				p := file.problem(SecondMeaning, "%s gains the second meaning %s; in %s it means %s", e.word, e.meaning, other.file, other.meaning)
-				p.Doubtful = other.file != file.Name
+				p.Doubtful = !sure
 				problems = append(problems, p)
 			}
 		}

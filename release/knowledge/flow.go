@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ const human = "HUMAN"
 var (
 	errLargeFlow = errors.New("it has more than 100 flows, 2,000 steps or 5,000 edges")
 	errCutShort  = errors.New("its JSON is cut short")
+
+	holdsFlows = lazy.Regexp(`(?i)(flow|process|definition|def)(e?s|list)?$`)
 
 	// These tell a broken flow from other broken JSON.
 	namesFlow = lazy.Regexp(`"(definitionId|processDefId)"\s*:\s*["\d]`)
@@ -94,15 +97,31 @@ func parseFlows(data []byte) (flows []*flow, err error) {
 		return nil, err
 	}
 	steps, edges := 0, 0
-	for _, item := range asList(document) {
-		if f := flowOf(asObject(item)); f != nil {
-			flows, steps, edges = append(flows, f), steps+len(f.steps), edges+len(f.edges)
-		}
+	flows = flowsIn(document)
+	for _, f := range flows {
+		steps, edges = steps+len(f.steps), edges+len(f.edges)
 	}
 	if len(flows) > maxFlows || steps > maxSteps || edges > maxEdges {
 		return nil, errLargeFlow
 	}
 	return flows, nil
+}
+
+// flowsIn looks below a key only if that is named for flows, since a sample of an answer may quote a part of one.
+func flowsIn(value any) (flows []*flow) {
+	for _, item := range asList(value) {
+		o := asObject(item)
+		if f := flowOf(o); f != nil {
+			flows = append(flows, f)
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(o)) {
+			if holdsFlows().MatchString(key) {
+				flows = append(flows, flowsIn(o[key])...)
+			}
+		}
+	}
+	return flows
 }
 
 func parseJSON(data []byte) (document any, err error) {
@@ -156,7 +175,11 @@ func performerOf(activity object) string {
 	}
 	category := cmp.Or(says(activity, "activityCategory"), says(asObject(activity["extendedAttributes"]), "activityCategory"))
 	kind := says(activity, "activityType")
-	for _, value := range []string{kind, strings.TrimPrefix(says(activity, "implementation"), "IMPL_"), category} {
+	values := []string{kind, strings.TrimPrefix(says(activity, "implementation"), "IMPL_"), category}
+	if kind == "" || kind == "TASK" { // in a step that is declared a person's, an agent only assists
+		values = append(values, says(asObject(activity["agentConfig"]), "agentType"))
+	}
+	for _, value := range values {
 		if !slices.Contains([]string{"", "TASK", "USER", "USER_TASK", "MANUAL", "NO", human}, value) {
 			return value
 		}

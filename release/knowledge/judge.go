@@ -31,6 +31,8 @@ type Problem struct {
 	Class   string
 	// Doubtful marks what cannot be decided.
 	Doubtful bool
+	// Redefined marks an entry that is lost since its word now means something else.
+	Redefined bool
 }
 
 func (f *File) problem(kind Kind, format string, args ...any) Problem {

@@ -73,10 +73,28 @@ func TestDictionaryOnlyGrows(t *testing.T) {
 	}
 }
 
-func TestOtherDictionaryMayMeanOtherwise(t *testing.T) {
-	before := side(dictionary, "日期=date")
-	after := Side{Files: append(side("widgets-keywords.txt", "日期=DatePicker").Files, before.Files...)}
-	assert.Equal(t, "perhaps 日期 gains the second meaning DatePicker; in fields-dictionary.txt it means date", briefly(Judge(before, after)))
+func TestSecondMeaningInAnotherDictionary(t *testing.T) {
+	const second = "日期 gains the second meaning DatePicker; in fields-dictionary.txt it means date"
+	fields, widgets := Read(dictionary, []byte("日期=date")), Read("widgets-keywords.txt", []byte("日期=DatePicker"))
+	judge := func(before []*File, after ...*File) string {
+		return briefly(Judge(Side{Files: before}, Side{Files: after}))
+	}
+	assert.Equal(t, second, judge([]*File{fields}, widgets, fields))
+	assert.Empty(t, judge([]*File{fields}, Read("travel-dictionary.txt", []byte("日期=date")), fields))
+	assert.Equal(t, "perhaps "+second, judge(nil, fields, widgets), "both are new")
+	assert.Equal(t, "perhaps "+second, judge([]*File{fields, widgets}, fields, Read("ui-keywords.txt", []byte("日期=DatePicker"))), "renamed")
+	fields.MayShrink = true
+	assert.Equal(t, "perhaps "+second, judge([]*File{fields}, widgets, fields), "the first is a business jar's")
+}
+
+func TestFlowsInsideAnObject(t *testing.T) {
+	looping := plain("a:LLM a>a")
+	for format, found := range map[string]bool{
+		`{"version": 1, "flows": [%s]}`: true, `{"processDefs": [%s]}`: true, `{"workflow": %s}`: true, `{"code": 200, "data": %s}`: false,
+	} {
+		assert.Equal(t, found, Judge(Side{}, side(flowFile, fmt.Sprintf(format, looping))) != nil, format)
+	}
+	assert.Empty(t, Judge(side(flowFile, looping), side(flowFile, `{"flows": [`+looping+`]}`)))
 }
 
 func TestFlowOnlyGrowsAndIsSound(t *testing.T) {
@@ -106,6 +124,9 @@ func TestFlowOnlyGrowsAndIsSound(t *testing.T) {
 		{"a full-width comma", base, strings.Replace(base, "],\n", "]，\n", 1),
 			`line 2 is not JSON at "，" (comments, a last comma and full-width punctuation are not allowed)`},
 		{"a missing class", base, with(`"execClass": "com.acme.Gone#run"`), "the flow expense names the class com.acme.Gone, which is missing"},
+		{"a method after a dot", base, with(`"handler": "com.acme.Gone.run"`), "the flow expense names the class com.acme.Gone, which is missing"},
+		{"its parameters", base, with(`"handler": "com.acme.Gone#run(int, a.B)"`), "the flow expense names the class com.acme.Gone, which is missing"},
+		{"no missing classes", base, with(`"handlers": ["com.acme.Pay.runGone()", "scripts.Gone.groovy", "Gone.run"]`), ""},
 		{"perhaps a class", base, with(`"topic": "com.acme.Gone"`), "perhaps the flow expense names the class com.acme.Gone, which is missing"},
 		{"no classes", base, with(`"cssClass": "btn.Gone", "handler": "GoneBean", "class": "com.acme.Pay"`), ""},
 		{"missing as in the base", with(`"class": "a.Gone"`), with(`"class": "a.Gone", "x": 1`), ""},
@@ -122,6 +143,9 @@ func TestWhoPerformsAStepOfOoderBPM(t *testing.T) {
 		`"activityType": "SERVICE", "activityCategory": "HUMAN"`:                             "SERVICE",
 		`"activityType": "XOR_GATEWAY", "activityCategory": "HUMAN"`:                         "XOR_GATEWAY",
 		`"activityType": "TASK", "activityCategory": "HUMAN", "implementation": "IMPL_TOOL"`: "TOOL",
+		`"activityType": "TASK", "agentConfig": {"agentType": "LLM_AGENT"}`:                  "LLM_AGENT",
+		`"activityType": "TASK", "agentConfig": null`:                                        "HUMAN",
+		`"activityType": "USER", "agentConfig": {"agentType": "LLM"}`:                        "HUMAN",
 		`"activityType": "TASK", "extendedAttributes": {"activityCategory": "AGENT"}`:        "AGENT",
 	} {
 		source := `[{"processDef": {"processDefId": "请假"}, "activities": [{"activityDefId": 1, ` + keys + `}],
@@ -178,7 +202,7 @@ func FuzzDictionary(f *testing.F) {
 }
 
 func FuzzFlow(f *testing.F) {
-	fuzzChange(f, flowFile, plain("a:LLM b:HUMAN a>b b>a"), plain("a:LLM a:HUMAN s:SCENE a>s s>a a>"),
+	fuzzChange(f, flowFile, plain("a:LLM b:HUMAN a>b b>a"), plain("a:LLM a:HUMAN s:SCENE a>s s>a a>"), `{"flows": [`+plain("a a>a")+`]}`,
 		`[{"processDefId": 1, "activities": [{"activityDefId": "a", "execClass": "a.Gone"}, null], "routes": {"from": "a", "to": "a"}}]`)
 }
 

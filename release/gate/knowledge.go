@@ -58,7 +58,7 @@ func (j *jar) readKnowledge(wanted func(name string) bool) (files []*knowledge.F
 	return files
 }
 
-// brokenKnowledge judges the dictionaries and flows of the domain and of business jars.
+// brokenKnowledge judges the dictionaries and flows of the teams' jars.
 func (r *review) brokenKnowledge() (problems []problem) {
 	if r.Level(Knowledge) == Off {
 		return nil
@@ -68,23 +68,25 @@ func (r *review) brokenKnowledge() (problems []problem) {
 	if onlyBiz && !slices.ContainsFunc(files.in(r.fresh, knowledge.MayHold), (*knowledge.File).IsKnowledge) && !r.losesClass() {
 		return nil
 	}
+	platformKnows := r.base.platformHasKnowledge() || r.target.platformHasKnowledge()
 	side := func(c *classPath) knowledge.Side {
 		jars := filter(c.jars, func(j *jar) bool {
-			return inDomain(j) || (j.layer == release.Biz && (!onlyBiz || slices.Contains(changed, j)))
+			return inDomain(j) || (j.layer == release.Biz && (!onlyBiz || slices.Contains(changed, j))) || (platformKnows && c.isTeamsPlatform(j))
 		})
 		return knowledge.Side{Files: files.in(jars, knowledge.MayHold), Lacks: func(class string) bool { return c.lacks(slashed(class), true) }}
 	}
 	before, after := side(r.base), side(r.target)
 	// The rule `domain` lets a file move down into the platform.
-	moved := map[string]bool{}
+	ofDomain := map[string]bool{}
 	for _, file := range filter(before.Files, (*knowledge.File).IsKnowledge) {
-		moved[file.Name] = moved[file.Name] || !file.MayShrink
+		ofDomain[file.Name] = ofDomain[file.Name] || inDomain(files.jarOf[file])
 	}
+	moved := maps.Clone(ofDomain)
 	for _, file := range after.Files {
 		moved[file.Name] = moved[file.Name] && file.MayShrink
 	}
 	if slices.Contains(slices.Collect(maps.Values(moved)), true) {
-		platform := filter(r.fresh, func(j *jar) bool { return j.layer == release.Platform })
+		platform := filter(r.fresh, func(j *jar) bool { return j.layer == release.Platform && files.byJar[j] == nil })
 		after.Files = append(after.Files, files.in(platform, func(name string) bool { return moved[name] })...)
 	}
 	libraries := map[*jar]bool{}
@@ -101,10 +103,43 @@ func (r *review) brokenKnowledge() (problems []problem) {
 			message = found.File.Name + ": " + message
 		}
 		p := knowledgeKinds[found.Kind].in(j, message, "%s", message)
-		p.class, p.doubtful = slashed(found.Class), found.Doubtful
+		p.class, p.doubtful = slashed(found.Class), found.Doubtful || (p.inPlatform && len(r.Base.Files) == 0)
+		if found.Kind == knowledge.Lost && !found.Redefined && !ofDomain[found.File.Name] {
+			p = p.unless(outsideDomain)
+		}
 		problems = append(problems, p)
 	}
+	stays := map[string]bool{}
+	for _, file := range after.Files {
+		stays[file.Name] = true
+	}
+	for _, file := range filter(before.Files, (*knowledge.File).IsKnowledge) {
+		if j := files.jarOf[file]; j.layer == release.Platform && !stays[file.Name] {
+			problems = append(problems, knowledgeLost.in(r.successorOf(j), file.Name, "the file %s is removed", file.Name).unless(outsideDomain))
+		}
+	}
 	return problems
+}
+
+// outsideDomain is the doubt of a boot jar, which holds the business's files and the domain's alike.
+const outsideDomain = "only a domain layer must keep all that it has"
+
+// isTeamsPlatform reports the application's classes and its modules, even one that has only files.
+func (c *classPath) isTeamsPlatform(j *jar) bool {
+	if j.layer != release.Platform || j.foreign || j.hasBootClasses {
+		return false
+	}
+	return c.hasTeamsFiles(j) || (len(j.packages) == 0 && c.ownPackages.names(slashed(j.Group)+"/"))
+}
+
+// platformHasKnowledge spares most releases the reading of all the application's JSON.
+func (c *classPath) platformHasKnowledge() bool {
+	return slices.ContainsFunc(filter(c.jars, c.isTeamsPlatform), func(j *jar) bool {
+		if c.hasTeamsFiles(j) {
+			return len(c.contentsOf(j).knowledge) > 0
+		}
+		return slices.ContainsFunc(slices.Collect(maps.Keys(j.resources())), knowledge.MayHold)
+	})
 }
 
 // losesClass holds if a flow that has not changed could now name a missing class.

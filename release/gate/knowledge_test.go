@@ -1,9 +1,11 @@
 package gate
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"oodrel/internal/fixture"
 	"oodrel/release"
 	"oodrel/release/knowledge"
 )
@@ -26,6 +28,10 @@ func TestKnowledge(t *testing.T) {
 	paying := textEntry(flowFile, strings.Replace(expenseFlow, `"LLM"`, `"LLM", "execClass": "com.acme.tax.Pay"`, 1))
 	base := layout{}.with(domain, known, flow).with(biz, classes.pick("com.acme.tax"))
 	library := append(classes.pick("org.library"), textEntry("META-INF/LICENSE", "free")...)
+	const inApp, unsure = " app.jar!/BOOT-INF/classes: ", " (not sure, since " + outsideDomain + ")"
+	fat := func(files ...[]fixture.Entry) layout {
+		return layout{release.AppJar: below(bootClasses, slices.Concat(files...))}
+	}
 	const loop, lost = flowFile + ": the flow expense has a loop with no HUMAN step: check -> check", "the entry 报销人=reimburseUser is lost"
 	checkRules(t, nil, []ruleCase{
 		{"it grows", base, base.with(domain, textEntry(wordsFile, "金额=amount\r\n"+entry), paying, textEntry("other.json", "{")), nil},
@@ -51,6 +57,15 @@ func TestKnowledge(t *testing.T) {
 		{"its class goes", base.with(domain, paying), base.with(domain, paying).with(biz),
 			says("error missing_flow_class" + in + flowFile + ": the flow expense names the class com.acme.tax.Pay, which is missing")},
 		{"a library's files", layout{}.with(other, library, known), layout{}.with(other, library, empty), nil},
+		{"a fat jar grows", fat(known), fat(textEntry(wordsFile, entry+"金额=amount"), flow), nil},
+		{"a loop in a fat jar", fat(flow), fat(looping), says("error unattended_loop" + inApp + loop)},
+		{"a loop in a first fat jar", nil, fat(looping), says("warning unattended_loop" + inApp + loop)},
+		{"a fat jar's old loop", fat(looping), fat(looping, known), nil},
+		{"a fat jar's words shrink", fat(known), fat(empty), says("warning knowledge_lost" + inApp + wordsFile + ": " + lost + unsure)},
+		{"a fat jar's word is redefined", fat(known), fat(textEntry(wordsFile, "报销人=payee")),
+			says("error knowledge_lost" + inApp + wordsFile + ": the entry 报销人=reimburseUser has become 报销人=payee")},
+		{"a fat jar's file goes", fat(known), fat(flow), says("warning knowledge_lost" + inApp + "the file " + wordsFile + " is removed" + unsure)},
+		{"a fat jar is split", fat(known, looping), layout{}.with(domain, known).with(biz, looping), nil},
 		{"a loose file", layout{"lib/domain/" + wordsFile: verbatim(entry)}, layout{"lib/domain/" + wordsFile: verbatim("")},
 			says("error knowledge_lost lib/domain/" + wordsFile + ": " + lost)},
 	})

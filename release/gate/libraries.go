@@ -56,7 +56,26 @@ func (r *review) libraries() (problems []problem) {
 			problems = append(problems, links.between(change, other, len(changes) <= maxAlone)...)
 		}
 	}
-	return problems
+	return append(problems, r.lostYAML()...)
+}
+
+// lostYAML finds the one optional library of Spring Boot's that a file makes necessary.
+func (r *review) lostYAML() []problem {
+	const parser = "org/yaml/snakeyaml/Yaml"
+	had := r.base.holders(parser)
+	if len(had) == 0 || !r.target.lacks(parser, false) || r.target.lacks("org/springframework/boot/SpringApplication", false) {
+		return nil
+	}
+	for _, j := range r.target.jars {
+		for _, name := range []string{"application.yml", "application.yaml", "config/application.yml", "config/application.yaml"} {
+			if _, has := j.notableFiles()[name]; has {
+				k := brokenLibrary.hinting("keep snakeyaml, or write the configuration as application.properties")
+				p := k.in(had[0], name, "snakeyaml is removed, and Spring Boot needs it for %s in %s", name, j.path)
+				return []problem{p.unless(r.propertiesOf(r.target).Imports)}
+			}
+		}
+	}
+	return nil
 }
 
 // newLinks holds, for each library that has been linked, the failures that the base did not have.
@@ -101,8 +120,17 @@ func (n newLinks) blame(user, used, change libraryChange, sure bool) []problem {
 	if len(broken) > 1 {
 		p.message += fmt.Sprintf(" (and %d more)", len(broken)-1)
 	}
-	p.class, p.member, p.doubtful = broken[0].class, broken[0].member, !sure
+	p.class, p.member, p.doubtful = broken[0].class, broken[0].member, !sure || (change.now == nil && n.mayDoWithout(user.now, change.was, broken))
 	return []problem{p}
+}
+
+// mayDoWithout holds if less than a tenth of a library's classes use another project's. Builds often exclude what serves one feature.
+func (n newLinks) mayDoWithout(user, removed *jar, broken []link) bool {
+	users := map[string]bool{}
+	for _, l := range broken {
+		users[l.class] = true
+	}
+	return !springNeeds(user, removed) && !releasedTogether(user, removed) && len(users)*10 < len(n.target.classesOf(user))
 }
 
 func (n newLinks) of(library libraryChange) []link {

@@ -10,7 +10,8 @@ import (
 
 func TestYAMLNeedsItsParser(t *testing.T) {
 	const parser = "lib/snakeyaml-2.4.jar"
-	base := layout{parser: textEntry("org/yaml/snakeyaml/Yaml.class", ""), "lib/spring-boot-3.5.0.jar": textEntry("org/springframework/boot/SpringApplication.class", "")}
+	base := layout{parser: textEntry("org/yaml/snakeyaml/Yaml.class", "")}.
+		with("lib/spring-boot-3.5.0.jar", textEntry("org/springframework/boot/SpringApplication.class", ""))
 	for name, needed := range map[string]bool{"application.yml": true, "application-dev.yml": false, "application.properties": false} {
 		had := base.with(taxJar, textEntry(name, "a: 1"))
 		assert.Equal(t, needed, strings.Contains(strings.Join(briefly(verdict(t, had, had.without(parser))), "\n"), "error broken_library"), name)
@@ -19,7 +20,8 @@ func TestYAMLNeedsItsParser(t *testing.T) {
 
 func TestALibraryThatFewClassesUseMayBeExcluded(t *testing.T) {
 	t.Parallel()
-	const toml, pom = "lib/toml-2.0.jar", "<project><dependencies><dependency><groupId>org.toml</groupId><artifactId>toml</artifactId></dependency></dependencies></project>"
+	const toml = "lib/toml-2.0.jar"
+	const pom = "<project><dependencies><dependency><groupId>org.toml</groupId><artifactId>toml</artifactId></dependency></dependencies></project>"
 	sources := t.TempDir()
 	writeJava(t, sources, "org.toml", "", "public class Parser { }")
 	writeJava(t, sources, "org.tool", "", "public class Command { Object run() { return new org.toml.Parser(); } }")

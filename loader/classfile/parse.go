@@ -13,10 +13,13 @@ const (
 )
 
 // Parse reads a class with all that it refers to.
-func Parse(data []byte) (*Class, error) { return parse(data, true) }
+func Parse(data []byte) (*Class, error) { return parse(data, firstUses) }
+
+// ParseByMethod is Parse with a use for each method that makes it.
+func ParseByMethod(data []byte) (*Class, error) { return parse(data, usesByMethod) }
 
 // ParseShape reads only what a class declares.
-func ParseShape(data []byte) (*Class, error) { return parse(data, false) }
+func ParseShape(data []byte) (*Class, error) { return parse(data, noUses) }
 
 // Texts returns every name, descriptor and string literal, and reads nothing else.
 func Texts(data []byte) (texts []string, err error) {
@@ -48,7 +51,16 @@ type body struct {
 	code   *cursor
 }
 
-func parse(data []byte, withUses bool) (*Class, error) {
+type depth int
+
+const (
+	noUses depth = iota
+	firstUses
+	usesByMethod
+)
+
+func parse(data []byte, wanted depth) (*Class, error) {
+	withUses := wanted != noUses
 	var err error
 	c := &cursor{data, &err}
 	if string(c.take(4)) != "\xca\xfe\xba\xbe" {
@@ -78,6 +90,9 @@ func parse(data []byte, withUses bool) (*Class, error) {
 		c.fail(errors.New("it has no superclass"))
 	case withUses:
 		for _, method := range p.bodies {
+			if wanted == usesByMethod {
+				clear(p.seen)
+			}
 			p.readCode(method)
 		}
 		for index := range p.offsets {

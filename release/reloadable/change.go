@@ -54,8 +54,8 @@ func (l Libraries) WhyNot(from, to release.Manifest, open release.Opener) string
 	}
 	lookedFor := func(j *jar) string { return l.whyLookedFor(j.without(staying)) }
 	outlasts := func(j *jar) string { return l.whyOutlastsContext(j.without(staying)) }
-	return cmp.Or(l.Obstacle, whyOtherLaunch(from, to, open),
-		firstObstacle(changed, open, l.whySplit, lookedFor, outlasts), l.whyReadOnce(leaving, coming, open))
+	return cmp.Or(l.Obstacle, whyOtherLaunch(from, to, open), firstObstacle(changed, open, l.whySplit, lookedFor, outlasts),
+		l.whyReadOnce(leaving, coming, open), whyOwnCodeClashes(slices.Concat(to, leaving), open))
 }
 
 func firstObstacle(files []release.File, open release.Opener, rules ...func(*jar) string) string {
@@ -96,6 +96,7 @@ var (
 		`|io/micrometer/core/instrument/Metrics\.\w+)$`)
 	worksAlone = lazy.Regexp(`^(java/lang/Thread\.(<init>|startVirtualThread|ofVirtual|ofPlatform)|java/util/Timer\.<init>|java/net/ServerSocket\.<init>` +
 		`|java/util/concurrent/(Executors\.new\w*Scheduled\w+|ScheduledThreadPoolExecutor\.<init>)|java/nio/channels/ServerSocketChannel\.open)$`)
+	writers      = lazy.Regexp(`^(put|set|remove|load|clear|merge|compute|replace)`)
 	suspectClass = lazy.Regexp(`^(javax?/(lang|util|net|security|sql|nio)|org/springframework/security|reactor|io/micrometer)/`)
 )
 
@@ -103,12 +104,12 @@ var (
 func (l Libraries) whyOutlastsContext(j *jar) string {
 	var found []string
 	j.eachClass(func(name string, data []byte) {
-		class, err := classfile.Parse(data)
+		class, err := classfile.ParseByMethod(data)
 		if err != nil {
 			return // no JVM could load it
 		}
 		for _, use := range class.Uses {
-			if effect := l.effectOf(use); effect != "" {
+			if effect := l.effectOf(use, class); effect != "" {
 				found = append(found, fmt.Sprintf("%.200s, in %s, %s (%s.%s)", dotted(name), j.name, effect, dotted(use.Class), use.Name))
 			}
 		}
@@ -117,7 +118,7 @@ func (l Libraries) whyOutlastsContext(j *jar) string {
 	return cmp.Or(found...)
 }
 
-func (l Libraries) effectOf(use classfile.Use) string {
+func (l Libraries) effectOf(use classfile.Use, in *classfile.Class) string {
 	setsGlobally := use.Kind == classfile.InvokeStatic && (strings.HasPrefix(use.Name, "setDefault") || strings.HasPrefix(use.Name, "setGlobal"))
 	if (use.Kind == classfile.PutStatic || setsGlobally) && l.Packages[packageOf(use.Class)] {
 		return "changes a library that all generations share"
@@ -128,12 +129,18 @@ func (l Libraries) effectOf(use classfile.Use) string {
 	// A pool's ThreadFactory makes a thread that only runs the pool's tasks.
 	forPool := strings.HasSuffix(use.In.Descriptor, "Ljava/lang/Runnable;)Ljava/lang/Thread;")
 	switch called := use.Class + "." + use.Name; {
-	case setsTheJVM().MatchString(called):
+	case setsTheJVM().MatchString(called), called == "java/lang/System.getProperties" && writesProperties(in, use.In):
 		return "changes the whole JVM"
 	case worksAlone().MatchString(called) && !forPool:
 		return "has a thread or a port of its own"
 	}
 	return ""
+}
+
+func writesProperties(class *classfile.Class, method classfile.Member) bool {
+	return slices.ContainsFunc(class.Uses, func(use classfile.Use) bool {
+		return use.In == method && use.Class == "java/util/Properties" && writers().MatchString(use.Name)
+	})
 }
 
 var readOnce = lazy.Regexp(`^(.*/)?(logback[\w.-]*|log4j2?[\w.-]*)\.(xml|properties|ya?ml|json|groovy)$|^(logging|spring|hibernate|quartz|commons-logging)\.properties$`)

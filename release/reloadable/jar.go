@@ -26,8 +26,8 @@ type jar struct {
 	// classes are named with slashes, and without .class. A multi-release jar may have several of one name.
 	classes   map[string][]loader.Member
 	resources map[string]loader.Member
-	// isApplication marks BOOT-INF/classes.
-	isApplication bool
+	// isApplication marks BOOT-INF/classes, and isNested a jar beside that.
+	isApplication, isNested bool
 }
 
 // shelf holds jars open until it is closed.
@@ -75,6 +75,7 @@ func readApplication(archive *loader.Archive) ([]*jar, error) {
 		if openErr == nil {
 			var one *jar
 			one, openErr = list(path.Base(string(name)), nested, "")
+			one.isNested = true
 			jars = append(jars, one)
 		}
 		err = errors.Join(err, openErr)

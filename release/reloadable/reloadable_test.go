@@ -37,6 +37,21 @@ var sources = map[string]string{
 	"acme.tax.Timed":                 `{ Object timer = java.util.concurrent.Executors.newSingleThreadScheduledExecutor(); }`,
 	"acme.tax.SetsAZone":             `{ static { java.util.TimeZone.setDefault(null); } }`,
 	"acme.tax.SetsAProperty":         `{ java.util.function.BiFunction<String, String, String> set = System::setProperty; }`,
+	"acme.tax.PutsAProperty":         `{ void set() { System.getProperties().put("a", "b"); } }`,
+	"acme.tax.Polls":                 `{ Object later = java.util.concurrent.CompletableFuture.delayedExecutor(2, null); }`,
+	"acme.tax.Spools": `{ java.io.File file; void begin() { file.delete(); }
+		@jakarta.annotation.PreDestroy void end() { tidy(); } void tidy() { Runnable later = () -> file.delete(); } }`,
+	"acme.tax.Closes": `{ java.util.concurrent.ExecutorService pool; java.io.File file; void tidy() { file.delete(); System.getProperties().list(System.out); }
+		@jakarta.annotation.PreDestroy void end() { pool.shutdown(); System.out.println("bye " + file.getName()); } }`,
+	"acme.tax.Disposed": ` implements org.springframework.beans.factory.DisposableBean { public void destroy() { new Closes().tidy(); } }`,
+	"acme.tax.Listens":  `{ void on(org.springframework.context.event.ContextClosedEvent event) { new Closes().tidy(); } }`,
+}
+
+// declarations are whole, after their package.
+var declarations = map[string]string{
+	"jakarta.annotation.PreDestroy":                        `@java.lang.annotation.Retention(java.lang.annotation.RetentionPolicy.RUNTIME) public @interface PreDestroy {}`,
+	"org.springframework.beans.factory.DisposableBean":     `public interface DisposableBean { void destroy(); }`,
+	"org.springframework.context.event.ContextClosedEvent": `public class ContextClosedEvent {}`,
 }
 
 // tree has the entries of each jar: a class by its name, or a resource as NAME=CONTENT. Any other file is its first entry.
@@ -70,9 +85,13 @@ type store struct {
 
 func newStore(t *testing.T) store {
 	dir := t.TempDir()
+	all := maps.Clone(declarations)
 	for name, body := range sources {
+		all[name] = "public class " + path.Ext(name)[1:] + body
+	}
+	for name, declaration := range all {
 		inPackage, class := path.Split(strings.ReplaceAll(name, ".", "/"))
-		source := "package " + strings.TrimSuffix(name, "."+class) + "; public class " + class + body
+		source := "package " + strings.TrimSuffix(name, "."+class) + "; " + declaration
 		fixture.WriteFile(t, filepath.Join(dir, inPackage, class+".java"), []byte(source))
 	}
 	return store{t, t.TempDir(), fixture.Compile(t, dir)}
@@ -123,6 +142,7 @@ func TestWhatTheFilesShowTakesANewJVM(t *testing.T) {
 	holding, looping := base.with("lib/used.jar", "lib.used.Used", "lib.used.Holder"), base.with(added, "acme.tax.Looping")
 	tied, bare := base.with("lib/apart.jar", "META-INF/MANIFEST.MF=Class-Path: biz/tax-1.jar\n"), base.with("lib/spring.jar")
 	keeping := base.with("lib/used.jar", "lib.used.Used", "org.apache.shiro.SecurityUtils")
+	spooling, polling := base.with(added, "acme.tax.Spools"), base.with(added, "acme.tax.Polls")
 	s := newStore(t)
 	for _, c := range []struct {
 		from, to tree
@@ -137,6 +157,13 @@ func TestWhatTheFilesShowTakesANewJVM(t *testing.T) {
 		{base, base.with(added, "acme.tax.Timed"), "acme.tax.Timed, in new.jar, has a thread"},
 		{base, base.with(added, "acme.tax.SetsAZone"), "changes the whole JVM (java.util.TimeZone.setDefault)"},
 		{base, base.with(added, "acme.tax.SetsAProperty"), "changes the whole JVM (java.lang.System.setProperty)"},
+		{base, base.with(added, "acme.tax.PutsAProperty"), "changes the whole JVM (java.lang.System.getProperties)"},
+		{base, base.with(added, "acme.tax.Closes"), ""},
+		{spooling, spooling.with("lib/biz/other.jar", "acme.tax.Pooled"), "acme.tax.Spools, in new.jar, does work at its end that would come after the new code's start (java.io.File.delete)"},
+		{spooling, base, "acme.tax.Spools, in new.jar, does work at its end"},
+		{base, base.with(added, "acme.tax.Disposed"), "does work at its end that would come after the new code's start (acme.tax.Closes.tidy)"},
+		{base, base.with(added, "acme.tax.Listens"), "acme.tax.Listens, in new.jar, does work at its end"},
+		{polling, polling.with("lib/biz/other.jar", "acme.tax.Pooled"), "acme.tax.Polls, in new.jar, delays a task"},
 		{base, base.with(added, "lib.used.Patch"), "lib.used.Patch, in new.jar, lies in a package of the libraries"},
 		{base, base.with(added, "lib.optional.Maybe"), "refer to lib.optional.Maybe, in new.jar"},
 		{base, base.with(tax, "acme.tax.Plain", "logback-spring.xml=two"), "logback-spring.xml changes"},

@@ -81,7 +81,7 @@ faults: need-go ## every kind of fault at every file operation
 	OODREL_ALL_FAULTS=1 go test -count=1 -run TestEachFileOperationFailsInTurn ./daemon/internal/releases
 
 STACKS = TestHandOver TestReloadTakesOver TestABootJarIsReloaded TestOtherPeoples TestFiveJVMs TestClassSharingKeeps Listener Eureka Nacos TestZipkin \
-	TestCoordinatesThatCannot TestJVMsThatCannotCoexist TestReloadSeesWork TestServerThatCannotHandOver TestACanaryHost TestServiceWhoseStartFailsLate
+	TestCoordinatesThatCannot TestJVMsThatCannotCoexist TestReloadSees TestServerThatCannotHandOver TestACanaryHost TestServiceWhoseStartFailsLate
 stacks: need-go need-jvm ## the hand-over and the reload on each generation of Boot, JDK, server and user; brokers, registries and the slowest journeys
 	OODREL_ALL_STACKS=1 go test -count=1 -parallel 2 -timeout 90m -run '$(subst $() ,|,$(STACKS))' -v ./internal/e2e
 

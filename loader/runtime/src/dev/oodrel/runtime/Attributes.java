@@ -19,14 +19,26 @@ final class Attributes extends ConcurrentHashMap<String, Object> {
 
     @Override
     public Object get(Object name) {
-        claim();
-        return super.get(name);
+        return Generation.current() == owner ? super.get(name) : getForAnother((String) name);
+    }
+
+    private synchronized Object getForAnother(String name) {
+        if (claim()) {
+            return super.get(name);
+        }
+        try {
+            return convert(new Converter(owner, Generation.current()), name, super.get(name));
+        } catch (Obstacle e) {
+            return super.get(name); // the caller sees a class that is not its own
+        }
     }
 
     @Override
     public synchronized Object put(String name, Object value) {
-        claim();
-        return super.put(name, value);
+        if (claim()) {
+            return super.put(name, value);
+        }
+        return store(new Converter(Generation.current(), owner), name, value);
     }
 
     @Override
@@ -35,63 +47,80 @@ final class Attributes extends ConcurrentHashMap<String, Object> {
         return super.remove(name);
     }
 
-    private void claim() {
+    /**
+     * Returns false for a retired caller whose classes cannot hold all that newer code has stored.
+     * It gets copies.
+     */
+    private boolean claim() {
         Generation caller = Generation.current();
-        if (caller != owner && !caller.closed) {
-            passTo(caller);
+        if (caller == owner || caller.closed) {
+            return true;
+        }
+        if (caller.retired && !owner.retired && !fitsWhole(caller)) {
+            return false;
+        }
+        passTo(caller);
+        return true;
+    }
+
+    private boolean fitsWhole(Generation old) {
+        Converter converter = new Converter(owner, old);
+        try {
+            forEach((name, value) -> convert(converter, name, value));
+            return !converter.reshaped;
+        } catch (Obstacle e) {
+            return false;
         }
     }
 
     synchronized void leave(Generation old) {
-        if (owner == old) {
+        if (owner == old && old != Generations.serving) {
             passTo(Generations.serving);
         }
     }
 
-    private synchronized void passTo(Generation next) {
-        if (owner == next) {
-            return;
-        }
+    private void passTo(Generation next) {
         Converter converter = new Converter(owner, next);
-        for (Entry<String, Object> attribute : entrySet()) {
-            try {
-                super.put(attribute.getKey(), convert(converter, attribute));
-            } catch (Obstacle e) {
-                drop(attribute.getKey(), next, e);
-            }
-        }
+        forEach((name, value) -> store(converter, name, value));
         owner = next;
     }
 
-    /** The value has come since the check. What only a retired generation cannot read stays. */
-    private void drop(String name, Generation next, Obstacle cause) {
-        if (!next.retired) {
-            System.err.println("oodrel: dropped in the reload: " + cause.getMessage());
-            super.remove(name);
+    /** A value that cannot be converted has come since the check. */
+    private Object store(Converter converter, String name, Object value) {
+        try {
+            return super.put(name, convert(converter, name, value));
+        } catch (Obstacle e) {
+            System.err.println("oodrel: dropped in the reload: " + e.getMessage());
+            return super.remove(name);
         }
     }
 
     synchronized void checkCarryOver(Generation next) {
         Converter converter = new Converter(owner, next);
         for (Entry<String, Object> attribute : entrySet()) {
-            convert(converter, attribute);
+            convert(converter, attribute.getKey(), attribute.getValue());
+            try {
+                SessionBeans.checkWiring(attribute.getKey(), attribute.getValue(), owner, next);
+            } catch (Obstacle | ReflectiveOperationException e) {
+                throw notCarried(attribute.getKey(), e);
+            }
         }
     }
 
-    private static Object convert(Converter converter, Entry<String, Object> attribute) {
+    private static Object convert(Converter converter, String name, Object value) {
         for (int tried = 1; ; tried++) {
             try {
-                return converter.convertWhole(attribute.getValue());
+                return converter.convertWhole(value);
             } catch (Exception | LinkageError | StackOverflowError e) {
                 if (!(e instanceof ConcurrentModificationException) || tried == TRIES) {
-                    String cause = e instanceof Obstacle ? e.getMessage() : e.toString();
-                    throw new Obstacle(
-                            "the session attribute "
-                                    + attribute.getKey()
-                                    + " cannot be carried over: "
-                                    + cause);
+                    throw notCarried(name, e);
                 }
             }
         }
+    }
+
+    private static Obstacle notCarried(String name, Throwable failure) {
+        String cause = failure instanceof Obstacle ? failure.getMessage() : failure.toString();
+        return new Obstacle("the session attribute " + name + " cannot be carried over: " + cause);
     }
 }

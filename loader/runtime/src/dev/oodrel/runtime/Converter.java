@@ -27,6 +27,9 @@ final class Converter {
     private final Generation to;
     private Map<Object, Object> done = new IdentityHashMap<>();
 
+    /** Set once it has met a class whose fields differ, so that a value may have been left out. */
+    boolean reshaped;
+
     Converter(Generation from, Generation to) {
         this.from = from;
         this.to = to;
@@ -106,16 +109,19 @@ final class Converter {
                 || type.getName().matches(".*(\\$\\$|\\$HibernateProxy).*")) {
             return false;
         }
-        return isOwn(type)
-                ? layoutOf(type).equals(layoutOf(counterpart(type)))
-                : !Serializable.class.isAssignableFrom(type);
+        if (!isOwn(type)) {
+            return !Serializable.class.isAssignableFrom(type);
+        }
+        boolean same = layoutOf(type).equals(layoutOf(counterpart(type)));
+        reshaped |= !same;
+        return same;
     }
 
     private static boolean isRecord(Class<?> type) {
         return type.getSuperclass().getName().equals("java.lang.Record");
     }
 
-    private static List<String> layoutOf(Class<?> type) {
+    static List<String> layoutOf(Class<?> type) {
         List<String> layout = new ArrayList<>();
         for (Field field : Reflect.fields(type)) {
             layout.add(

@@ -19,6 +19,7 @@ final class Generation {
     final Connectors connectors = new Connectors(this);
     final OwnThreads threads = new OwnThreads(this);
     final OwnWork own = new OwnWork(this);
+    final Defaults defaults = new Defaults(this);
 
     /** The system properties that name its release. */
     final Map<String, String> properties = new HashMap<>();

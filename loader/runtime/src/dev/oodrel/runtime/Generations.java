@@ -111,6 +111,7 @@ final class Generations {
         candidate.enter();
         Obstacles.check(candidate);
         candidate.connectors.checkAgainst(serving.connectors);
+        candidate.defaults.checkAgainst(serving.defaults);
         Sessions.checkCarryOver(candidate);
     }
 

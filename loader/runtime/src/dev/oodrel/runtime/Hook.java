@@ -264,6 +264,10 @@ final class Hook {
                             0,
                             null));
             inTheJdk.add(new Hook("exit", "java/lang/Runtime", "exit", "(I)", 0, 0, null));
+            inTheJdk.add(new Hook("zone", "java/util/TimeZone", "setDefault", "(", 0, 0, null));
+            String category = "(Ljava/util/Locale$Category;";
+            inTheJdk.add(
+                    new Hook("locale", "java/util/Locale", "setDefault", category, 0, 1, null));
         }
         instrumentation = given;
         transformer = new Transformer();

@@ -1,7 +1,9 @@
 package dev.oodrel.runtime;
 
 import java.net.BindException;
+import java.util.Locale;
 import java.util.Map;
+import java.util.TimeZone;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 
@@ -80,6 +82,12 @@ public final class Hooks implements Function<Object[], Object> {
                 break;
             case "accessor":
                 Caches.noteAccessor(first);
+                break;
+            case "zone":
+                generation.defaults.setsZone((TimeZone) first);
+                break;
+            case "locale":
+                generation.defaults.setsLocale((Locale.Category) first, (Locale) second);
                 break;
             case "exit":
                 Generations.exits();

@@ -26,7 +26,7 @@ final class Obstacles {
     private Obstacles() {}
 
     /** Throws the first that it finds. */
-    static void check(Generation generation) throws InterruptedException {
+    static void check(Generation generation) throws InterruptedException, IllegalAccessException {
         if (!generation.obstacle.isEmpty()) {
             throw new Obstacle(generation.obstacle);
         }
@@ -38,6 +38,7 @@ final class Obstacles {
                     "Quartz keeps its jobs in a database, through connections that are the whole JVM's");
         }
         checkBeans(generation.spring);
+        SessionBeans.checkNoneRegistered(generation.spring);
         Launcher.libraries.checkBorrowed();
         generation.own.checkNoneLasts();
     }

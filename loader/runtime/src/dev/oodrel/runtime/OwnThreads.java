@@ -11,7 +11,7 @@ final class OwnThreads {
     /** These start a thread on behalf of whoever calls them. */
     private static final Pattern MEANS =
             Pattern.compile(
-                    "(java|jdk|sun|org\\.springframework\\.(scheduling\\.concurrent|util|core\\.task))\\..*|dev\\.oodrel\\.runtime\\.(Hooks|OwnThreads|OwnWork).*");
+                    "(java|jdk|sun|org\\.springframework\\.(scheduling\\.concurrent|util|core\\.task))\\..*|dev\\.oodrel\\.runtime\\.(Hooks|OwnThreads|OwnWork|Defaults).*");
 
     private final Generation generation;
     private final Set<String> makersInStart = new ConcurrentSkipListSet<>();

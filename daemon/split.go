@@ -48,7 +48,9 @@ func Split(path string, app config.App) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	return split.Propose(survey)
+	proposal, err := split.Propose(survey)
+	proposal.Findings = tree.Findings()
+	return proposal, err
 }
 
 func (l *loose) jarOrTree(path string, tree *client.Files) (release.Manifest, error) {

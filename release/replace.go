@@ -36,6 +36,9 @@ func (r replacing) replacedBy(jar File, kept Manifest) ([]File, error) {
 			return nil, fault.New(codes.AmbiguousJar, "%s and %s both say that they are %s, and neither is named so", jar.Name(), file.Path, jar.Identity).
 				WithHint("if one replaces the other, add --remove %s; if both merely bundle %s, leave its pom.properties out", file.Path, jar.Artifact)
 		}
+		if file.Layer() != jar.Layer() && file.BootJar != "" {
+			return nil, fault.New(codes.WrongLayer, "%s was sent as a %s jar, but is the application", jar.Name(), jar.Layer()).WithHint("send it with --boot-jar")
+		}
 		if file.Layer() != jar.Layer() {
 			return nil, fault.New(codes.WrongLayer, "%s was sent as a %s jar, but %s is in the %s layer as %s",
 				jar.Name(), jar.Layer(), jar.Identity, file.Layer(), file.Path).

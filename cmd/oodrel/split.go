@@ -40,6 +40,7 @@ func splitCommand(c *cli, flags *pflag.FlagSet) *cobra.Command {
 }
 
 func printProposal(p *printer, proposal daemon.Proposal) {
+	p.findings(proposal.Findings)
 	p.row("own packages: " + orDash(strings.Join(proposal.OwnPackages, ", ")) + " (--own-package sets them)")
 	p.line("")
 	p.row("LAYER", "PART", "CLASSES", "WHY")

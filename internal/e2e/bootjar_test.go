@@ -153,6 +153,7 @@ func TestWhatABootJarDoesNotTake(t *testing.T) {
 	h.Fails(fault.Refused, "part_of_boot_jar", "deploy", "--remove", "tax")
 	h.Fails(fault.Refused, "part_of_boot_jar", "rollback", "--jar", "tax")
 	h.Fails(fault.Refused, "part_of_boot_jar", "deploy", "--platform", h.File("app.jar", fixture.AppJar(t)))
+	assert.Contains(t, h.Fails(fault.Refused, "wrong_layer", "deploy", "--biz", h.File("app.jar", fixture.FatLight(t, "2.0"))).Hint, "--boot-jar")
 	h.Fails(fault.Refused, "not_a_boot_jar", "deploy", "--boot-jar", h.Jar("tax", "2.0"))
 	h.Fails(fault.Refused, "not_a_boot_jar", "deploy", "--boot-jar", h.AppPath("current", "app.jar"))
 	whole := fixture.ReadFile(t, jar)

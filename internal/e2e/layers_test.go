@@ -104,4 +104,8 @@ func TestSplitRefusesWhatIsNoApplication(t *testing.T) {
 	h.Fails(fault.Refused, "no_application_jar", "split", h.File("library.jar", fixture.Jar(t, "acme:library:1.0")))
 	h.Fails(fault.Refused, "no_application_jar", "split", h.File("a.war", fixture.Zip(t, manifest, fixture.Entry{Name: "WEB-INF/classes/acme/Main.class"})))
 	h.Fails(fault.Usage, "usage", "split", h.Dir, "--own-package", "com acme")
+
+	tree := h.LightTree()
+	fixture.WriteFile(t, tree+"/libs/more.jar", fixture.Jar(t, "acme:more:1.0"))
+	assert.Contains(t, h.OK("split", tree), "libs is left out")
 }

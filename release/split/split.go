@@ -30,6 +30,8 @@ type Proposal struct {
 	Parts        []Part           `json:"parts"`
 	Wrong        []WrongReference `json:"wrong_references"`
 	WrongOmitted int              `json:"wrong_references_omitted"`
+	// Findings name the files of a tree that were not looked at.
+	Findings []fault.Finding `json:"findings,omitempty"`
 }
 
 // Kind is what a Part is.

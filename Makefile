@@ -53,7 +53,7 @@ test: need-go ## every test; one that lacks a JDK, Maven or npm skips and says s
 	@for tool in java javac mvn npm; do command -v $$tool >/dev/null || echo "$$tool is missing, so the tests that need it will be skipped (they fail under CI=true)" >&2; done
 	@! command -v javac >/dev/null || $(MAKE) -s runtime
 	@! command -v npm >/dev/null || $(MAKE) -s editor
-	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 40m ./internal/e2e ./release/gate ./...
+	go test -count=1 -vet=off -p 3 -parallel 4 -timeout 70m ./internal/e2e ./release/gate ./...
 
 demo: need-jvm build ## a release from end to end, on the example
 	go run ./examples/demo

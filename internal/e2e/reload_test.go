@@ -244,7 +244,9 @@ func TestReloadSeesWorkAndClassesThatWouldOutlastIt(t *testing.T) {
 	reloads(shop, "deploy", "--biz", edited(shop, "2.0",
 		"public class Behaviours", async+"EnableAsync(proxyTargetClass = true) public class Behaviours",
 		`failIf("listener");`, fmt.Sprintf(`Tax.await(%q); }
-			@jakarta.annotation.PreDestroy public void end() { new SimpleAsyncTaskExecutor("late-").execute(() -> Tax.await(%q));`, task, loop),
+			final Runnable late = () -> Tax.await(%q);
+			final java.util.concurrent.Executor threads = new SimpleAsyncTaskExecutor("late-");
+			@jakarta.annotation.PreDestroy public void end() { threads.execute(late);`, task, loop),
 		"@EventListener", async+"Async @EventListener"))
 	assert.Regexp(t, `shop.tax.Behaviours\S* keeps the thread \S+ at work`, shop.OK("deploy", "--biz", shop.Tax("3.0"), "--dry-run"))
 	endTask()

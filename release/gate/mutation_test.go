@@ -178,7 +178,7 @@ func (m *mutator) database(t *testing.T, on platform) []byte {
 func TestMutations(t *testing.T) {
 	t.Parallel()
 	const sampled = 24
-	all := slices.Concat(wiringMutations, refinedMutations, routeMutations, fileMutations, libraryMutations, migrationMutations)
+	all := slices.Concat(wiringMutations, refinedMutations, routeMutations, fileMutations, libraryMutations, migrationMutations, beanMutations)
 	require.GreaterOrEqual(t, len(all), 60)
 	m := newMutator(t, all)
 	for i, mutation := range all {

@@ -39,6 +39,13 @@ func TestWhatTheHostHasDecides(t *testing.T) {
 	assert.Contains(t, errors[0], "the constructor of com.acme.bad0.B needs a bean of the type com.acme.rates.Ledger")
 }
 
+func TestAnImportLoadsAFile(t *testing.T) {
+	t.Parallel()
+	to := java(`@Service class A { @Value("${acme.limit}") int n; }`)
+	to.files = map[string]string{"own.properties": "acme.limit=3", "application.yml": "spring.config.import: optional:classpath:own.properties"}
+	assert.Empty(t, realGate.Check(between(t, "", change{}, to)))
+}
+
 func TestAConflictIsBlamedOnTheJarThatIsSent(t *testing.T) {
 	t.Parallel()
 	findings := realGate.Check(between(t, "", change{}, java(`@RestController class A { @GetMapping("/tax/{id}") void x() {} }`)))

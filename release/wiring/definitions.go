@@ -11,30 +11,6 @@ import (
 	"oodrel/loader/classfile"
 )
 
-// checkNames finds two beans of one name. A @Bean method may take a scanned component's place.
-func (m *model) checkNames() {
-	type claim struct {
-		name     string
-		ofMethod bool
-	}
-	first := map[claim]*bean{}
-	for _, b := range m.judged() {
-		if b.member == nil && !b.scanned {
-			continue
-		}
-		at := claim{b.names[0], b.member != nil}
-		other := first[at]
-		switch {
-		case other == nil:
-			first[at] = b
-		case !at.ofMethod:
-			m.fail(codes.DuplicateBean, b.place, at.name, m.doubtBy(RegistersBeans, "registers beans in code"), "has the bean name %s, as %s has", at.name, other.place).Rival = other.class.Name
-		case other.class != b.class && !m.loosened("allow-bean-definition-overriding"):
-			m.fail(codes.DuplicateBean, b.place, at.name, m.Properties.Unknown, "has the bean name %s, as %s has", at.name, other.place).Rival = other.class.Name
-		}
-	}
-}
-
 // checkConfigurations finds what keeps Spring from making its subclass of a @Configuration.
 func (m *model) checkConfigurations() {
 	for _, b := range m.judged() {
@@ -43,9 +19,11 @@ func (m *model) checkConfigurations() {
 			continue
 		}
 		if b.class.Any(classfile.Final) {
-			m.fail(codes.UnusableBean, place{class: b.class}, b.class.Name, "", "is final, so Spring cannot extend it as a @Configuration needs")
+			m.fail(codes.UnusableBean, place{class: b.class}, b.class.Name, "", "is final, so Spring cannot extend it as a @Configuration needs").
+				Hint = "take final away, or write @Configuration(proxyBeanMethods = false)"
 		} else if b.member.Any(classfile.Final | classfile.Private) {
-			m.fail(codes.UnusableBean, b.place, b.member.Name, "", "is private or final, so Spring cannot override it as a @Bean method needs")
+			m.fail(codes.UnusableBean, b.place, b.member.Name, "", "is private or final, so Spring cannot override it as a @Bean method needs").
+				Hint = "take private or final away, or make the method static"
 		}
 	}
 }
@@ -70,7 +48,8 @@ func (m *model) checkCallbacks() {
 			starts, _ := at.member.Annotations.Find("jakarta/annotation/PostConstruct", "javax/annotation/PostConstruct")
 			called := len(jobs) > 0 || (starts.Type != "" && m.whyIgnored(starts.Type) == "")
 			if called && len(at.member.Parameters) > 0 && !strings.Contains(at.member.Descriptor, "kotlin/coroutines/") {
-				m.fail(codes.UnusableBean, at, at.member.Name, "", "has parameters, which Spring has no values for when it calls the method")
+				m.fail(codes.UnusableBean, at, at.member.Name, "", "has parameters, which Spring has no values for when it calls the method").
+					Hint = "take the parameters away, and inject what it needs into the class"
 			}
 		}
 	}
@@ -105,4 +84,6 @@ func (m *model) checkCronRanges(at place, cron string) {
 var cronValue = lazy.Regexp(`(^|[,-])(\d+)`)
 
 // isDeferred reports a bean that is made only when it is asked for, which may be never.
-func (b *bean) isDeferred() bool { return b.annotations.Has(context+"Lazy", context+"Scope") }
+func (b *bean) isDeferred() bool {
+	return b.annotations.Has(context+"Lazy", context+"Scope") || (b.owner != nil && b.owner.annotations.Has(context+"Lazy"))
+}

@@ -120,7 +120,8 @@ func (m *model) checkInjections() {
 			continue
 		}
 		if _, usable := m.constructorOf(b.class); b.member == nil && !usable {
-			m.fail(codes.UnusableBean, b.place, b.class.Name, "", "has several constructors, none of them with @Autowired or without parameters")
+			m.fail(codes.UnusableBean, b.place, b.class.Name, "", "has several constructors, none of them with @Autowired or without parameters").
+				Hint = "put @Autowired on the one that Spring is to call"
 		}
 		for _, p := range m.pointsOf(b) {
 			if (!m.own[p.typeName] && p.typeName != "java/lang/String") || p.annotations.Has(value, context+"Lazy") {
@@ -159,7 +160,7 @@ func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
 	if wanted != "" {
 		candidates = slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return !b.mayBeCalled(wanted) })
 	}
-	if others := slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return b == owner }); len(others) > 0 {
+	if others := slices.DeleteFunc(slices.Clone(candidates), owner.isOrMakes); len(others) > 0 {
 		candidates = others
 	}
 	// Spring also chooses by type arguments, which a subclass may give.
@@ -177,6 +178,9 @@ func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
 	}
 	return nil
 }
+
+// isOrMakes reports what Spring calls a self reference, which it injects only for want of any other bean.
+func (b *bean) isOrMakes(other *bean) bool { return other == b || other.factory() == b }
 
 func (b *bean) mayBeCalled(name string) bool {
 	return slices.Contains(b.names, name) || b.annotations.Has(qualifiers...)

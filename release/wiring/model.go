@@ -39,6 +39,16 @@ type bean struct {
 	certainty
 	// scanned marks a component whose name is known to be the default scan's.
 	scanned bool
+	// owner is the component whose @Bean method makes it.
+	owner *bean
+}
+
+// factory returns the bean that Spring must have before it can call the @Bean method, or nil.
+func (b *bean) factory() *bean {
+	if b.member == nil || b.member.Any(classfile.Static) {
+		return nil
+	}
+	return b.owner
 }
 
 // model is the state of one Check.
@@ -104,7 +114,7 @@ func newModel(app Application) *model {
 	}
 	for _, class := range slices.Clone(m.beans) {
 		for _, made := range m.madeBy(class.class) {
-			made.certainty = min(class.certainty, m.conditions(made))
+			made.owner, made.certainty = class, min(class.certainty, m.conditions(made))
 			m.beans = append(m.beans, made)
 		}
 	}

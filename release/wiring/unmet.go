@@ -75,8 +75,7 @@ func (m *model) reportAmbiguous(p point, wanted string, candidates []*bean) {
 	var names []string
 	for _, b := range candidates {
 		made, _ := b.annotations.Find(beanMethod)
-		replaced := slices.Contains(names, b.names[0]) || slices.Contains(b.names, p.name)
-		if b.annotations.Has(ranks...) || replaced || made.Of("autowireCandidate", "defaultCandidate") != nil {
+		if b.annotations.Has(ranks...) || slices.Contains(b.names, p.name) || made.Of("autowireCandidate", "defaultCandidate") != nil {
 			return
 		}
 		names = append(names, b.names[0])

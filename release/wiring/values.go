@@ -73,10 +73,11 @@ func (m *model) unsetBehind(name string, depth int) string {
 	return ""
 }
 
-// mayLoad reports a file that an annotation names, or "", which stands for what Spring reads unasked.
+// mayLoad reports a file that an annotation names or an import may lead to, or "", which stands for what Spring reads unasked.
 func (m *model) mayLoad(file string) bool {
 	names := func(class *Class) bool { return mentions(class.Annotations, path.Base(file)) }
-	return file == "" || slices.ContainsFunc(m.Classes, names) || slices.ContainsFunc(m.beans, func(b *bean) bool { return names(b.class) })
+	return file == "" || m.Properties.Imports != "" || slices.ContainsFunc(m.Classes, names) ||
+		slices.ContainsFunc(m.beans, func(b *bean) bool { return names(b.class) })
 }
 
 func mentions(annotations classfile.Annotations, text string) bool {

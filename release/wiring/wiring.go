@@ -47,8 +47,10 @@ func Check(app Application) []*Fault {
 	if m == nil {
 		return nil
 	}
-	checks := []func(){m.checkScans, m.checkNames, m.checkConfigurations, m.checkInjections, m.checkValues, m.checkRoutes, m.checkCallbacks, m.checkAnnotations}
-	for _, check := range checks {
+	m.checkScans()
+	m.checkNames()
+	m.doubtReplaced()
+	for _, check := range []func(){m.checkConfigurations, m.checkInjections, m.checkValues, m.checkRoutes, m.checkCallbacks, m.checkAnnotations} {
 		check()
 	}
 	return m.faults

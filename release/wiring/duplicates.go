@@ -1,0 +1,56 @@
+package wiring
+
+import (
+	"cmp"
+	"slices"
+
+	"oodrel/internal/codes"
+)
+
+// checkNames finds two beans of one name.
+func (m *model) checkNames() {
+	earlier := map[string][]*bean{}
+	for _, b := range m.judged() { // the components come first
+		if b.member == nil && !b.scanned {
+			continue
+		}
+		name := b.names[0]
+		for _, other := range earlier[name] {
+			if clash, doubt := m.clashes(other, b); clash {
+				m.fail(codes.DuplicateBean, b.place, name, doubt, "has the bean name %s, as %s has", name, other.place).Rival = other.class.Name
+				break
+			}
+		}
+		earlier[name] = append(earlier[name], b)
+	}
+}
+
+// clashes reports whether Spring refuses the second bean of a name.
+func (m *model) clashes(first, second *bean) (clash bool, doubt string) {
+	renamed, strict := m.doubtBy(RegistersBeans, "registers beans in code"), !m.loosened("allow-bean-definition-overriding")
+	switch {
+	case second.member == nil || (second.factory() == first && !second.isDeferred()): // no setting allows these
+		return true, renamed
+	case first.member == nil: // a method may take the place of a component of its very type
+		return strict && first.typeName != second.typeName, cmp.Or(m.Properties.Unknown, renamed)
+	}
+	// Spring reads a superclass once for all its subclasses, and again if it is a component itself.
+	readTwice := first.owner != second.owner && (first.owner.class == first.class || second.owner.class == second.class)
+	return strict && (first.class != second.class || readTwice), m.Properties.Unknown
+}
+
+// doubtReplaced keeps the later checks from judging a bean whose place a @Bean method of its name may take.
+func (m *model) doubtReplaced() {
+	methods := map[string][]*bean{}
+	for _, b := range m.beans {
+		unless, yields := b.annotations.Find(condition + "ConditionalOnMissingBean")
+		if b.member != nil && (!yields || unless.Values != nil) {
+			methods[b.names[0]] = append(methods[b.names[0]], b)
+		}
+	}
+	for _, b := range m.beans {
+		if slices.ContainsFunc(methods[b.names[0]], func(other *bean) bool { return other != b }) {
+			b.certainty = maybe
+		}
+	}
+}

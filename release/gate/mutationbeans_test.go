@@ -37,10 +37,49 @@ var beanMutations = []mutation{
 		"a configuration extends another", "duplicate_bean", "",
 		java(fmt.Sprintf(inheritsBean, "@Configuration")), java(fmt.Sprintf(inheritsBean, "abstract")),
 	},
+	{
+		"a scan for properties makes no service", "missing_bean", "",
+		java(unmarked + scansProperties), java(unmarked + scansProperties + `@Service class B implements I {}`),
+	},
+	{
+		"a scan for servlets or entities makes no service", "missing_bean", "",
+		java(unmarked + scansServlets), java(unmarked + scansServlets + `@Service class B implements I {}`),
+	},
+	{
+		"an interface extends one of Spring's", "missing_bean", "",
+		java(extendsSprings + `class B implements I { public void destroy() {} }`),
+		java(extendsSprings + `@Service class B implements I { public void destroy() {} }`),
+	},
+	{
+		"a filter's pattern leaves out another class", "missing_bean", "",
+		filtered(`type = FilterType.REGEX, pattern = "A"`), filtered(`type = FilterType.REGEX, pattern = ".*[.]A"`),
+	},
+	{
+		"a filter's type leaves out another class", "missing_bean", "",
+		filtered(`type = FilterType.ASSIGNABLE_TYPE, classes = Ledger.class`), filtered(`type = FilterType.ASSIGNABLE_TYPE, classes = A.class`),
+	},
+	{"a filter's annotation leaves out another class", "missing_bean", "", filtered(`Controller.class`), filtered(`Service.class`)},
+	{
+		"a mapper lies outside the scan for mappers", "missing_bean", withMyBatis,
+		java(fmt.Sprintf(scansMappers, `"com.acme.dao"`)), java(fmt.Sprintf(scansMappers, `basePackageClasses = M.class`)),
+	},
 }
 
 const (
-	overriding   = "spring.main.allow-bean-definition-overriding: true"
-	smsTwice     = `@Component class Sms {} @Configuration class C { @Bean Long sms() { return 1L; } }`
-	inheritsBean = `%s class S { @Bean Long n() { return 1L; } } @Configuration class A extends S {} @Configuration class B extends S {}`
+	unmarked        = `interface I {} @Service class A { A(I i) {} } `
+	scansProperties = `@Configuration @org.springframework.boot.context.properties.ConfigurationPropertiesScan class C {} `
+	scansServlets   = `@Configuration @org.springframework.boot.web.servlet.ServletComponentScan
+		@org.springframework.boot.autoconfigure.domain.EntityScan class C {} `
+	scansMappers = `@org.apache.ibatis.annotations.Mapper interface M {} @Service class A { A(M m) {} }
+		@Configuration @org.mybatis.spring.annotation.MapperScan(%s) class C {}`
+	extendsSprings = `interface I extends DisposableBean {} @Service class A { A(I i) {} } `
+	overriding     = "spring.main.allow-bean-definition-overriding: true"
+	smsTwice       = `@Component class Sms {} @Configuration class C { @Bean Long sms() { return 1L; } }`
+	inheritsBean   = `%s class S { @Bean Long n() { return 1L; } } @Configuration class A extends S {} @Configuration class B extends S {}`
 )
+
+// filtered has a service that fails, which only a scan with this filter leads to.
+func filtered(filter string) change {
+	scan := `@Configuration @ComponentScan(excludeFilters = @ComponentScan.Filter(` + filter + `)) class C {}`
+	return java(needsLedger+scan).elsewhere().with(imports, "PACKAGE.C")
+}

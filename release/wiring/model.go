@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"oodrel/internal/lazy"
 	"oodrel/loader/classfile"
 )
 
@@ -67,6 +68,8 @@ type model struct {
 	named []string
 	// repositoryRoots are the packages that Spring Data searches when it is told no others.
 	repositoryRoots []string
+	// boundRoots are those of @ConfigurationPropertiesScan.
+	boundRoots []string
 
 	faults []*Fault
 }
@@ -183,19 +186,28 @@ func (m *model) follow(class *Class, reached certainty) {
 	}
 }
 
+// makesNoInterface matches the annotations that name packages for another purpose than to have a library implement them.
+var makesNoInterface = lazy.Regexp(`^(kotlin/.*|org/springframework/.*/(Component|Entity|ServletComponent)Scan)$`)
+
 func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
-	if annotation.Type == componentScan || strings.HasPrefix(annotation.Type, "kotlin/") || strings.HasPrefix(annotation.Type, spring+"boot/autoconfigure/domain/") {
+	if makesNoInterface().MatchString(annotation.Type) {
 		return
 	}
 	name, packages := simpleName(annotation.Type), annotation.Of("value", "basePackages")
 	if len(packages)+len(annotation.Of("basePackageClasses")) == 0 {
 		packages = []string{classfile.PackageOf(class.Name)}
 	}
-	switch {
+	for _, marker := range annotation.Of("basePackageClasses") {
+		packages = append(packages, classfile.PackageOf(marker))
+	}
+	switch prefixes := packagesIn(strings.Join(packages, ",")); {
+	case annotation.Type == boundProperties+"Scan":
+		m.boundRoots = append(m.boundRoots, prefixes...)
+		return
 	case strings.Contains(name, "Scan") && !isScan(annotation):
-		m.named = append(m.named, packagesIn(strings.Join(packages, ","))...)
+		m.named = append(m.named, prefixes...)
 	case name == "AutoConfigurationPackage" || strings.HasSuffix(name, "Repositories"):
-		m.repositoryRoots = append(m.repositoryRoots, packagesIn(strings.Join(packages, ","))...)
+		m.repositoryRoots = append(m.repositoryRoots, prefixes...)
 	}
 	for element, values := range annotation.Values {
 		for _, value := range values {

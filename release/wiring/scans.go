@@ -1,11 +1,12 @@
 package wiring
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"oodrel/internal/codes"
-	"oodrel/internal/lazy"
 	"oodrel/loader/classfile"
 )
 
@@ -16,6 +17,8 @@ type scan struct {
 	certainty
 	// anyClass is set if its filters may take a class without a stereotype, and ownNames if it has a name generator.
 	anyClass, ownNames bool
+	// excluding is its annotation, if that has filters that leave classes out.
+	excluding *classfile.Applied
 }
 
 func isScan(annotation classfile.Applied) bool {
@@ -38,7 +41,10 @@ func (m *model) scansOf(class *Class, annotations classfile.Annotations) (scans 
 	written := withRepeats(class.Annotations, componentScan)
 	for _, annotation := range written {
 		s := scan{certainty: sure, anyClass: annotation.Of("includeFilters") != nil, ownNames: annotation.Of("nameGenerator") != nil}
-		if annotation.Of("excludeFilters", "useDefaultFilters", "resourcePattern", "lazyInit") != nil {
+		if annotation.Of("excludeFilters") != nil {
+			s.excluding = &annotation
+		}
+		if annotation.Of("useDefaultFilters", "resourcePattern", "lazyInit") != nil {
 			s.certainty = maybe
 		}
 		scans = append(scans, s.over(class, annotation.Of("value", "basePackages"), annotation.Of("basePackageClasses"))...)
@@ -82,14 +88,37 @@ func (m *model) runScan(s scan) {
 	}
 	m.scans = append(m.scans, s)
 	for _, class := range m.Classes {
+		if !strings.HasPrefix(class.Name, s.prefix) {
+			continue
+		}
+		reached := s.certainty
+		if s.excluding != nil && slices.ContainsFunc(s.excluding.Nested, func(filter classfile.Applied) bool { return m.mayMatch(filter, class) }) {
+			reached = min(reached, maybe)
+		}
 		switch {
-		case !strings.HasPrefix(class.Name, s.prefix):
-		case m.isComponent(class) && (s.certainty == maybe || m.HasDirectory(class.Name, s.prefix)):
-			m.register(class.Name, s.certainty, !s.ownNames && !slices.Contains(m.AutoConfigurations, class.Name))
+		case m.isComponent(class) && (reached == maybe || m.HasDirectory(class.Name, s.prefix)):
+			m.register(class.Name, reached, !s.ownNames && !slices.Contains(m.AutoConfigurations, class.Name))
 		case s.anyClass:
 			m.register(class.Name, maybe, false)
 		}
 	}
+}
+
+// mayMatch is false only if a scan's filter is sure to pass the class by.
+func (m *model) mayMatch(filter classfile.Applied, class *Class) bool {
+	types := filter.Of("value", "classes")
+	switch cmp.Or(filter.Of("type")...) {
+	case "REGEX":
+		return slices.ContainsFunc(filter.Of("pattern"), func(pattern string) bool {
+			matches, err := regexp.MatchString("^(?:"+pattern+")$", strings.ReplaceAll(class.Name, "/", "."))
+			return matches || err != nil || strings.Contains(pattern, "&&") // Java's syntax is wider
+		})
+	case "ASSIGNABLE_TYPE": // the JDK's hierarchy is not known
+		return slices.ContainsFunc(types, func(super string) bool { return m.is(class.Name, super) || m.find(super) == nil })
+	case "ANNOTATION", "":
+		return slices.ContainsFunc(m.searchOrder(class, nil), func(super *Class) bool { return m.expand(super.Annotations).Has(types...) })
+	}
+	return true
 }
 
 // checkScans finds the components that nothing leads to.
@@ -133,43 +162,4 @@ func (m *model) isLeftOut(class *Class) bool {
 		return (scans && m.components[other.Name] != nil) || slices.Contains(imported.Of("value"), class.Name) ||
 			strings.HasPrefix(class.Name, other.Name+"$") || slices.Contains(other.Refers, class.Name)
 	})
-}
-
-// mayBeMade reports a class of which a @Bean method, or a library, may make a bean.
-func (m *model) mayBeMade(name string) bool {
-	class := m.find(name)
-	makes := func(b *bean) bool {
-		wider := b.member != nil && (b.typeName == "java/lang/Object" || m.is(name, b.typeName))
-		return b.typeName == name || (wider || m.is(b.typeName, factoryBean)) && slices.Contains(b.class.Refers, name)
-	}
-	isItsFactory := func(other *Class) bool { return slices.Contains(other.Refers, name) && m.is(other.Name, factoryBean) }
-	if slices.Contains(m.named, name+"/") || slices.ContainsFunc(m.beans, makes) || slices.ContainsFunc(m.Classes, isItsFactory) ||
-		slices.ContainsFunc(class.Annotations, m.mayRegister) {
-		return true
-	}
-	within := func(prefixes []string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name+"/", prefix) })
-	}
-	switch {
-	case !class.Any(classfile.Interface):
-		return class.Annotations.Has(boundProperties) && within(m.named)
-	case m.is(name, repository):
-		return within(m.named) || within(m.repositoryRoots)
-	}
-	// Libraries make beans of interfaces: mappers, clients.
-	return within(m.named) || slices.ContainsFunc(m.ancestry(name), func(super string) bool { return !m.own[super] && !strings.HasPrefix(super, "java/") })
-}
-
-const (
-	factoryBean     = spring + "beans/factory/FactoryBean"
-	repository      = spring + "data/repository/Repository"
-	boundProperties = spring + "boot/context/properties/ConfigurationProperties"
-)
-
-// inert are the annotations that are known to make no bean, other than through a scan.
-var inert = lazy.Regexp(`^(java|kotlin|lombok|io/swagger|org/aspectj|com/fasterxml|(javax|jakarta)/(persistence|validation|transaction)|` +
-	`org/springframework/(stereotype|transaction|validation|web/bind|context|core|cache|scheduling|security|boot/autoconfigure|boot/context/properties))/`)
-
-func (m *model) mayRegister(annotation classfile.Applied) bool {
-	return !inert().MatchString(annotation.Type) && !m.isStereotype(annotation.Type)
 }

@@ -34,6 +34,8 @@ func (m *model) reportMissing(p point, wanted string, ofType []*bean) {
 		case m.is(class.Name, repository) && class.Any(classfile.Interface):
 			near = "; " + name + " is outside the packages that Spring Data searches"
 			hint = "move it into one of those, or name its package in @AutoConfigurationPackage or @Enable…Repositories"
+		case class.Annotations.Has(mapper):
+			near, hint = "; "+name+" is outside the packages of @MapperScan", "name its package there too"
 		case class.Annotations.Has(boundProperties):
 			near, hint = "; nothing enables "+name, "name it in @EnableConfigurationProperties, or add @ConfigurationPropertiesScan"
 		case !class.Any(classfile.Interface | classfile.Abstract):

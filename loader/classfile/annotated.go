@@ -26,8 +26,10 @@ type AnnotatedMember struct {
 	Member
 	Annotations Annotations
 	Parameters  []Parameter
-	// Generic is set if its types have arguments or are variables, and TypeAnnotated if one of them has an annotation.
-	Generic, TypeAnnotated bool
+	// Signature is the descriptor with type arguments and variables, or "" if it has none.
+	Signature string
+	// TypeAnnotated is set if one of its types has an annotation.
+	TypeAnnotated bool
 }
 
 // Type is the class of a field or of a method's result, or "" for an array or a primitive type.
@@ -118,7 +120,7 @@ func (p *parser) annotatedMember(c *cursor) AnnotatedMember {
 				}
 			}
 		case "Signature":
-			m.Generic = true
+			m.Signature = kept(p.text(content.u2()))
 		case "RuntimeVisibleTypeAnnotations":
 			m.TypeAnnotated = true
 		case "Code":

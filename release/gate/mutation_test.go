@@ -51,6 +51,7 @@ const (
 	withMyBatis   platform = "org.mybatis.spring.boot:mybatis-spring-boot-starter:3.0.5 com.h2database:h2"
 	withData      platform = "org.springframework.boot:spring-boot-starter-data-jdbc com.h2database:h2"
 	withValidator platform = "org.springframework.boot:spring-boot-starter-validation"
+	withCrypto    platform = "org.springframework.security:spring-security-crypto"
 )
 
 func (p platform) libraries(t *testing.T) []string {
@@ -90,7 +91,7 @@ func newMutator(t *testing.T, all []mutation) *mutator {
 		}
 	}
 	old := []string{fixture.Artifact(t, "javax.annotation:javax.annotation-api:1.3.2"), fixture.Artifact(t, "javax.validation:validation-api:2.0.1.Final")}
-	classPath := strings.Join(slices.Concat((withMyBatis+" "+withValidator+" "+withData).libraries(t), old, []string{classes}), ":")
+	classPath := strings.Join(slices.Concat((withMyBatis+" "+withValidator+" "+withData+" "+withCrypto).libraries(t), old, []string{classes}), ":")
 	for _, unnamed := range slices.DeleteFunc([]bool{false, true}, func(unnamed bool) bool { return sources[unnamed] == nil }) {
 		args := []string{"-J-XX:TieredStopAtLevel=1", "--release", "17", "-proc:none", "-g", "-d", classes, "-cp", classPath}
 		if !unnamed {

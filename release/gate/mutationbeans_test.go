@@ -63,9 +63,54 @@ var beanMutations = []mutation{
 		"a mapper lies outside the scan for mappers", "missing_bean", withMyBatis,
 		java(fmt.Sprintf(scansMappers, `"com.acme.dao"`)), java(fmt.Sprintf(scansMappers, `basePackageClasses = M.class`)),
 	},
+	{
+		"a configuration needs what needs its bean", "bean_cycle", "",
+		java(fmt.Sprintf(viaConfiguration, "C(A a) {}", "")), java(fmt.Sprintf(viaConfiguration, "C(A a) {}", "static")),
+	},
+	{
+		"a configuration's field does", "bean_cycle", "",
+		java(fmt.Sprintf(viaConfiguration, "@Autowired A a;", "")), java(fmt.Sprintf(viaConfiguration, "@Autowired @Lazy A a;", "")),
+	},
+	{
+		"a configuration needs its own bean", "bean_cycle", "",
+		java(fmt.Sprintf(viaConfiguration, "@Autowired Ledger l;", "")),
+		java(fmt.Sprintf(viaConfiguration, "@Autowired Ledger l;", "")).with("application.yml", "spring.main.allow-circular-references: true"),
+	},
+	{"a password encoder closes a cycle", "bean_cycle", withCrypto, java(fmt.Sprintf(encodes, "")), java(fmt.Sprintf(encodes, "static"))},
+	{
+		"a list closes a cycle", "bean_cycle", "",
+		java(`@Service class A { A(@Value("1") int n, Optional<List<Rates>> r, List<Ledger> l) {} } @Service class B implements Ledger { B(A a) {} }`),
+		java(`@Service class A implements Ledger { A(List<Ledger> l, Map<String, Ledger> m, Ledger[] a) {} } @Service class B implements Ledger {}`),
+	},
+	{
+		"a service needs itself, and no mapper of its type", "bean_cycle", withMyBatis,
+		java(`interface M {} @Service class A implements M { A(M m) {} }`),
+		java(`@org.apache.ibatis.annotations.Mapper interface M {} @Service class A implements M { A(M m) {} }`),
+	},
+	{
+		"a constructor in a cycle is required", "bean_cycle", "",
+		java(`@Service class A { A() {} @Autowired A(B b) {} } @Service class B { B(A a) {} }`),
+		java(`@Service class A { A() {} @Autowired(required = false) A(B b) {} } @Service class B { B(A a) {} }`),
+	},
+	{
+		"a field's list would be empty", "missing_bean", "", java(`@Service class A { @Autowired List<Ledger> all; }`),
+		java(`@Service class A { @Autowired List<Ledger> all; } @Configuration class C { @Bean List<Ledger> none() { return List.of(); } }`),
+	},
+	{
+		"a constructor takes a number", "missing_bean", "", java(`@Service class A { A(int timeout) {} }`),
+		java(`@Service class A { A(int timeout, Long most) {} } @Configuration class C { @Bean Integer n() { return 1; } @Bean long m() { return 1; } }`),
+	},
+	{
+		"a resource has the name of another type's bean", "missing_bean", "",
+		java(`@Service class B {} @Service class A { @jakarta.annotation.Resource B tax; }`), java(`@Service class B {} @Service class A { @Autowired B tax; }`),
+	},
 }
 
 const (
+	viaConfiguration = `@Configuration class C { %s @Bean %s Ledger ledger() { return new Ledger() {}; } } ` + needsLedger
+	encodes          = `@Service class A { A(org.springframework.security.crypto.password.PasswordEncoder e) {} }
+		@Configuration class C { C(A a) {} @Bean %s org.springframework.security.crypto.password.PasswordEncoder encoder() {
+			return new org.springframework.security.crypto.bcrypt.BCryptPasswordEncoder(); } }`
 	unmarked        = `interface I {} @Service class A { A(I i) {} } `
 	scansProperties = `@Configuration @org.springframework.boot.context.properties.ConfigurationPropertiesScan class C {} `
 	scansServlets   = `@Configuration @org.springframework.boot.web.servlet.ServletComponentScan

@@ -41,15 +41,12 @@ func (m *model) clashes(first, second *bean) (clash bool, doubt string) {
 
 // doubtReplaced keeps the later checks from judging a bean whose place a @Bean method of its name may take.
 func (m *model) doubtReplaced() {
-	methods := map[string][]*bean{}
 	for _, b := range m.beans {
-		unless, yields := b.annotations.Find(condition + "ConditionalOnMissingBean")
-		if b.member != nil && (!yields || unless.Values != nil) {
-			methods[b.names[0]] = append(methods[b.names[0]], b)
+		replaces := func(other *bean) bool {
+			unless, yields := other.annotations.Find(condition + "ConditionalOnMissingBean")
+			return other != b && other.member != nil && (!yields || unless.Values != nil)
 		}
-	}
-	for _, b := range m.beans {
-		if slices.ContainsFunc(methods[b.names[0]], func(other *bean) bool { return other != b }) {
+		if slices.ContainsFunc(m.byName[b.names[0]], replaces) {
 			b.certainty = maybe
 		}
 	}

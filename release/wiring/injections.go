@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"oodrel/internal/codes"
-	"oodrel/loader/classfile"
+	"oodrel/internal/lazy"
 )
 
 const (
@@ -20,101 +20,14 @@ var (
 	resources  = []string{"jakarta/annotation/Resource", "javax/annotation/Resource"}
 )
 
-// point is a field or a parameter that Spring fills.
-type point struct {
-	place
-	typeName, name string
-	annotations    classfile.Annotations
-	// early is set if the bean cannot be made without it.
-	early bool
-}
-
-// need is a point with the one bean that it gets.
+// need is a point with a bean that it gets.
 type need struct {
 	point
 	gets *bean
 }
 
-// readsDebugNames holds up to Spring 6.0.
-func (m *model) readsDebugNames() bool {
-	return m.HasClass(spring + "core/LocalVariableTableParameterNameDiscoverer")
-}
-
-// parameterName is "" if Spring cannot tell.
-func (m *model) parameterName(parameter classfile.Parameter) string {
-	if parameter.Name == "" && m.readsDebugNames() {
-		return parameter.DebugName
-	}
-	return parameter.Name
-}
-
-func (m *model) parametersOf(at place, early bool) (points []point) {
-	for _, parameter := range at.member.Parameters {
-		points = append(points, point{at, parameter.Type(), m.parameterName(parameter), slices.Concat(parameter.Annotations, at.member.Annotations), early})
-	}
-	return points
-}
-
-// constructorOf returns no member if Spring has a choice, and false if it has none that it can use.
-func (m *model) constructorOf(class *Class) (at place, usable bool) {
-	var all, marked []place
-	for i, member := range class.Members {
-		if member.Name == "<init>" {
-			all = append(all, place{class, &class.Members[i]})
-		}
-		if member.Name == "<init>" && m.expand(member.Annotations).Has(injects...) {
-			marked = append(marked, place{class, &class.Members[i]})
-		}
-	}
-	switch {
-	case len(marked) == 1:
-		return marked[0], true
-	case len(all) == 1:
-		return all[0], true
-	}
-	plain := slices.ContainsFunc(all, func(at place) bool { return len(at.member.Parameters) == 0 })
-	return place{}, plain || len(marked) > 1 || class.isKotlin()
-}
-
-func (m *model) pointsOf(b *bean) (points []point) {
-	if b.member != nil {
-		overloads := slices.ContainsFunc(b.class.Members, func(other classfile.AnnotatedMember) bool {
-			return other.Name == b.member.Name && other.Descriptor != b.member.Descriptor
-		})
-		if overloads {
-			return nil
-		}
-		// Of the method's own annotations, only @Value counts for its parameters.
-		shared := withRepeats(b.member.Annotations, value)
-		for _, parameter := range b.member.Parameters {
-			points = append(points, point{b.place, parameter.Type(), m.parameterName(parameter), slices.Concat(parameter.Annotations, shared), true})
-		}
-		return points
-	}
-	if at, _ := m.constructorOf(b.class); at.member != nil {
-		points = m.parametersOf(at, true)
-	}
-	for _, at := range m.membersOf(b.class) {
-		marker, marked := at.member.Annotations.Find(slices.Concat(injects, resources, []string{value})...)
-		switch {
-		case !marked || !m.own[at.class.Name] || at.member.Any(classfile.Static) || at.member.Name == "<init>" || m.whyIgnored(marker.Type) != "":
-		case !at.member.IsMethod():
-			points = append(points, point{at, at.member.Type(), at.member.Name, at.member.Annotations, false})
-		case at.class == b.class && !at.member.Annotations.Has(beanMethod): // an override without the annotation ends an inherited one
-			points = append(points, m.parametersOf(at, false)...)
-		}
-	}
-	return points
-}
-
 func (m *model) checkInjections() {
 	needs := map[*bean][]need{}
-	byType := map[string][]*bean{}
-	for _, b := range m.beans {
-		for _, super := range m.ancestry(b.typeName) {
-			byType[super] = append(byType[super], b)
-		}
-	}
 	for _, b := range m.judged() {
 		if b.isDeferred() || b.class.Dependent {
 			continue
@@ -123,11 +36,11 @@ func (m *model) checkInjections() {
 			m.fail(codes.UnusableBean, b.place, b.class.Name, "", "has several constructors, none of them with @Autowired or without parameters").
 				Hint = "put @Autowired on the one that Spring is to call"
 		}
+		if b.factory() != nil {
+			needs[b] = []need{{point{place: b.place, early: true}, b.factory()}}
+		}
 		for _, p := range m.pointsOf(b) {
-			if (!m.own[p.typeName] && p.typeName != "java/lang/String") || p.annotations.Has(value, context+"Lazy") {
-				continue // an auto-configuration may give a library's type
-			}
-			if gets := m.resolve(b, p, byType[p.typeName]); gets != nil && !gets.isDeferred() {
+			for _, gets := range m.resolve(b, p) {
 				needs[b] = append(needs[b], need{p, gets})
 			}
 		}
@@ -150,34 +63,77 @@ func (m *model) qualifier(p point) (name string, known bool) {
 	return name, !strings.ContainsAny(name, "{/:")
 }
 
-// resolve returns the bean that a point is sure to get, or nil.
-func (m *model) resolve(owner *bean, p point, candidates []*bean) *bean {
+var (
+	// plainType matches the JDK's types of which libraries make no beans.
+	plainType = lazy.Regexp(`^java/lang/(String|Integer|Long|Boolean|Double)$`)
+	// yieldingType matches those of which Spring Boot makes no bean beside the application's.
+	yieldingType = lazy.Regexp(`^org/springframework/security/(crypto/password/|core/userdetails/|authentication/AuthenticationManager$)`)
+)
+
+// resolve returns the beans that a point is sure to get, and reports a point that is sure to fail.
+func (m *model) resolve(owner *bean, p point) []*bean {
 	wanted, known := m.qualifier(p)
-	if !known {
-		return nil
-	}
-	ofType := candidates
-	if wanted != "" {
-		candidates = slices.DeleteFunc(slices.Clone(candidates), func(b *bean) bool { return !b.mayBeCalled(wanted) })
-	}
-	if others := slices.DeleteFunc(slices.Clone(candidates), owner.isOrMakes); len(others) > 0 {
-		candidates = others
-	}
 	// Spring also chooses by type arguments, which a subclass may give.
-	generic := (m.own[p.typeName] && m.find(p.typeName).Generic) || (p.class.Generic && p.member.Generic)
+	class := m.find(p.typeName)
+	generic := (class != nil && class.Generic) || (p.class.Generic && p.member.Signature != "")
+	switch {
+	case !known || p.typeName == "" || p.annotations.Has(value, context+"Lazy"):
+		return nil
+	case p.all && (wanted != "" || generic):
+		return nil
+	case p.all:
+		return m.collect(owner, p)
+	}
+	candidates := m.candidates(owner, p, wanted)
 	if slices.ContainsFunc(candidates, func(b *bean) bool { return b.certainty != sure }) || (len(candidates) > 0 && generic) {
 		return nil
 	}
-	switch len(candidates) {
-	case 0:
-		m.reportMissing(p, wanted, ofType)
-	case 1:
-		return candidates[0]
+	isTeams := m.own[p.typeName] || plainType().MatchString(p.typeName) // an auto-configuration may give any other type
+	switch {
+	case len(candidates) == 1 && !m.is(candidates[0].typeName, p.typeName):
+		m.reportWrongType(p, candidates[0])
+	case len(candidates) == 1 && (isTeams || yieldingType().MatchString(p.typeName)):
+		return candidates
+	case !isTeams:
+	case len(candidates) == 0:
+		m.reportMissing(p, wanted, m.byType[p.typeName])
 	default:
 		m.reportAmbiguous(p, wanted, candidates)
 	}
 	return nil
 }
+
+func (m *model) candidates(owner *bean, p point, wanted string) []*bean {
+	all := slices.Clone(m.byType[p.typeName])
+	if wanted != "" {
+		all = slices.DeleteFunc(all, func(b *bean) bool { return !b.mayBeCalled(wanted) })
+	} else if p.annotations.Has(resources...) && !p.member.IsMethod() && len(m.byName[p.name]) == 1 { // the name comes before the type
+		return m.byName[p.name]
+	}
+	if others := slices.DeleteFunc(slices.Clone(all), owner.isOrMakes); len(others) > 0 {
+		return others
+	}
+	return all
+}
+
+// collect resolves a list, a map or an array. A constructor or a @Bean method takes an empty one too.
+func (m *model) collect(owner *bean, p point) []*bean {
+	mayBeWhole := func(b *bean) bool {
+		return b.typeName == "" || slices.ContainsFunc(m.ancestry(b.typeName), collection().MatchString)
+	}
+	switch {
+	case !m.own[p.typeName] || m.byName[p.name] != nil:
+		return nil
+	case m.byType[p.typeName] == nil && !p.early && !slices.ContainsFunc(m.beans, mayBeWhole):
+		m.reportMissing(p, "", nil)
+	}
+	return slices.DeleteFunc(slices.Clone(m.byType[p.typeName]), func(b *bean) bool {
+		made, _ := b.annotations.Find(beanMethod)
+		return b.certainty != sure || owner.isOrMakes(b) || made.Of("autowireCandidate", "defaultCandidate") != nil
+	})
+}
+
+var collection = lazy.Regexp(`^java/util/.*(List|Set|Map|Collection)$`)
 
 // isOrMakes reports what Spring calls a self reference, which it injects only for want of any other bean.
 func (b *bean) isOrMakes(other *bean) bool { return other == b || other.factory() == b }

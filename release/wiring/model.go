@@ -61,9 +61,10 @@ type model struct {
 	// doers has, for each deed, a class that does it.
 	doers map[Deeds]string
 
-	beans      []*bean
-	components map[string]*bean
-	scans      []scan
+	beans          []*bean
+	components     map[string]*bean
+	byType, byName map[string][]*bean
+	scans          []scan
 	// named holds the packages and classes that other annotations name, as @MapperScan does.
 	named []string
 	// repositoryRoots are the packages that Spring Data searches when it is told no others.
@@ -122,6 +123,15 @@ func newModel(app Application) *model {
 		}
 	}
 	m.beans = slices.DeleteFunc(m.beans, func(b *bean) bool { return b.certainty == never })
+	m.byType, m.byName = map[string][]*bean{}, map[string][]*bean{}
+	for _, b := range m.beans {
+		for _, super := range m.ancestry(b.typeName) {
+			m.byType[super] = append(m.byType[super], b)
+		}
+		for _, name := range slices.Compact(slices.Clone(b.names)) {
+			m.byName[name] = append(m.byName[name], b)
+		}
+	}
 	return m
 }
 
@@ -230,7 +240,8 @@ func (m *model) noteNamed(class *Class, annotation classfile.Applied) {
 func (m *model) madeBy(class *Class) (beans []*bean) {
 	for _, at := range m.membersOf(class) {
 		if annotation, makes := at.member.Annotations.Find(beanMethod); makes {
-			made := &bean{place: at, typeName: at.member.Type(), annotations: m.expand(at.member.Annotations), names: annotation.Of("value", "name")}
+			made := &bean{place: at, annotations: m.expand(at.member.Annotations), names: annotation.Of("value", "name")}
+			made.typeName = beanType(at.member.Descriptor[strings.LastIndexByte(at.member.Descriptor, ')')+1:])
 			if len(made.names) == 0 {
 				made.names = []string{at.member.Name}
 			}

@@ -10,8 +10,7 @@ import (
 
 // reportMissing takes the beans of the point's type, none of which has the wanted name.
 func (m *model) reportMissing(p point, wanted string, ofType []*bean) {
-	marker, _ := p.annotations.Find(autowired)
-	optional := slices.Contains(marker.Of("required"), "false") || (p.member.TypeAnnotated && p.class.Does&NamesNullable != 0)
+	optional := !isRequired(p.annotations) || (p.member.TypeAnnotated && p.class.Does&NamesNullable != 0)
 	// Once it has been made, a bean counts by its class, and no longer by its method's type.
 	mayBeResult := func(b *bean) bool {
 		return b.member != nil && b.typeName != "java/lang/Object" && b.typeName != p.typeName && m.is(p.typeName, b.typeName)
@@ -59,6 +58,20 @@ func (m *model) reportMissing(p point, wanted string, ofType []*bean) {
 		doubt = "Kotlin may have it as nullable, or give it a default"
 	}
 	m.fail(codes.MissingBean, p.place, p.typeName+wanted, doubt, "needs %s, which nothing provides%s", what, near).Hint = hint
+}
+
+// reportWrongType takes the bean that has the name of a @Resource field.
+func (m *model) reportWrongType(p point, named *bean) {
+	// A method's result may be of a subclass, and Spring converts through a constructor.
+	converts := func(member classfile.AnnotatedMember) bool {
+		return member.Name == "<init>" && len(member.Parameters) == 1 && m.is(named.typeName, member.Parameters[0].Type())
+	}
+	if !m.own[p.typeName] || !named.scanned || named.isDeferred() || m.is(named.typeName, factoryBean) || slices.ContainsFunc(m.find(p.typeName).Members, converts) {
+		return
+	}
+	doubt := m.doubtBy(RegistersBeans, "registers beans in code")
+	m.fail(codes.MissingBean, p.place, p.typeName, doubt, "is a @Resource, so it gets the bean of its name, and %s is no %s", named.place, classfile.JavaName(p.typeName)).
+		Hint = "rename the field, or use @Autowired"
 }
 
 func namesOf(beans []*bean) (names []string) {

@@ -74,7 +74,7 @@ var beanMutations = []mutation{
 	{
 		"a configuration needs its own bean", "bean_cycle", "",
 		java(fmt.Sprintf(viaConfiguration, "@Autowired Ledger l;", "")),
-		java(fmt.Sprintf(viaConfiguration, "@Autowired Ledger l;", "")).with("application.yml", "spring.main.allow-circular-references: true"),
+		java(fmt.Sprintf(viaConfiguration, "@Autowired Ledger l;", "static")),
 	},
 	{"a password encoder closes a cycle", "bean_cycle", withCrypto, java(fmt.Sprintf(encodes, "")), java(fmt.Sprintf(encodes, "static"))},
 	{
@@ -104,9 +104,35 @@ var beanMutations = []mutation{
 		"a resource has the name of another type's bean", "missing_bean", "",
 		java(`@Service class B {} @Service class A { @jakarta.annotation.Resource B tax; }`), java(`@Service class B {} @Service class A { @Autowired B tax; }`),
 	},
+	{
+		"a value is a YAML list", "missing_property", "",
+		java(takesList).with("application.yml", "acme.list: [a, b]"), java(takesList).with("application.yml", "acme.list: a, b"),
+	},
+	{
+		"a property source is not there", "bad_configuration", "", java(`@Configuration @PropertySource("classpath:own.properties") class A {}`),
+		java(`@Configuration @PropertySource(value = "classpath:own.properties", ignoreResourceNotFound = true)
+			@PropertySource("classpath:/META-INF/spring-autoconfigure-metadata.properties") class A {}`),
+	},
+	{
+		"a document names its profile in the old way", "bad_configuration", "",
+		file("application.yml", "a: 1\n---\nspring.profiles: dev"), file("application.yml", "a: 1\n---\nspring.config.activate.on-profile: dev"),
+	},
+	{
+		"an exception has two handlers", "duplicate_route", "",
+		java(`@RestControllerAdvice class A { @ExceptionHandler(Exception.class) void a() {} @ExceptionHandler void b(Exception e) {} }`),
+		java(`@RestControllerAdvice class A { @ExceptionHandler(Error.class) void a() {} @ExceptionHandler void b(Exception e) {}
+			@ExceptionHandler(produces = "text/html") void c(Exception e) {} }`),
+	},
+	{
+		"an exception has an inherited handler too", "duplicate_route", "",
+		java(fmt.Sprintf(extendsAdvice, "org.springframework.web.bind.MethodArgumentNotValidException")), java(fmt.Sprintf(extendsAdvice, "Exception")),
+	},
 }
 
 const (
+	takesList     = `@Service class A { @Value("${acme.list}") List<String> items; }`
+	extendsAdvice = `@RestControllerAdvice class A extends org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler {
+		@ExceptionHandler(%s.class) void a() {} }`
 	viaConfiguration = `@Configuration class C { %s @Bean %s Ledger ledger() { return new Ledger() {}; } } ` + needsLedger
 	encodes          = `@Service class A { A(org.springframework.security.crypto.password.PasswordEncoder e) {} }
 		@Configuration class C { C(A a) {} @Bean %s org.springframework.security.crypto.password.PasswordEncoder encoder() {

@@ -60,6 +60,12 @@ func (r *review) application(c *classPath) (wiring.Application, map[string]*jar)
 		HasRead: func(file string) bool {
 			return slices.ContainsFunc(c.jars, func(j *jar) bool { return c.contentsOf(j).sources[file] != nil })
 		},
+		HasFile: func(file string) bool {
+			return slices.ContainsFunc(c.jars, func(j *jar) bool {
+				_, has := j.resources()[file]
+				return has
+			})
+		},
 		HasClass: func(name string) bool { return !c.lacks(name, false) },
 		Library:  c.libraryClass,
 	}
@@ -115,7 +121,7 @@ func (r *review) judgeWiring(c *classPath, _ []*jar) (problems []problem) {
 		p.class, p.member, p.anyClass = fault.Class, fault.Member, k == duplicateBean || k == duplicateRoute || k == beanCycle
 		problems = append(problems, p)
 	}
-	return slices.Concat(problems, r.brokenMappers(c), c.unreadableProperties())
+	return slices.Concat(problems, r.brokenMappers(c), c.unreadableProperties(), r.oldProfiles(c))
 }
 
 // unless makes a problem doubtful if there is a doubt, and says so.
@@ -135,6 +141,22 @@ func (c *classPath) unreadableProperties() (problems []problem) {
 				p = p.unless("it may not be in use")
 			}
 			problems = append(problems, p)
+		}
+	}
+	return problems
+}
+
+// oldProfiles finds the key by which a document chose its profile before Spring Boot 2.4. From 3.0 on, it ends the start.
+func (r *review) oldProfiles(c *classPath) (problems []problem) {
+	for _, name := range []string{"application.properties", "application.yml", "application.yaml"} {
+		i := slices.IndexFunc(c.jars, func(j *jar) bool { return c.contentsOf(j).sources[name] != nil })
+		if i < 0 || !c.hasPackage("org/springframework/aot") {
+			continue
+		}
+		if slices.ContainsFunc(c.contentsOf(c.jars[i]).sources[name], func(s properties.Source) bool { return s.Values["spring.profiles"] != "" }) {
+			oldKey := badConfiguration.hinting("write spring.config.activate.on-profile")
+			p := oldKey.in(c.jars[i], name, "%s sets spring.profiles, which this Spring Boot refuses", name)
+			problems = append(problems, p.unless(r.propertiesOf(c).Imports))
 		}
 	}
 	return problems

@@ -32,6 +32,8 @@ type Source struct {
 	Always bool
 	// Extra is the file's name, if Spring reads it only when told to.
 	Extra string
+	// yaml is set if a name with items in Values stands for a list, and is no property to Spring.
+	yaml bool
 }
 
 var (
@@ -64,7 +66,9 @@ func Read(name string, data []byte) (sources []Source, err error) {
 		}
 		values := map[string]string{}
 		flatten(values, "", document)
-		sources = append(sources, newSource(name, values))
+		source := newSource(name, values)
+		source.yaml = true
+		sources = append(sources, source)
 	}
 }
 
@@ -153,7 +157,8 @@ type Set struct {
 	// Unknown says why there may be further properties, or is "". Imports is that too, if the application itself asks for them.
 	Unknown, Imports string
 	values, extras   map[string][]string
-	always           map[string]bool
+	always, plain    map[string]bool
+	files            []string
 }
 
 // key is the same for all the spellings of a name, that of a variable included.
@@ -168,12 +173,15 @@ func key(name string) string {
 
 // Join makes a Set. Unknown is as in Set.
 func Join(sources []Source, unknown string) *Set {
-	s := &Set{Unknown: unknown, values: map[string][]string{}, extras: map[string][]string{}, always: map[string]bool{}}
+	s := &Set{Unknown: unknown, values: map[string][]string{}, extras: map[string][]string{}, always: map[string]bool{}, plain: map[string]bool{}}
 	for _, source := range sources {
+		s.files = append(s.files, path.Base(source.Extra))
 		for _, name := range slices.Sorted(maps.Keys(source.Values)) {
 			s.values[key(name)] = append(s.values[key(name)], strings.TrimSpace(source.Values[name]))
 			s.extras[key(name)] = append(s.extras[key(name)], source.Extra)
 			s.always[key(name)] = s.always[key(name)] || source.Always
+			_, hasItems := source.Values[name+"[0]"]
+			s.plain[key(name)] = s.plain[key(name)] || !source.yaml || !hasItems
 		}
 	}
 	for _, name := range []string{"import", "location", "additional-location", "name"} {
@@ -190,6 +198,12 @@ func Join(sources []Source, unknown string) *Set {
 
 // Has reports a property that some source sets.
 func (s *Set) Has(name string) bool { return len(s.Values(name)) > 0 }
+
+// IsList reports a property that is only ever a YAML list, which Spring's binder takes and a placeholder does not.
+func (s *Set) IsList(name string) bool { return s.Has(name) && !s.plain[key(name)] }
+
+// HasExtra reports a source whose Extra is a file of that name, in whichever directory.
+func (s *Set) HasExtra(file string) bool { return slices.Contains(s.files, path.Base(file)) }
 
 // HasBelow reports a property whose name begins so.
 func (s *Set) HasBelow(prefix string) bool {

@@ -17,12 +17,22 @@ func (m *model) checkNames() {
 		name := b.names[0]
 		for _, other := range earlier[name] {
 			if clash, doubt := m.clashes(other, b); clash {
-				m.fail(codes.DuplicateBean, b.place, name, doubt, "has the bean name %s, as %s has", name, other.place).Rival = other.class.Name
+				m.reportDuplicate(other, b, doubt)
 				break
 			}
 		}
 		earlier[name] = append(earlier[name], b)
 	}
+}
+
+func (m *model) reportDuplicate(first, second *bean, doubt string) {
+	name := second.names[0]
+	if first.place == second.place {
+		m.fail(codes.DuplicateBean, second.place, name, doubt, "makes the bean %s for both %s and %s", name, first.owner.place, second.owner.place).
+			Hint = "make the superclass abstract, or move the method out of it"
+		return
+	}
+	m.fail(codes.DuplicateBean, second.place, name, doubt, "has the bean name %s, as %s has", name, first.place).Rival = first.class.Name
 }
 
 // clashes reports whether Spring refuses the second bean of a name.

@@ -112,8 +112,12 @@ func pathsOf(annotation classfile.Applied) (paths []string) {
 
 var variable = lazy.Regexp(`([^$]\{\*?)([^{}:]+)`)
 
+func (m *model) dispatches() bool {
+	return m.HasClass(spring+"web/servlet/DispatcherServlet") || m.HasClass(spring+"web/reactive/DispatcherHandler")
+}
+
 func (m *model) checkRoutes() {
-	dispatches := m.HasClass(spring+"web/servlet/DispatcherServlet") || m.HasClass(spring+"web/reactive/DispatcherHandler")
+	dispatches := m.dispatches()
 	first := map[string]handler{}
 	for _, b := range m.judged() {
 		if b.member != nil {

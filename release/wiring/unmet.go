@@ -66,11 +66,12 @@ func (m *model) reportWrongType(p point, named *bean) {
 	converts := func(member classfile.AnnotatedMember) bool {
 		return member.Name == "<init>" && len(member.Parameters) == 1 && m.is(named.typeName, member.Parameters[0].Type())
 	}
-	if !m.own[p.typeName] || !named.scanned || named.isDeferred() || m.is(named.typeName, factoryBean) || slices.ContainsFunc(m.find(p.typeName).Members, converts) {
+	isExact := named.scanned && !named.isDeferred() && !m.is(named.typeName, factoryBean)
+	if !m.own[p.typeName] || !isExact || slices.ContainsFunc(m.find(p.typeName).Members, converts) {
 		return
 	}
-	doubt := m.doubtBy(RegistersBeans, "registers beans in code")
-	m.fail(codes.MissingBean, p.place, p.typeName, doubt, "is a @Resource, so it gets the bean of its name, and %s is no %s", named.place, classfile.JavaName(p.typeName)).
+	doubt, wanted := m.doubtBy(RegistersBeans, "registers beans in code"), classfile.JavaName(p.typeName)
+	m.fail(codes.MissingBean, p.place, p.typeName, doubt, "is a @Resource, so it gets the bean of its name, and %s is no %s", named.place, wanted).
 		Hint = "rename the field, or use @Autowired"
 }
 

@@ -22,8 +22,8 @@ type Application struct {
 	// HasDirectory reports whether the jar of a class has an entry for that package.
 	HasDirectory func(class, dir string) bool
 	Properties   *properties.Set
-	// HasRead reports a file on the class path that is among the sources of Properties.
-	HasRead func(file string) bool
+	// HasFile reports a file on the class path, and HasRead one that is also among the sources of Properties.
+	HasFile, HasRead func(file string) bool
 	// Running lists the beans that the runtime has seen in the active release, in jars that stay.
 	Running []string
 }
@@ -50,7 +50,9 @@ func Check(app Application) []*Fault {
 	m.checkScans()
 	m.checkNames()
 	m.doubtReplaced()
-	for _, check := range []func(){m.checkConfigurations, m.checkInjections, m.checkValues, m.checkRoutes, m.checkCallbacks, m.checkAnnotations} {
+	for _, check := range []func(){
+		m.checkConfigurations, m.checkInjections, m.checkValues, m.checkPropertySources, m.checkRoutes, m.checkAdvice, m.checkCallbacks, m.checkAnnotations,
+	} {
 		check()
 	}
 	return m.faults

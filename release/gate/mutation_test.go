@@ -178,7 +178,7 @@ func (m *mutator) database(t *testing.T, on platform) []byte {
 // TestMutations compares the gate's verdict with a JVM's. Only `make mutations` starts every one of them.
 func TestMutations(t *testing.T) {
 	t.Parallel()
-	const sampled = 24
+	const sampled = 33
 	all := slices.Concat(wiringMutations, refinedMutations, routeMutations, fileMutations, libraryMutations, migrationMutations, beanMutations)
 	require.GreaterOrEqual(t, len(all), 60)
 	m := newMutator(t, all)

@@ -127,9 +127,15 @@ var beanMutations = []mutation{
 		"an exception has an inherited handler too", "duplicate_route", "",
 		java(fmt.Sprintf(extendsAdvice, "org.springframework.web.bind.MethodArgumentNotValidException")), java(fmt.Sprintf(extendsAdvice, "Exception")),
 	},
+	{
+		"a configuration in a cycle is not made early", "bean_cycle", "",
+		java(fmt.Sprintf(viaConfiguration, "@Autowired A a; static "+postProcessor, "")),
+		java(fmt.Sprintf(viaConfiguration, "@Autowired A a; "+postProcessor, "")),
+	},
 }
 
 const (
+	postProcessor = `@Bean org.springframework.beans.factory.config.BeanFactoryPostProcessor early() { return factory -> {}; }`
 	takesList     = `@Service class A { @Value("${acme.list}") List<String> items; }`
 	extendsAdvice = `@RestControllerAdvice class A extends org.springframework.web.servlet.mvc.method.annotation.ResponseEntityExceptionHandler {
 		@ExceptionHandler(%s.class) void a() {} }`

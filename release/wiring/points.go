@@ -77,6 +77,9 @@ func (m *model) pointsOf(b *bean) (points []point) {
 	if at, _ := m.constructorOf(b.class); at.member != nil {
 		points = m.parametersOf(at, at.member.Annotations, true)
 	}
+	if slices.ContainsFunc(m.byType[spring+"beans/factory/config/BeanFactoryPostProcessor"], b.isOrMakes) {
+		return points // it is made before Spring can fill fields, which stay empty
+	}
 	for _, at := range m.membersOf(b.class) {
 		marker, marked := at.member.Annotations.Find(slices.Concat(injects, resources, []string{value})...)
 		switch {

@@ -118,6 +118,10 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		class, err := Parse(data)
+		if byMethod, byMethodErr := ParseByMethod(data); byMethodErr == nil {
+			require.NoError(t, err)
+			require.GreaterOrEqual(t, len(byMethod.Uses), len(class.Uses))
+		}
 		shape, shapeErr := ParseShape(data)
 		texts, textsErr := Texts(data)
 		if annotated, err := ParseAnnotated(data); err == nil {

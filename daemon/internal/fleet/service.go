@@ -58,7 +58,8 @@ func (s *Service) appOf(caller auth.Caller, named string) (string, error) {
 	}
 	apps = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(apps))), func(name string) bool { return caller.RequireApp(name) != nil })
 	if len(apps) == 0 {
-		return "", fault.New(codes.AppRequired, "no host reports an app that you may see").WithHint("start the daemon on a host of the fleet, or name the app with --app")
+		return "", fault.New(codes.AppRequired, "no host reports an app that you may see").
+			WithHint("start the daemon on a host of the fleet, or name the app with --app")
 	}
 	if len(apps) > 1 {
 		return "", fault.New(codes.AppRequired, "there are %d apps", len(apps)).WithHint("name one with --app: %s", strings.Join(apps, ", "))

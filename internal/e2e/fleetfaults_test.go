@@ -153,6 +153,7 @@ func TestRolloutOutlivesTheLeaderOfNATS(t *testing.T) {
 	if len(js.Conn().Servers()) == 1 {
 		assert.Contains(t, f.Daemons[0].Output(), "list every server in fleet.nats.servers")
 	}
+	f.AwaitOK()
 	f.Leave()
 	f.NATS.Keys = allServers
 	for range 3 {

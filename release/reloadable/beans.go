@@ -3,7 +3,6 @@ package reloadable
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -46,7 +45,7 @@ func whyGenerationsClash(j *jar) string {
 			return // no JVM could load it
 		}
 		if use, clash := clashIn(class, annotated); clash != "" {
-			found = append(found, fmt.Sprintf("%.200s, in %s, %s (%s.%s)", dotted(name), j.name, clash, dotted(use.Class), use.Name))
+			found = append(found, j.describeUse(name, clash, use))
 		}
 	})
 	slices.Sort(found)

@@ -110,7 +110,7 @@ func (l Libraries) whyOutlastsContext(j *jar) string {
 		}
 		for _, use := range class.Uses {
 			if effect := l.effectOf(use, class); effect != "" {
-				found = append(found, fmt.Sprintf("%.200s, in %s, %s (%s.%s)", dotted(name), j.name, effect, dotted(use.Class), use.Name))
+				found = append(found, j.describeUse(name, effect, use))
 			}
 		}
 	})

@@ -115,6 +115,11 @@ func (j *jar) eachClass(visit func(name string, data []byte)) {
 	}
 }
 
+// describeUse says what a class of the jar does, and by which call.
+func (j *jar) describeUse(class, effect string, use classfile.Use) string {
+	return fmt.Sprintf("%.200s, in %s, %s (%s.%s)", dotted(class), j.name, effect, dotted(use.Class), use.Name)
+}
+
 // packageOf returns a class's package as Java writes it.
 func packageOf(class string) string { return dotted(classfile.PackageOf(class)) }
 

@@ -86,10 +86,7 @@ func (l *changeLogs) follow(name string, mayBeSkipped bool) {
 
 // hasResource also holds if the host has a directory on the class path, whose files the gate does not list.
 func (c *classPath) hasResource(name string) bool {
-	return slices.ContainsFunc(c.jars, func(j *jar) bool {
-		_, has := j.resources()[name]
-		return has || j.foreign
-	})
+	return slices.ContainsFunc(c.jars, func(j *jar) bool { return j.foreign }) || c.listsResource(name)
 }
 
 // liquibase finds what Liquibase's validation refuses. It does not mind a change set that is removed.

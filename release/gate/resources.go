@@ -143,3 +143,10 @@ func higher(a, b *jar) *jar {
 	}
 	return a
 }
+
+func (c *classPath) listsResource(name string) bool {
+	return slices.ContainsFunc(c.jars, func(j *jar) bool {
+		_, has := j.resources()[name]
+		return has
+	})
+}

@@ -60,12 +60,7 @@ func (r *review) application(c *classPath) (wiring.Application, map[string]*jar)
 		HasRead: func(file string) bool {
 			return slices.ContainsFunc(c.jars, func(j *jar) bool { return c.contentsOf(j).sources[file] != nil })
 		},
-		HasFile: func(file string) bool {
-			return slices.ContainsFunc(c.jars, func(j *jar) bool {
-				_, has := j.resources()[file]
-				return has
-			})
-		},
+		HasFile:  c.listsResource,
 		HasClass: func(name string) bool { return !c.lacks(name, false) },
 		Library:  c.libraryClass,
 	}
